@@ -1,0 +1,2 @@
+//! Typed language-model services.
+#![no_std]
