@@ -1,0 +1,53 @@
+//! What an error keeps when there is an allocator: everything.
+
+use alloc::boxed::Box;
+use alloc::string::String;
+use core::error::Error;
+use core::fmt::{self, Write};
+
+pub(super) struct Details(Box<Fields>);
+
+#[derive(Default)]
+struct Fields {
+    message: String,
+    request_id: Option<String>,
+    reply: Option<String>,
+    source: Option<Box<dyn Error + Send + Sync>>,
+}
+
+impl Details {
+    pub(super) fn new(message: fmt::Arguments<'_>) -> Self {
+        let mut fields = Box::<Fields>::default();
+        // A `Display` that fails still leaves what it wrote.
+        let _ = fields.message.write_fmt(message);
+        Self(fields)
+    }
+
+    pub(super) fn message(&self) -> &str {
+        &self.0.message
+    }
+
+    pub(super) fn request_id(&self) -> Option<&str> {
+        self.0.request_id.as_deref()
+    }
+
+    pub(super) fn reply(&self) -> Option<&str> {
+        self.0.reply.as_deref()
+    }
+
+    pub(super) fn source(&self) -> Option<&(dyn Error + 'static)> {
+        Some(self.0.source.as_deref()?)
+    }
+
+    pub(super) fn set_request_id(&mut self, id: &str) {
+        self.0.request_id = Some(id.into());
+    }
+
+    pub(super) fn set_reply(&mut self, reply: &str) {
+        self.0.reply = Some(reply.into());
+    }
+
+    pub(super) fn set_source(&mut self, source: impl Error + Send + Sync + 'static) {
+        self.0.source = Some(Box::new(source));
+    }
+}

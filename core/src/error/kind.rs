@@ -1,0 +1,66 @@
+/// The sort of an [`Error`](crate::Error), grouped by who must act.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+#[non_exhaustive]
+pub enum ErrorKind {
+    /// The service, a model or a store is set up wrongly.
+    Config,
+    /// A template could not be rendered.
+    Template,
+    /// Data that the program gave is not valid: a schema, a conversation, a file.
+    InvalidInput,
+    /// The model cannot take something in the request. Nothing was sent.
+    Unsupported,
+    /// The turn does not fit in its buffer, even without any history.
+    BufferFull,
+    /// A buffer, store or toolbox was entered again while it was in use.
+    Busy,
+    /// One of the [`Limits`](crate::Limits) was crossed.
+    Limit,
+    /// A listener stopped the call.
+    Cancelled,
+
+    /// The moderator flagged the input.
+    Flagged,
+    /// A guard refused the input or the output.
+    Guard,
+    /// The reply could not be read as the return type.
+    Unreadable,
+    /// The model declined to answer.
+    Refusal,
+    /// The reply was cut short, by the token limit or a broken stream.
+    Truncated,
+
+    /// A tool aborted the turn, or panicked.
+    Tool,
+    /// History could not be loaded or stored.
+    Store,
+    /// A retriever or its index failed.
+    Retrieval,
+
+    /// The server could not be reached, or the connection broke.
+    Connection,
+    /// The server took too long.
+    Timeout,
+    /// The key is missing, wrong or lacks permission.
+    Auth,
+    /// The account is out of credit. Waiting does not help.
+    Quota,
+    /// Too many requests. Waiting helps.
+    RateLimit,
+    /// The provider is overloaded. Waiting helps.
+    Overloaded,
+    /// The request is longer than the model's context.
+    ContextTooLong,
+    /// The provider's content filter blocked the request or the reply.
+    ContentFilter,
+    /// The provider rejected the request.
+    BadRequest,
+    /// The provider failed.
+    Server,
+    /// The reply does not follow the provider's protocol.
+    Malformed,
+
+    /// None of the above, for use by your own code.
+    Other,
+}

@@ -1,0 +1,155 @@
+//! One opaque error for every tier.
+
+#[cfg_attr(feature = "alloc", path = "details_boxed.rs")]
+#[cfg_attr(not(feature = "alloc"), path = "details_inline.rs")]
+mod details;
+mod kind;
+
+use core::fmt::{self, Debug, Display};
+use core::panic::{RefUnwindSafe, UnwindSafe};
+use core::time::Duration;
+
+use details::Details;
+pub use kind::ErrorKind;
+
+/// A result whose error is bespeak's [`Error`].
+pub type Result<T, E = Error> = core::result::Result<T, E>;
+
+/// What went wrong: a [`kind`](Self::kind) to match on, and a message for people.
+///
+/// Without an allocator the message is kept inline, and ends in `…` where it was cut.
+pub struct Error {
+    kind: ErrorKind,
+    status: u16,
+    retry_after_ms: u32,
+    details: Details,
+}
+
+const NO_RETRY_HINT: u32 = u32::MAX;
+
+impl Error {
+    /// An error of `kind`, for use in your own model, store or retriever.
+    #[inline]
+    pub fn new(kind: ErrorKind, message: impl Display) -> Self {
+        Self::from_arguments(kind, format_args!("{message}"))
+    }
+
+    #[cold]
+    #[inline(never)]
+    pub(crate) fn from_arguments(kind: ErrorKind, message: fmt::Arguments<'_>) -> Self {
+        Self {
+            kind,
+            status: 0,
+            retry_after_ms: NO_RETRY_HINT,
+            details: Details::new(message),
+        }
+    }
+
+    /// Adds the HTTP status.
+    #[must_use]
+    pub fn with_status(mut self, status: u16) -> Self {
+        self.status = status;
+        self
+    }
+
+    /// Adds how long the provider asks us to wait.
+    #[must_use]
+    pub fn with_retry_after(mut self, wait: Duration) -> Self {
+        let seconds = u32::try_from(wait.as_secs()).unwrap_or(u32::MAX);
+        let millis = seconds.saturating_mul(1000);
+        let millis = millis.saturating_add(wait.subsec_millis());
+        self.retry_after_ms = millis.min(NO_RETRY_HINT - 1);
+        self
+    }
+
+    /// Adds the provider's id for the request. It is kept only with an allocator.
+    #[must_use]
+    pub fn with_request_id(mut self, id: &str) -> Self {
+        self.details.set_request_id(id);
+        self
+    }
+
+    /// Adds the cause. It is kept only with an allocator.
+    #[must_use]
+    pub fn with_source(mut self, source: impl core::error::Error + Send + Sync + 'static) -> Self {
+        self.details.set_source(source);
+        self
+    }
+
+    pub(crate) fn with_reply(mut self, reply: &str) -> Self {
+        self.details.set_reply(reply);
+        self
+    }
+
+    /// The sort of failure.
+    pub fn kind(&self) -> ErrorKind {
+        self.kind
+    }
+
+    /// The HTTP status, if a server answered.
+    pub fn status(&self) -> Option<u16> {
+        (self.status != 0).then_some(self.status)
+    }
+
+    /// How long the provider asked us to wait before trying again.
+    pub fn retry_after(&self) -> Option<Duration> {
+        let millis = self.retry_after_ms;
+        (millis != NO_RETRY_HINT).then(|| Duration::from_millis(millis.into()))
+    }
+
+    /// The provider's id for the request, to quote to its support.
+    pub fn request_id(&self) -> Option<&str> {
+        self.details.request_id()
+    }
+
+    /// The model's last reply, when that could not be read, was refused, or could not be stored.
+    /// It is kept only with an allocator; without one, a [`Listener`](crate::Listener) sees it.
+    pub fn reply(&self) -> Option<&str> {
+        self.details.reply()
+    }
+}
+
+impl Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.details.message())
+    }
+}
+
+impl Debug for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        // `main` prints this when it returns an error, so it reads as a sentence.
+        write!(f, "{:?}: {self}", self.kind)?;
+        if let Some(id) = self.request_id() {
+            write!(f, " (request {id})")?;
+        }
+        match self.details.source() {
+            Some(source) => write!(f, " (caused by: {source})"),
+            None => Ok(()),
+        }
+    }
+}
+
+impl core::error::Error for Error {
+    fn source(&self) -> Option<&(dyn core::error::Error + 'static)> {
+        self.details.source()
+    }
+}
+
+#[cfg(feature = "defmt")]
+impl defmt::Format for Error {
+    fn format(&self, f: defmt::Formatter<'_>) {
+        defmt::write!(f, "{}: {=str}", self.kind, self.details.message());
+    }
+}
+
+// The source is only ever read, so a panic cannot leave it half changed.
+impl UnwindSafe for Error {}
+impl RefUnwindSafe for Error {}
+
+/// Builds an [`Error`] from a kind's name and a format string.
+macro_rules! error {
+    ($kind:ident, $($message:tt)+) => {
+        $crate::Error::from_arguments($crate::ErrorKind::$kind, format_args!($($message)+))
+    };
+}
+pub(crate) use error;

@@ -1,0 +1,96 @@
+//! Watching a call as it happens.
+
+use core::ops::ControlFlow;
+
+use crate::error::error;
+use crate::message::ToolCall;
+use crate::model::{Request, Response, Usage};
+use crate::retrieval::Passage;
+use crate::tool::ExecutionRef;
+use crate::{Error, Result, Scope};
+
+/// One step of a call.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub enum Event<'a> {
+    /// The call begins. All its events come on the calling thread.
+    Started(Scope<'a>),
+    /// A passage was retrieved, and will be sent.
+    Source(Passage<'a>),
+    /// The model is about to be asked.
+    Request(Request<'a>),
+    /// More of the reply's text. It has not passed any output guard yet.
+    Text(&'a str),
+    /// More of the model's reasoning.
+    Reasoning(&'a str),
+    /// The model's reply is complete.
+    Response(Response<'a>),
+    /// The model asks for a tool.
+    ToolCall(ToolCall<'a>),
+    /// A call was answered, by the tool or with an error.
+    ToolResult(ExecutionRef<'a>),
+    /// The text and reasoning of the latest reply do not count, and should be taken off the screen.
+    Withdrawn,
+    /// The call succeeded, and used this much.
+    Finished(Usage),
+    /// The call failed.
+    Failed(&'a Error),
+}
+
+/// Receives the [`Event`]s of a call, and may cancel it.
+///
+/// A closure is a listener. It returns nothing, or a [`ControlFlow`] to be able to cancel:
+///
+/// ```
+/// use bespeak::{Event, Listener};
+///
+/// let listener: &mut dyn Listener = &mut |event: Event| {
+///     if let Event::Text(text) = event {
+///         print!("{text}");
+///     }
+/// };
+/// ```
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a listener",
+    note = "a closure needs its parameter's type: `|event: bespeak::Event| …`",
+    note = "a service shares its listener between calls: use an `Fn` closure, or `impl Listener for &YourType`"
+)]
+pub trait Listener {
+    /// Handles one event. `Break` ends the call with [`Cancelled`](crate::ErrorKind::Cancelled),
+    /// and closes the connection.
+    fn on_event(&mut self, event: Event<'_>) -> ControlFlow<()>;
+}
+
+impl<F: FnMut(Event<'_>) -> R, R: sealed::Verdict> Listener for F {
+    fn on_event(&mut self, event: Event<'_>) -> ControlFlow<()> {
+        self(event).into_flow()
+    }
+}
+
+mod sealed {
+    use core::ops::ControlFlow;
+
+    pub trait Verdict {
+        fn into_flow(self) -> ControlFlow<()>;
+    }
+
+    impl Verdict for () {
+        fn into_flow(self) -> ControlFlow<()> {
+            ControlFlow::Continue(())
+        }
+    }
+
+    impl Verdict for ControlFlow<()> {
+        fn into_flow(self) -> ControlFlow<()> {
+            self
+        }
+    }
+}
+
+/// Passes `event` on, and turns a wish to stop into an error.
+pub(crate) fn tell(listener: &mut dyn Listener, event: Event<'_>) -> Result<()> {
+    match listener.on_event(event) {
+        ControlFlow::Continue(()) => Ok(()),
+        ControlFlow::Break(()) => Err(error!(Cancelled, "the listener cancelled the call")),
+    }
+}

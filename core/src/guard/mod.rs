@@ -1,0 +1,5 @@
+//! Checks on what goes in and what comes out.
+
+mod moderation;
+
+pub use moderation::{Moderator, Review};

@@ -1,0 +1,45 @@
+//! JSON without an allocator, for those who write a [`Model`](crate::Model).
+//!
+//! ```
+//! use bespeak::json;
+//!
+//! let body = format!(r#"{{"text":{},"sizes":{}}}"#, json::quote("a \"b\""), json::value(&[0.5, 2.0]));
+//! assert_eq!(body, r#"{"text":"a \"b\"","sizes":[0.5,2.0]}"#);
+//! ```
+
+mod bignum;
+mod decimal;
+mod float;
+mod read;
+mod scan;
+mod string;
+mod write;
+
+use core::fmt::{self, Display};
+
+pub(crate) use decimal::Decimal;
+pub(crate) use read::{ReadError, Reader};
+pub(crate) use scan::{number_len, value_len};
+use serde::Serialize;
+pub(crate) use string::{Escape, unescape_one, write_quoted};
+pub(crate) use write::{Style, WriteError, write};
+
+/// Displays `text` as a JSON string.
+pub fn quote<T: Display>(text: T) -> impl Display {
+    fmt::from_fn(move |f| write_quoted(f, format_args!("{text}")))
+}
+
+/// Displays `value` as compact JSON. Floats take the fewest digits that read back exactly.
+///
+/// Displaying fails if `value` fails to serialise, or has a map key that is no scalar.
+pub fn value<T: Serialize + ?Sized>(value: &T) -> impl Display {
+    fmt::from_fn(move |f| write(f, Style::Json, value).map_err(|_| fmt::Error))
+}
+
+/// Whether `text` is exactly one valid JSON object, nested at most 128 deep.
+///
+/// A tool call's arguments are whatever the model wrote, so check them before you embed them.
+pub fn is_object(text: &str) -> bool {
+    let text = text.trim_ascii();
+    text.starts_with('{') && value_len(text, 128) == Some(text.len())
+}

@@ -1,0 +1,67 @@
+/// How much one call may do. Crossing a limit is an error that names it.
+///
+/// ```
+/// let limits = bespeak::Limits::new().with_tool_rounds(3).with_retries(0);
+/// assert_eq!(limits.tool_rounds(), 3);
+/// ```
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Limits {
+    json_depth: usize,
+    reply_bytes: usize,
+    transcript_bytes: usize,
+    tool_calls: usize,
+    tool_rounds: usize,
+    tool_result_bytes: usize,
+    passage_bytes: usize,
+    retries: usize,
+}
+
+macro_rules! limits {
+    ($($(#[$doc:meta])* $name:ident, $setter:ident = $default:expr;)*) => {
+        impl Limits {
+            /// The defaults.
+            pub const fn new() -> Self {
+                Self { $($name: $default),* }
+            }
+
+            $(
+                $(#[$doc])*
+                pub const fn $name(&self) -> usize {
+                    self.$name
+                }
+
+                #[doc = concat!("Sets [`", stringify!($name), "`](Self::", stringify!($name), ").")]
+                #[must_use]
+                pub const fn $setter(mut self, limit: usize) -> Self {
+                    self.$name = limit;
+                    self
+                }
+            )*
+        }
+    };
+}
+
+limits! {
+    /// How deep an answer or a tool's arguments may nest: 32. Each level takes stack.
+    json_depth, with_json_depth = 32;
+    /// The size of one reply: 16 MiB.
+    reply_bytes, with_reply_bytes = 16 << 20;
+    /// The size of a turn with its history: 64 MiB, or the size of a fixed buffer.
+    transcript_bytes, with_transcript_bytes = 64 << 20;
+    /// Tool calls in one reply: 128.
+    tool_calls, with_tool_calls = 128;
+    /// Rounds of tool calls in one turn: 10.
+    tool_rounds, with_tool_rounds = 10;
+    /// The size of one tool result: 256 KiB. A longer one is cut, with a mark that the model sees.
+    tool_result_bytes, with_tool_result_bytes = 256 << 10;
+    /// The size of all retrieved passages together: 32 KiB. A passage that does not fit is left out.
+    passage_bytes, with_passage_bytes = 32 << 10;
+    /// How often the model is asked again after an answer that was not accepted: 2.
+    retries, with_retries = 2;
+}
+
+impl Default for Limits {
+    fn default() -> Self {
+        Self::new()
+    }
+}

@@ -1,0 +1,215 @@
+//! Conversations: where they are kept, and how much of them the model sees.
+//!
+//! ```
+//! use bespeak::memory::Memory;
+//! use bespeak::message::Message;
+//!
+//! let memory = Memory::in_process().last_messages(10);
+//! memory.seed("ada", &[Message::user("I am Ada."), Message::assistant("Hello, Ada!")])?;
+//! assert_eq!(memory.messages("ada")?.len(), 2);
+//! memory.clear("ada")?;
+//! # Ok::<(), bespeak::Error>(())
+//! ```
+
+mod archive;
+mod fixed;
+#[cfg(feature = "alloc")]
+mod flow;
+mod id;
+#[cfg(feature = "std")]
+mod in_process;
+#[cfg(feature = "alloc")]
+mod owned;
+mod store;
+mod turn;
+mod window;
+
+#[cfg(feature = "std")]
+use alloc::sync::Arc;
+use core::fmt;
+
+#[cfg(feature = "alloc")]
+pub use archive::Page;
+pub use archive::{Archive, Listing, Paging};
+pub use fixed::FixedStore;
+#[cfg(feature = "alloc")]
+pub use flow::Flow;
+pub use id::MemoryId;
+#[cfg(feature = "std")]
+pub use in_process::{Dropped, InProcessStore};
+pub use store::{Load, Store};
+pub use turn::Turn;
+pub use window::{Window, estimate_tokens};
+
+use crate::Result;
+use crate::transcript::Transcript;
+
+/// The id of the one conversation that `#[memory]` methods share. It is refused as a
+/// `#[memory_id]`, so that no user can join that conversation by choosing a name.
+pub const SHARED: &str = "bespeak:shared";
+
+/// Closes a turn that failed, so that history never ends with a question or a tool result.
+pub(crate) const FAILURE_NOTE: &str =
+    "(This turn ended with an error, before an answer was given.)";
+
+/// A store with a window. It is a cheap handle: the application and its tools keep clones to read,
+/// seed and clear conversations.
+#[derive(Clone)]
+pub struct Memory<S = AnyStore> {
+    store: S,
+    policy: Policy,
+}
+
+#[derive(Clone, Default)]
+pub(crate) struct Policy {
+    window: Window,
+    #[cfg(feature = "std")]
+    window_for: Option<Callback<Window>>,
+    #[cfg(feature = "std")]
+    count_tokens: Option<Callback<usize>>,
+}
+
+#[cfg(feature = "std")]
+type Callback<T> = Arc<dyn Fn(&str) -> T + Send + Sync>;
+
+/// The store of a plain [`Memory`], whatever its type. It needs `std`.
+#[derive(Clone)]
+pub struct AnyStore {
+    #[cfg(feature = "std")]
+    store: Arc<dyn Store + Send + Sync>,
+    #[cfg(not(feature = "std"))]
+    _never: core::convert::Infallible,
+}
+
+#[cfg(feature = "std")]
+impl Memory {
+    /// Keeps conversations in `store`.
+    pub fn new(store: impl Store + Send + Sync + 'static) -> Self {
+        Memory::inline(AnyStore {
+            store: Arc::new(store),
+        })
+    }
+
+    /// Keeps conversations in an [`InProcessStore`] with its default bounds.
+    pub fn in_process() -> Self {
+        Self::new(InProcessStore::new())
+    }
+}
+
+impl<S: Store> Memory<S> {
+    /// Keeps conversations in `store`, without allocating. Give a reference to keep a handle.
+    pub fn inline(store: S) -> Self {
+        Self {
+            store,
+            policy: Policy::default(),
+        }
+    }
+
+    /// Shows the model the last `count` stored messages, in whole turns. The default is 20.
+    #[must_use]
+    pub fn last_messages(mut self, count: usize) -> Self {
+        self.policy.window = Window::Messages(count);
+        self
+    }
+
+    /// Shows the model the last `count` tokens, in whole turns. They are counted by
+    /// [`estimate_tokens`] unless there is a `token_counter`.
+    #[must_use]
+    pub fn last_tokens(mut self, count: usize) -> Self {
+        self.policy.window = Window::Tokens(count);
+        self
+    }
+
+    /// Counts the tokens of a text with your own tokenizer.
+    #[cfg(feature = "std")]
+    #[must_use]
+    pub fn token_counter(mut self, count: impl Fn(&str) -> usize + Send + Sync + 'static) -> Self {
+        self.policy.count_tokens = Some(Arc::new(count));
+        self
+    }
+
+    /// Chooses the window for each conversation, by its id.
+    #[cfg(feature = "std")]
+    #[must_use]
+    pub fn window_for(mut self, choose: impl Fn(&str) -> Window + Send + Sync + 'static) -> Self {
+        self.policy.window_for = Some(Arc::new(choose));
+        self
+    }
+
+    /// Forgets a conversation.
+    pub fn clear(&self, id: impl MemoryId) -> Result<()> {
+        self.store.clear(id.key().as_str())
+    }
+
+    /// The store.
+    pub fn store(&self) -> &S {
+        &self.store
+    }
+
+    pub(crate) fn erased(&self) -> MemoryRef<'_> {
+        MemoryRef {
+            store: &self.store,
+            policy: &self.policy,
+        }
+    }
+}
+
+impl<S> fmt::Debug for Memory<S> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Memory")
+            .field("window", &self.policy.window)
+            .finish_non_exhaustive()
+    }
+}
+
+/// A [`Memory`] without its type.
+#[derive(Clone, Copy)]
+pub(crate) struct MemoryRef<'a> {
+    pub(crate) store: &'a dyn Store,
+    policy: &'a Policy,
+}
+
+impl MemoryRef<'_> {
+    /// Loads the conversation's window as the history of `transcript`.
+    pub(crate) fn load(self, conversation: &str, transcript: Transcript<'_>) -> Result<()> {
+        let window = self.policy.window;
+        let count: &dyn Fn(&str) -> usize = &estimate_tokens;
+        #[cfg(feature = "std")]
+        let window =
+            (self.policy.window_for.as_ref()).map_or(window, |choose| choose(conversation));
+        #[cfg(feature = "std")]
+        let count = (self.policy.count_tokens.as_deref()).map_or(count, |own| own);
+        let meter = window::Meter::new(window, count);
+        self.store
+            .load(&mut Load::new(conversation, transcript, meter))
+    }
+}
+
+#[cfg(feature = "std")]
+impl Store for AnyStore {
+    fn load(&self, load: &mut Load<'_>) -> Result<()> {
+        self.store.load(load)
+    }
+
+    fn append(&self, turn: &Turn<'_>) -> Result<()> {
+        self.store.append(turn)
+    }
+
+    fn clear(&self, conversation: &str) -> Result<()> {
+        self.store.clear(conversation)
+    }
+
+    fn evicts(&self) -> bool {
+        self.store.evicts()
+    }
+
+    fn archive(&self) -> Option<&dyn Archive> {
+        self.store.archive()
+    }
+}
+
+impl fmt::Debug for AnyStore {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("AnyStore").finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,244 @@
+use core::fmt;
+
+use crate::text::{as_text, non_empty};
+use crate::transcript::record::{Records, tag};
+use crate::transcript::{Full, Transcript};
+
+/// An image, a sound or a document, by URL or as bytes. A service method takes it as a
+/// `#[media]` parameter.
+///
+/// ```
+/// use bespeak::message::{Detail, Media, MediaKind};
+///
+/// let photo = Media::bytes(MediaKind::Image, "image/png", b"\x89PNG").with_detail(Detail::Low);
+/// let manual = Media::url(MediaKind::Pdf, "https://example.com/manual.pdf");
+/// ```
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Media<'a> {
+    kind: MediaKind,
+    detail: Detail,
+    mime_type: &'a str,
+    source: MediaSource<'a>,
+}
+
+/// What a [`Media`] part holds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum MediaKind {
+    /// A picture.
+    Image = 0,
+    /// A sound.
+    Audio = 1,
+    /// A PDF document.
+    Pdf = 2,
+    /// A film.
+    Video = 3,
+}
+
+/// How closely the model looks at an image.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Detail {
+    /// As the provider sees fit.
+    #[default]
+    Auto = 0,
+    /// The fewest tokens.
+    Low = 1,
+    /// Between low and high, where the provider has such a level.
+    Medium = 2,
+    /// Many tokens.
+    High = 3,
+    /// More than high, where the provider has such a level.
+    UltraHigh = 4,
+}
+
+/// Where the content of a [`Media`] part is.
+#[derive(Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum MediaSource<'a> {
+    /// The provider fetches it.
+    Url(&'a str),
+    /// It is sent with the request.
+    Bytes(&'a [u8]),
+}
+
+/// Each with its name in JSON, at the index that is its stored byte.
+pub(super) const KINDS: [(MediaKind, &str); 4] = [
+    (MediaKind::Image, "image"),
+    (MediaKind::Audio, "audio"),
+    (MediaKind::Pdf, "pdf"),
+    (MediaKind::Video, "video"),
+];
+
+pub(super) const DETAILS: [(Detail, &str); 5] = [
+    (Detail::Auto, "auto"),
+    (Detail::Low, "low"),
+    (Detail::Medium, "medium"),
+    (Detail::High, "high"),
+    (Detail::UltraHigh, "ultra_high"),
+];
+
+impl<'a> Media<'a> {
+    /// Content that the provider fetches from `url`.
+    pub const fn url(kind: MediaKind, url: &'a str) -> Self {
+        Self {
+            kind,
+            detail: Detail::Auto,
+            mime_type: "",
+            source: MediaSource::Url(url),
+        }
+    }
+
+    /// Content that is sent with the request, and stored with the conversation.
+    pub const fn bytes(kind: MediaKind, mime_type: &'a str, bytes: &'a [u8]) -> Self {
+        Self {
+            kind,
+            detail: Detail::Auto,
+            mime_type,
+            source: MediaSource::Bytes(bytes),
+        }
+    }
+
+    /// Sets the detail level of an image.
+    #[must_use]
+    pub const fn with_detail(self, detail: Detail) -> Self {
+        Self { detail, ..self }
+    }
+
+    /// Sets the MIME type, which some providers want for a URL too.
+    #[must_use]
+    pub const fn with_mime_type(self, mime_type: &'a str) -> Self {
+        Self { mime_type, ..self }
+    }
+
+    /// What it holds.
+    pub fn kind(self) -> MediaKind {
+        self.kind
+    }
+
+    /// The detail level.
+    pub fn detail(self) -> Detail {
+        self.detail
+    }
+
+    /// The MIME type, if one was given.
+    pub fn mime_type(self) -> Option<&'a str> {
+        non_empty(self.mime_type)
+    }
+
+    /// Where the content is.
+    pub fn source(self) -> MediaSource<'a> {
+        self.source
+    }
+
+    pub(super) fn kind_name(self) -> &'static str {
+        KINDS.get(self.kind as usize).map_or("", |kind| kind.1)
+    }
+
+    pub(super) fn detail_name(self) -> Option<&'static str> {
+        let name = DETAILS.get(self.detail as usize)?.1;
+        (self.detail != Detail::Auto).then_some(name)
+    }
+
+    pub(crate) fn encode(self, out: &mut Transcript<'_>) -> Result<(), Full> {
+        let (is_url, content) = match self.source {
+            MediaSource::Url(url) => (1, url.as_bytes()),
+            MediaSource::Bytes(bytes) => (0, bytes),
+        };
+        let flags = [self.kind as u8, self.detail as u8, is_url];
+        out.fields(tag::MEDIA, &[&flags, self.mime_type.as_bytes(), content])
+    }
+
+    pub(crate) fn decode(body: &'a [u8]) -> Option<Self> {
+        let mut fields = Records(body);
+        let &[kind, detail, is_url] = fields.next_bytes() else {
+            return None;
+        };
+        Some(Self {
+            kind: KINDS.get(usize::from(kind))?.0,
+            detail: DETAILS.get(usize::from(detail))?.0,
+            mime_type: fields.next_text(),
+            source: match (is_url, fields.next_bytes()) {
+                (0, bytes) => MediaSource::Bytes(bytes),
+                (1, url) => MediaSource::Url(as_text(url)),
+                _ => return None,
+            },
+        })
+    }
+}
+
+impl fmt::Display for Media<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "<{}", self.kind_name())?;
+        for word in [self.mime_type(), self.detail_name()].into_iter().flatten() {
+            write!(f, " {word}")?;
+        }
+        match self.source {
+            MediaSource::Url(url) => write!(f, "> {url}"),
+            MediaSource::Bytes(bytes) => write!(f, "> {} bytes", bytes.len()),
+        }
+    }
+}
+
+impl fmt::Debug for MediaSource<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Url(url) => f.debug_tuple("Url").field(url).finish(),
+            Self::Bytes(bytes) => write!(f, "Bytes({} bytes)", bytes.len()),
+        }
+    }
+}
+
+/// What a `#[media]` parameter can be: a [`Media`], or an option, slice, array or vector of them.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be a `#[media]` parameter",
+    note = "use `bespeak::message::Media`, or an option or slice of it"
+)]
+pub trait Attachments: sealed::AsMedia {}
+
+impl<T: sealed::AsMedia + ?Sized> Attachments for T {}
+
+mod sealed {
+    use super::Media;
+
+    pub trait AsMedia {
+        fn as_media(&self) -> &[Media<'_>];
+    }
+
+    impl AsMedia for Media<'_> {
+        fn as_media(&self) -> &[Media<'_>] {
+            core::slice::from_ref(self)
+        }
+    }
+
+    impl<T: AsMedia> AsMedia for Option<T> {
+        fn as_media(&self) -> &[Media<'_>] {
+            self.as_ref().map_or(&[], T::as_media)
+        }
+    }
+
+    impl AsMedia for [Media<'_>] {
+        fn as_media(&self) -> &[Media<'_>] {
+            self
+        }
+    }
+
+    impl<const N: usize> AsMedia for [Media<'_>; N] {
+        fn as_media(&self) -> &[Media<'_>] {
+            self
+        }
+    }
+
+    #[cfg(feature = "alloc")]
+    impl AsMedia for alloc::vec::Vec<Media<'_>> {
+        fn as_media(&self) -> &[Media<'_>] {
+            self
+        }
+    }
+
+    impl<T: AsMedia + ?Sized> AsMedia for &T {
+        fn as_media(&self) -> &[Media<'_>] {
+            (**self).as_media()
+        }
+    }
+}

@@ -1,0 +1,63 @@
+use super::{Call, Model, Profile, SchemaSupport};
+use crate::{Error, ErrorKind, Result};
+
+/// Tries one model, and if its provider fails, another. Nest it for more than two.
+///
+/// It does not fall back when the caller or a content filter stopped the call, or when our own
+/// limit was crossed. A listener that got part of the first reply is told that it is
+/// [withdrawn](crate::Event::Withdrawn).
+#[derive(Clone, Debug)]
+pub struct Fallback<A, B> {
+    first: A,
+    second: B,
+}
+
+impl<A: Model, B: Model> Fallback<A, B> {
+    /// Asks `second` only when `first` fails.
+    pub const fn new(first: A, second: B) -> Self {
+        Self { first, second }
+    }
+}
+
+impl<A: Model, B: Model> Model for Fallback<A, B> {
+    fn chat(&self, call: &mut Call<'_>) -> Result<()> {
+        match self.first.chat(call) {
+            Err(first) if is_the_providers(first.kind()) => {
+                call.discard_reply()?;
+                let second = self.second.chat(call);
+                second.map_err(|second| both(&first, &second))
+            }
+            result => result,
+        }
+    }
+
+    /// The first model's name, and what both can do, since either may get the request.
+    fn profile(&self) -> Profile<'_> {
+        let (first, second) = (self.first.profile(), self.second.profile());
+        let schema = SchemaSupport::min(first.schema(), second.schema());
+        let beside_tools = first.schema_beside_tools() && second.schema_beside_tools();
+        first
+            .with_schema(schema)
+            .with_schema_beside_tools(beside_tools)
+    }
+}
+
+fn is_the_providers(kind: ErrorKind) -> bool {
+    use ErrorKind::{BufferFull, Cancelled, ContentFilter, Limit};
+    !matches!(kind, BufferFull | Cancelled | ContentFilter | Limit)
+}
+
+fn both(first: &Error, second: &Error) -> Error {
+    let mut both = Error::new(
+        second.kind(),
+        format_args!("{second} (the first model: {first})"),
+    );
+    both = both.with_status(second.status().unwrap_or(0));
+    if let Some(wait) = second.retry_after() {
+        both = both.with_retry_after(wait);
+    }
+    match second.request_id() {
+        Some(id) => both.with_request_id(id),
+        None => both,
+    }
+}

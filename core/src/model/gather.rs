@@ -1,0 +1,161 @@
+//! Turns the log of a reply into an assistant message, in linear time.
+
+use super::reply::{Progress, key};
+use crate::message::{Messages, ToolCall};
+use crate::text::{as_text, hash};
+use crate::transcript::record::{Records, tag};
+use crate::transcript::{Aside, Full, Transcript, copy};
+
+/// Replaces the log with the message, followed by its metadata.
+pub(super) fn gather(transcript: &mut Transcript<'_>, progress: &Progress) -> Result<(), Full> {
+    let start = progress.start;
+    let keys = usize::from(key::FIRST_SLOT + progress.slots * key::PER_SLOT);
+    sort(transcript, start, keys, progress.bytes)?;
+    let end = transcript.len();
+    transcript.aside(0, |mut aside| {
+        let (earlier, sorted) = aside.turn.split_at_checked(start).unwrap_or_default();
+        write_message(&mut aside, earlier, Sorted::new(sorted, keys))
+    })?;
+    transcript.remove(start..end);
+    Ok(())
+}
+
+/// A counting sort. It leaves a table of where each key's text ends, and then all the texts.
+fn sort(
+    transcript: &mut Transcript<'_>,
+    start: usize,
+    keys: usize,
+    bytes: usize,
+) -> Result<(), Full> {
+    let end = transcript.len();
+    let full = transcript.full();
+    transcript.extend(keys * 4 + bytes)?;
+    let (log, rest) = (transcript
+        .since_mut(start)
+        .split_at_mut_checked(end - start))
+    .ok_or(full)?;
+    let (table, texts) = rest.split_at_mut_checked(keys * 4).ok_or(full)?;
+    table.fill(0);
+    let table = table.as_chunks_mut().0;
+
+    let pieces = || {
+        Records(log).filter_map(|record| {
+            let (key, text) = record.body.split_first_chunk()?;
+            let key = usize::from(u16::from_le_bytes(*key));
+            (key < keys).then_some((key, text))
+        })
+    };
+    for (key, text) in pieces() {
+        advance(table.get_mut(key), text.len());
+    }
+    let mut offset = 0_u32;
+    for entry in table.iter_mut() {
+        offset += u32::from_le_bytes(core::mem::replace(entry, offset.to_le_bytes()));
+    }
+    for (key, text) in pieces() {
+        let offset = advance(table.get_mut(key), text.len());
+        copy(texts.get_mut(offset..).unwrap_or_default(), text);
+    }
+    transcript.remove(start..end);
+    Ok(())
+}
+
+/// Adds `len` to a table entry, and returns what it was.
+fn advance(entry: Option<&mut [u8; 4]>, len: usize) -> usize {
+    entry.map_or(0, |entry| {
+        let old = u32::from_le_bytes(*entry);
+        *entry = (old + len as u32).to_le_bytes();
+        old as usize
+    })
+}
+
+/// The text of each key in turn.
+struct Sorted<'a> {
+    ends: &'a [[u8; 4]],
+    texts: &'a [u8],
+    offset: usize,
+}
+
+impl<'a> Sorted<'a> {
+    fn new(sorted: &'a [u8], keys: usize) -> Self {
+        let (table, texts) = sorted.split_at_checked(keys * 4).unwrap_or_default();
+        Self {
+            ends: table.as_chunks().0,
+            texts,
+            offset: 0,
+        }
+    }
+
+    fn take<const N: usize>(&mut self) -> [&'a [u8]; N] {
+        core::array::from_fn(|_| self.take_one().unwrap_or_default())
+    }
+
+    fn take_one(&mut self) -> Option<&'a [u8]> {
+        let end = u32::from_le_bytes(*self.ends.split_off_first()?) as usize;
+        self.texts
+            .get(core::mem::replace(&mut self.offset, end)..end)
+    }
+}
+
+fn write_message(
+    aside: &mut Aside<'_>,
+    earlier: &[u8],
+    mut sorted: Sorted<'_>,
+) -> Result<(), Full> {
+    let [text, reasoning] = sorted.take();
+    let metadata: [_; 4] = sorted.take();
+    let message = aside.out.open(tag::ASSISTANT)?;
+    for (tag, text) in [(tag::REASONING, reasoning), (tag::TEXT, text)] {
+        if !text.is_empty() {
+            aside.out.record(tag, text)?;
+        }
+    }
+    while !sorted.ends.is_empty() {
+        aside.out.close(message);
+        match sorted.take() {
+            [_, _, [], [_, ..]] => {}
+            [_, _, data, provider @ [_, ..]] => aside.out.fields(tag::STATE, &[provider, data])?,
+            [id, name, arguments, []] => {
+                let arguments = match arguments.trim_ascii() {
+                    [] => "{}",
+                    _ => as_text(arguments),
+                };
+                let mut fresh = [0; 9];
+                let runs = [aside.history(), earlier, aside.out.turn()];
+                let id = unique_id(as_text(id), runs, &mut fresh);
+                ToolCall::new(id, as_text(name), arguments).encode(&mut aside.out)?;
+            }
+        }
+    }
+    aside.out.close(message);
+    if metadata.iter().any(|field| !field.is_empty()) {
+        aside.out.fields(tag::METADATA, &metadata)?;
+    }
+    Ok(())
+}
+
+/// `given` if it is usable. Else nine letters and digits, which is the one form that all providers take.
+fn unique_id<'a>(given: &'a str, runs: [&[u8]; 3], fresh: &'a mut [u8; 9]) -> &'a str {
+    let any_id = |test: &mut dyn FnMut(&str) -> bool| {
+        let mut messages = runs.iter().map(|run| Messages::new(run));
+        messages.any(|mut run| run.any(|message| message.tool_calls().any(|call| test(call.id()))))
+    };
+    if !given.is_empty() && !any_id(&mut |id| id == given) {
+        return given;
+    }
+    // Seeded by the ids before it, so that it does not come back when the window moves on.
+    let mut seed = 0;
+    any_id(&mut |id| {
+        seed = hash(seed, id.as_bytes());
+        false
+    });
+    loop {
+        for byte in fresh.iter_mut() {
+            seed = hash(seed, b"id");
+            *byte = char::from_digit((seed >> 8) % 36, 36).map_or(b'0', |digit| digit as u8);
+        }
+        if !any_id(&mut |id| id.as_bytes() == fresh) {
+            return as_text(fresh);
+        }
+    }
+}

@@ -1,0 +1,78 @@
+//! What a language model is to bespeak, and how to call one directly.
+//!
+//! A [`Model`] reads the [`Request`] of a [`Call`] and writes its [`Reply`]:
+//!
+//! ```
+//! use bespeak::model::{Call, Model};
+//!
+//! struct Parrot;
+//!
+//! impl Model for Parrot {
+//!     fn chat(&self, call: &mut Call<'_>) -> bespeak::Result<()> {
+//!         let heard = call.request().messages().last().map(|message| message.text().to_owned());
+//!         call.reply().text(&heard.unwrap_or_default())
+//!     }
+//! }
+//! ```
+
+mod call;
+#[cfg(feature = "alloc")]
+mod chat;
+mod fallback;
+mod gather;
+mod parameters;
+mod profile;
+mod reply;
+mod request;
+mod response;
+
+pub use call::Call;
+#[cfg(feature = "alloc")]
+pub use chat::{Chat, Completion};
+pub use fallback::Fallback;
+pub use parameters::{Effort, Parameters};
+pub use profile::{Profile, SchemaSupport};
+pub use reply::{Destination, MetadataField, Reply, Slot};
+pub(crate) use request::{Catalog, Cursor, Demand, Layout};
+pub use request::{OfferedTool, Request, ToolChoice};
+#[cfg(feature = "alloc")]
+pub(crate) use response::OwnedMetadata;
+pub(crate) use response::Summary;
+pub use response::{FinishReason, Metadata, Response, Usage};
+
+use crate::Result;
+
+/// A chat model.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a model",
+    note = "a constructor such as `bespeak_ureq::openai(…)` returns a `Result`: add `?`"
+)]
+pub trait Model {
+    /// Answers the call's request by writing to its reply.
+    fn chat(&self, call: &mut Call<'_>) -> Result<()>;
+
+    /// What this model is called, and what it can do.
+    fn profile(&self) -> Profile<'_> {
+        Profile::new("", "")
+    }
+}
+
+crate::forward_through_pointers!(Model {
+    fn chat(&self, call: &mut Call<'_>) -> Result<()>;
+    fn profile(&self) -> Profile<'_>;
+});
+
+/// A model that is a closure. It needs no allocator, so it suits tests on a device.
+pub fn from_fn<F: Fn(&mut Call<'_>) -> Result<()>>(chat: F) -> FromFn<F> {
+    FromFn(chat)
+}
+
+/// The model of [`from_fn`].
+#[derive(Clone, Copy, Debug)]
+pub struct FromFn<F>(F);
+
+impl<F: Fn(&mut Call<'_>) -> Result<()>> Model for FromFn<F> {
+    fn chat(&self, call: &mut Call<'_>) -> Result<()> {
+        (self.0)(call)
+    }
+}

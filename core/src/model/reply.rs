@@ -1,0 +1,318 @@
+//! The sink that a model writes to.
+//!
+//! Pieces of several calls may arrive interleaved, and inserting each in its place would take
+//! quadratic time. So every piece is logged under a key, and `gather` sorts the log once.
+
+use core::fmt;
+
+use super::{FinishReason, Summary, Usage};
+use crate::error::error;
+use crate::event::tell;
+use crate::message::ToolCall;
+use crate::text::as_text;
+use crate::transcript::record::{HEADER, Records, tag};
+use crate::transcript::{Open, Transcript};
+use crate::{Event, Limits, Listener, Result};
+
+/// Keys of the log. Those of the metadata follow `REASONING`, and each slot has `PER_SLOT`.
+pub(super) mod key {
+    pub(in crate::model) const TEXT: u16 = 0;
+    pub(in crate::model) const REASONING: u16 = 1;
+    pub(in crate::model) const METADATA: u16 = 2;
+    pub(in crate::model) const FIRST_SLOT: u16 = 6;
+    pub(in crate::model) const PER_SLOT: u16 = 4;
+
+    pub(super) const ID: u16 = 0;
+    pub(super) const NAME: u16 = 1;
+    /// A call's arguments, or a state's data.
+    pub(super) const BODY: u16 = 2;
+    /// Only a state has one.
+    pub(super) const PROVIDER: u16 = 3;
+
+    // Above every slot's keys, so that gathering passes over them.
+    pub(super) const HELD: u16 = u16::MAX;
+    pub(super) const DISCARDED: u16 = u16::MAX - 1;
+}
+
+/// Where a model writes its reply. Every method that takes text appends, so a reply can be written
+/// whole or as it arrives. Pass any error on: it is how a listener cancels and a limit holds.
+pub struct Reply<'a> {
+    pub(super) transcript: Transcript<'a>,
+    pub(super) progress: &'a mut Progress,
+    pub(super) listener: &'a mut dyn Listener,
+    pub(super) limits: &'a Limits,
+}
+
+#[derive(Default)]
+pub(super) struct Progress {
+    /// Where the log begins.
+    pub(super) start: usize,
+    /// The last piece, which the next one joins if it has the same key.
+    last: Option<(Open, u16)>,
+    /// The first piece that is held.
+    held: Option<Open>,
+    pub(super) slots: u16,
+    calls: usize,
+    pub(super) bytes: usize,
+    pub(super) summary: Summary,
+    pub(super) refused: bool,
+    /// Whether the listener was given text or reasoning.
+    pub(super) told: bool,
+}
+
+impl Progress {
+    pub(super) fn at(start: usize) -> Self {
+        Self {
+            start,
+            ..Self::default()
+        }
+    }
+}
+
+/// A tool call or a piece of provider state that is being written.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Slot(u16);
+
+/// One of the labels of [`Metadata`](super::Metadata).
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum MetadataField {
+    /// The reply's id.
+    Id,
+    /// The model that answered.
+    Model,
+    /// The tier of service.
+    ServiceTier,
+    /// What identifies the provider's configuration.
+    Fingerprint,
+}
+
+/// What [held](Reply::hold) text turns out to be.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Destination {
+    /// More of the text.
+    Text,
+    /// More of the reasoning.
+    Reasoning,
+    /// More of the reason for declining.
+    Refusal,
+    /// More of a call's arguments.
+    Arguments(Slot),
+    /// More of a state's data.
+    State(Slot),
+    /// Nothing that is wanted.
+    Nowhere,
+}
+
+impl Reply<'_> {
+    /// Adds to the text.
+    pub fn text(&mut self, text: &str) -> Result<()> {
+        self.say(key::TEXT, text)
+    }
+
+    /// Adds to the reasoning.
+    pub fn reasoning(&mut self, text: &str) -> Result<()> {
+        self.say(key::REASONING, text)
+    }
+
+    /// Adds to the model's reason for declining. Any such text makes the reply a refusal.
+    pub fn refusal(&mut self, text: &str) -> Result<()> {
+        self.progress.refused |= !text.is_empty();
+        self.log(key::TEXT, text)
+    }
+
+    /// Adds a whole tool call.
+    pub fn tool_call(&mut self, call: ToolCall<'_>) -> Result<()> {
+        let slot = self.start_call()?;
+        self.call_id(slot, call.id())?;
+        self.call_name(slot, call.name())?;
+        self.call_arguments(slot, call.arguments())
+    }
+
+    /// Begins a tool call. Calls run in the order in which they began.
+    pub fn start_call(&mut self) -> Result<Slot> {
+        let limit = self.limits.tool_calls();
+        self.progress.calls += 1;
+        if self.progress.calls > limit {
+            return Err(error!(
+                Limit,
+                "the reply has more than {limit} tool calls, the tool_calls limit"
+            ));
+        }
+        self.start_slot()
+    }
+
+    /// Adds to a call's id. An id that is missing, or that the conversation already has, is replaced.
+    pub fn call_id(&mut self, slot: Slot, text: &str) -> Result<()> {
+        self.log_in(slot, key::ID, text)
+    }
+
+    /// Adds to the name of a call's tool.
+    pub fn call_name(&mut self, slot: Slot, text: &str) -> Result<()> {
+        self.log_in(slot, key::NAME, text)
+    }
+
+    /// Adds to a call's arguments. None at all mean `{}`.
+    pub fn call_arguments(&mut self, slot: Slot, text: &str) -> Result<()> {
+        self.log_in(slot, key::BODY, text)
+    }
+
+    /// Begins state that `provider`, which must not be empty, needs to see again. It keeps its place
+    /// among the tool calls. State that stays empty is dropped.
+    pub fn start_state(&mut self, provider: &str) -> Result<Slot> {
+        let slot = self.start_slot()?;
+        let provider = crate::text::non_empty(provider).unwrap_or("unknown");
+        self.log_in(slot, key::PROVIDER, provider)?;
+        Ok(slot)
+    }
+
+    /// Adds to a state's data.
+    pub fn state(&mut self, slot: Slot, text: &str) -> Result<()> {
+        self.log_in(slot, key::BODY, text)
+    }
+
+    /// Keeps text whose meaning is not known yet, as when a JSON value comes before the key that
+    /// explains it. Other methods may be called before it is released.
+    pub fn hold(&mut self, text: &str) -> Result<()> {
+        self.log(key::HELD, text)?;
+        let piece = self.progress.last.filter(|last| last.1 == key::HELD);
+        self.progress.held = self.progress.held.or(piece.map(|last| last.0));
+        Ok(())
+    }
+
+    /// Says what all the text that is held is.
+    pub fn release(&mut self, destination: Destination) -> Result<()> {
+        let Some(first) = self.progress.held.take() else {
+            return Ok(());
+        };
+        let key = match destination {
+            Destination::Text | Destination::Refusal => key::TEXT,
+            Destination::Reasoning => key::REASONING,
+            Destination::Arguments(slot) | Destination::State(slot) => {
+                self.key_in(slot, key::BODY)?
+            }
+            Destination::Nowhere => key::DISCARDED,
+        };
+        let is_only_piece = self
+            .progress
+            .last
+            .take()
+            .is_some_and(|last| last.0 == first);
+        if key == key::DISCARDED && is_only_piece {
+            self.progress.bytes -= self.transcript.since(first.body_start() + 2).len();
+            self.transcript.truncate(first.start());
+        }
+        self.progress.refused |= destination == Destination::Refusal;
+
+        let mut log = self.transcript.since_mut(first.start());
+        while let Some(size) = Records(log).next().map(|piece| piece.size()) {
+            let piece = log.split_off_mut(..size).unwrap_or_default();
+            let body = piece.get_mut(HEADER..).unwrap_or_default();
+            if let Some((old_key, text)) = body.split_first_chunk_mut()
+                && *old_key == key::HELD.to_le_bytes()
+            {
+                *old_key = key.to_le_bytes();
+                let event = match destination {
+                    Destination::Text => Event::Text(as_text(text)),
+                    Destination::Reasoning => Event::Reasoning(as_text(text)),
+                    _ => continue,
+                };
+                self.progress.told = true;
+                tell(self.listener, event)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Adds to a label. Streams repeat their labels, so write each only the first time.
+    pub fn metadata(&mut self, field: MetadataField, text: &str) -> Result<()> {
+        self.log(key::METADATA + field as u16, text)
+    }
+
+    /// Sets when the reply was made, in seconds since 1970.
+    pub fn created(&mut self, seconds: u64) {
+        self.progress.summary.created = Some(seconds);
+    }
+
+    /// Sets the tokens used.
+    pub fn usage(&mut self, usage: Usage) {
+        self.progress.summary.usage = usage;
+    }
+
+    /// Sets why the model stopped. `Stop` becomes `ToolCalls` by itself when there are calls.
+    pub fn finish(&mut self, reason: FinishReason) {
+        self.progress.summary.finish_reason = reason;
+    }
+
+    fn say(&mut self, key: u16, text: &str) -> Result<()> {
+        if text.is_empty() {
+            return Ok(());
+        }
+        self.log(key, text)?;
+        self.progress.told = true;
+        let event = match key {
+            key::TEXT => Event::Text(text),
+            _ => Event::Reasoning(text),
+        };
+        tell(self.listener, event)
+    }
+
+    fn start_slot(&mut self) -> Result<Slot> {
+        const MAX_SLOTS: u16 = 16_000;
+        if self.progress.slots == MAX_SLOTS {
+            return Err(error!(Limit, "the reply has more than {MAX_SLOTS} parts"));
+        }
+        self.progress.slots += 1;
+        Ok(Slot(self.progress.slots - 1))
+    }
+
+    fn key_in(&self, Slot(slot): Slot, field: u16) -> Result<u16> {
+        if slot >= self.progress.slots {
+            return Err(error!(
+                Malformed,
+                "the model used a slot of an earlier reply"
+            ));
+        }
+        Ok(key::FIRST_SLOT + slot * key::PER_SLOT + field)
+    }
+
+    fn log_in(&mut self, slot: Slot, field: u16, text: &str) -> Result<()> {
+        self.log(self.key_in(slot, field)?, text)
+    }
+
+    fn log(&mut self, key: u16, text: &str) -> Result<()> {
+        if text.is_empty() {
+            return Ok(());
+        }
+        let limit = self.limits.reply_bytes();
+        if text.len() > limit - self.progress.bytes {
+            return Err(error!(
+                Limit,
+                "the reply is longer than {limit} bytes, the reply_bytes limit"
+            ));
+        }
+        let open = match self.progress.last {
+            Some((open, last_key)) if last_key == key => open,
+            _ => self.start_piece(key)?,
+        };
+        self.transcript.push(text.as_bytes())?;
+        self.transcript.close(open);
+        self.progress.bytes += text.len();
+        Ok(())
+    }
+
+    fn start_piece(&mut self, key: u16) -> Result<Open> {
+        let start = self.transcript.len();
+        self.transcript.record(tag::FRAGMENT, &key.to_le_bytes())?;
+        let open = Open::at(start);
+        self.progress.last = Some((open, key));
+        Ok(open)
+    }
+}
+
+impl fmt::Debug for Reply<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Reply").finish_non_exhaustive()
+    }
+}

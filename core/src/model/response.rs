@@ -1,0 +1,249 @@
+use core::fmt;
+use core::ops::{Add, AddAssign};
+
+use super::MetadataField;
+use crate::message::{MessageRef, Role};
+use crate::text::{as_text, non_empty};
+use crate::transcript::record::{Records, tag};
+
+/// Tokens used. What a provider does not report is zero.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Usage {
+    input: u32,
+    output: u32,
+    cached: u32,
+    cache_written: u32,
+    reasoning: u32,
+}
+
+impl Usage {
+    /// `input` includes cached tokens, and `output` includes reasoning.
+    pub const fn new(input: u32, output: u32) -> Self {
+        Self {
+            input,
+            output,
+            cached: 0,
+            cache_written: 0,
+            reasoning: 0,
+        }
+    }
+
+    /// Says how much of the input came from the provider's cache.
+    #[must_use]
+    pub const fn with_cached(self, cached: u32) -> Self {
+        Self { cached, ..self }
+    }
+
+    /// Says how much of the input was written to the provider's cache.
+    #[must_use]
+    pub const fn with_cache_written(mut self, tokens: u32) -> Self {
+        self.cache_written = tokens;
+        self
+    }
+
+    /// Says how much of the output was reasoning.
+    #[must_use]
+    pub const fn with_reasoning(self, reasoning: u32) -> Self {
+        Self { reasoning, ..self }
+    }
+
+    /// Tokens read, cached ones included.
+    pub const fn input(self) -> u32 {
+        self.input
+    }
+
+    /// Tokens written, reasoning included.
+    pub const fn output(self) -> u32 {
+        self.output
+    }
+
+    /// The part of the input that came from the provider's cache.
+    pub const fn cached(self) -> u32 {
+        self.cached
+    }
+
+    /// The part of the input that was written to the provider's cache, which some bill higher.
+    pub const fn cache_written(self) -> u32 {
+        self.cache_written
+    }
+
+    /// The part of the output that was reasoning.
+    pub const fn reasoning(self) -> u32 {
+        self.reasoning
+    }
+
+    /// Input and output together.
+    pub const fn total(self) -> u32 {
+        self.input.saturating_add(self.output)
+    }
+}
+
+/// Each count stops at `u32::MAX`.
+impl Add for Usage {
+    type Output = Self;
+
+    fn add(self, other: Self) -> Self {
+        Self {
+            input: self.input.saturating_add(other.input),
+            output: self.output.saturating_add(other.output),
+            cached: self.cached.saturating_add(other.cached),
+            cache_written: self.cache_written.saturating_add(other.cache_written),
+            reasoning: self.reasoning.saturating_add(other.reasoning),
+        }
+    }
+}
+
+impl AddAssign for Usage {
+    fn add_assign(&mut self, other: Self) {
+        *self = *self + other;
+    }
+}
+
+/// Why the model stopped.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum FinishReason {
+    /// It was done.
+    #[default]
+    Stop,
+    /// It waits for tool results.
+    ToolCalls,
+    /// It hit the token limit, so the reply is incomplete.
+    Length,
+    /// The provider's filter stopped it.
+    ContentFilter,
+    /// It declined to answer.
+    Refusal,
+    /// A reason that bespeak does not know.
+    Other,
+}
+
+/// What is known of a reply, apart from its records.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Summary {
+    pub(crate) usage: Usage,
+    pub(crate) finish_reason: FinishReason,
+    pub(crate) created: Option<u64>,
+}
+
+/// A model's complete reply, borrowed.
+#[derive(Clone, Copy, Debug)]
+pub struct Response<'a> {
+    message: MessageRef<'a>,
+    metadata: Metadata<'a>,
+    summary: Summary,
+}
+
+impl<'a> Response<'a> {
+    /// `records` start with the reply's message, which its metadata may follow.
+    pub(crate) fn new(records: &'a [u8], summary: Summary) -> Self {
+        let mut records = Records(records);
+        let message = MessageRef::new(Role::Assistant, records.next_bytes());
+        let labels = records.next().filter(|record| record.tag == tag::METADATA);
+        let metadata = Metadata {
+            fields: labels.map_or(&[], |record| record.body),
+            created: summary.created,
+        };
+        Self {
+            message,
+            metadata,
+            summary,
+        }
+    }
+
+    /// What the model said.
+    pub fn message(self) -> MessageRef<'a> {
+        self.message
+    }
+
+    /// Tokens used by this one request.
+    pub fn usage(self) -> Usage {
+        self.summary.usage
+    }
+
+    /// Why the model stopped.
+    pub fn finish_reason(self) -> FinishReason {
+        self.summary.finish_reason
+    }
+
+    /// The provider's labels for the reply.
+    pub fn metadata(self) -> Metadata<'a> {
+        self.metadata
+    }
+}
+
+/// The provider's labels for a reply.
+#[derive(Clone, Copy)]
+pub struct Metadata<'a> {
+    fields: &'a [u8],
+    created: Option<u64>,
+}
+
+impl<'a> Metadata<'a> {
+    /// The reply's id.
+    pub fn id(self) -> Option<&'a str> {
+        self.field(MetadataField::Id)
+    }
+
+    /// The model that answered, often more exact than the name that was asked for.
+    pub fn model(self) -> Option<&'a str> {
+        self.field(MetadataField::Model)
+    }
+
+    /// When the reply was made, in seconds since 1970.
+    pub fn created(self) -> Option<u64> {
+        self.created
+    }
+
+    /// The tier of service that it was billed at.
+    pub fn service_tier(self) -> Option<&'a str> {
+        self.field(MetadataField::ServiceTier)
+    }
+
+    /// What identifies the provider's configuration.
+    pub fn fingerprint(self) -> Option<&'a str> {
+        self.field(MetadataField::Fingerprint)
+    }
+
+    fn field(self, field: MetadataField) -> Option<&'a str> {
+        non_empty(as_text(Records(self.fields).nth(field as usize)?.body))
+    }
+}
+
+impl fmt::Debug for Metadata<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Metadata")
+            .field("id", &self.id())
+            .field("model", &self.model())
+            .field("created", &self.created)
+            .field("service_tier", &self.service_tier())
+            .field("fingerprint", &self.fingerprint())
+            .finish()
+    }
+}
+
+/// [`Metadata`], owned.
+#[cfg(feature = "alloc")]
+#[derive(Clone, Default)]
+pub(crate) struct OwnedMetadata(alloc::vec::Vec<u8>, Option<u64>);
+
+#[cfg(feature = "alloc")]
+impl OwnedMetadata {
+    pub(crate) fn new(metadata: Metadata<'_>) -> Self {
+        Self(metadata.fields.into(), metadata.created)
+    }
+
+    pub(crate) fn view(&self) -> Metadata<'_> {
+        Metadata {
+            fields: &self.0,
+            created: self.1,
+        }
+    }
+}
+
+#[cfg(feature = "alloc")]
+impl fmt::Debug for OwnedMetadata {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.view().fmt(f)
+    }
+}

@@ -1,0 +1,116 @@
+//! Finding passages that help to answer a question.
+//!
+//! ```
+//! use bespeak::retrieval::{Passage, Retriever, Search};
+//!
+//! struct Notices(Vec<String>);
+//!
+//! impl Retriever for Notices {
+//!     fn retrieve(&self, search: &mut Search<'_>) -> bespeak::Result<()> {
+//!         let question = search.question();
+//!         for notice in &self.0 {
+//!             if question.split_whitespace().any(|word| notice.contains(word)) {
+//!                 search.add(Passage::new(notice).with_source("notice board"))?;
+//!             }
+//!         }
+//!         Ok(())
+//!     }
+//! }
+//! ```
+
+#[cfg(feature = "alloc")]
+mod embed;
+mod passage;
+#[cfg(feature = "alloc")]
+mod query;
+
+use core::fmt;
+
+#[cfg(feature = "alloc")]
+pub use embed::{Batch, Embedder, Purpose, embed};
+pub use passage::Passage;
+#[cfg(feature = "alloc")]
+pub use passage::Source;
+#[cfg(feature = "alloc")]
+pub use query::Query;
+
+use crate::message::{MessageRef, Messages};
+use crate::transcript::Aside;
+use crate::{Result, Scope};
+
+/// A source of passages.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a retriever",
+    note = "implement `bespeak::retrieval::Retriever`, or wrap a closure in `bespeak::retrieval::from_fn`"
+)]
+pub trait Retriever {
+    /// Adds what helps with the search's question, best first.
+    fn retrieve(&self, search: &mut Search<'_>) -> Result<()>;
+}
+
+crate::forward_through_pointers!(Retriever {
+    fn retrieve(&self, search: &mut Search<'_>) -> Result<()>;
+});
+
+/// A retriever that is a closure.
+pub fn from_fn<F: Fn(&mut Search<'_>) -> Result<()>>(retrieve: F) -> FromFn<F> {
+    FromFn(retrieve)
+}
+
+/// The retriever of [`from_fn`].
+#[derive(Clone, Copy, Debug)]
+pub struct FromFn<F>(F);
+
+impl<F: Fn(&mut Search<'_>) -> Result<()>> Retriever for FromFn<F> {
+    fn retrieve(&self, search: &mut Search<'_>) -> Result<()> {
+        (self.0)(search)
+    }
+}
+
+/// A question, and the place for the passages that answer it.
+pub struct Search<'a> {
+    pub(crate) question: &'a str,
+    pub(crate) scope: Scope<'a>,
+    pub(crate) aside: Aside<'a>,
+    /// How many more bytes of text may be added.
+    pub(crate) budget: usize,
+}
+
+impl<'a> Search<'a> {
+    /// The user's message.
+    pub fn question(&self) -> &'a str {
+        self.question
+    }
+
+    /// The memory id and the context of the call.
+    pub fn scope(&self) -> Scope<'a> {
+        self.scope
+    }
+
+    /// The conversation before the question, oldest first.
+    pub fn history(&self) -> impl Iterator<Item = MessageRef<'_>> + Clone {
+        Messages::new(self.aside.history())
+    }
+
+    /// Adds a passage, and tells whether it was taken: one that would cross the
+    /// [`passage_bytes`](crate::Limits::passage_bytes) limit is left out whole.
+    pub fn add(&mut self, passage: Passage<'_>) -> Result<bool> {
+        let Some(budget) = self.budget.checked_sub(passage.text().len()) else {
+            return Ok(false);
+        };
+        let start = self.aside.out.len();
+        let written = passage.encode(&mut self.aside.out);
+        written.inspect_err(|_| self.aside.out.truncate(start))?;
+        self.budget = budget;
+        Ok(true)
+    }
+}
+
+impl fmt::Debug for Search<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Search")
+            .field("question", &self.question)
+            .field("scope", &self.scope)
+            .finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,115 @@
+//! What a type looks like to a model.
+//!
+//! One [`Schema`] gives the format instruction, the JSON Schema and a tool's parameters, and guides
+//! the reading of the answer. It comes from `#[derive(Describe)]`, or at run time from a
+//! `JsonSchema`; a [`SchemaRef`] is either.
+
+mod dialect;
+mod impls;
+mod instruction;
+pub(crate) mod node;
+#[cfg(feature = "alloc")]
+mod parse;
+mod render;
+mod rules;
+#[cfg(feature = "alloc")]
+mod runtime;
+mod view;
+mod walk;
+
+use core::fmt::{self, Display};
+
+pub use dialect::{Dialect, Keyword};
+pub use node::Schema;
+pub(crate) use node::{Format, Kind, Presence};
+pub use rules::Rules;
+#[cfg(feature = "alloc")]
+pub use runtime::JsonSchema;
+pub(crate) use view::{Field, View};
+
+/// A type that can be explained to a model: derive it beside serde's `Deserialize`.
+///
+/// To describe a type by hand, borrow the schema of the type that it deserialises from:
+///
+/// ```
+/// use bespeak::{Describe, schema::Schema};
+///
+/// struct Email(String);
+///
+/// impl Describe for Email {
+///     const SCHEMA: &'static Schema = String::SCHEMA;
+/// }
+/// ```
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be described to a model",
+    label = "needs `Describe`",
+    note = "add `#[derive(serde::Deserialize, bespeak::Describe)]` to `{Self}`",
+    note = "types of chrono, jiff, uuid, rust_decimal and dashu need bespeak's feature of that name"
+)]
+pub trait Describe {
+    /// What serde accepts for this type.
+    const SCHEMA: &'static Schema;
+}
+
+/// A borrowed schema, derived or parsed at run time.
+#[derive(Clone, Copy)]
+pub struct SchemaRef<'a>(view::Link<'a>);
+
+impl<'a> SchemaRef<'a> {
+    /// The schema of `T`.
+    pub const fn of<T: Describe + ?Sized>() -> Self {
+        Self::from_static(T::SCHEMA)
+    }
+
+    /// A name that providers accept: the type's, or else `answer`.
+    pub fn name(self) -> &'a str {
+        let name = self.view().name();
+        if crate::tool::is_legal_name(name) {
+            name
+        } else {
+            "answer"
+        }
+    }
+
+    /// The JSON Schema, as compact JSON. Its root is always an object: a list is wrapped as
+    /// `{"values": …}`, and any other value that is no object as `{"value": …}`.
+    ///
+    /// ```
+    /// use bespeak::schema::{Dialect, SchemaRef};
+    ///
+    /// assert_eq!(
+    ///     SchemaRef::of::<bool>().json_schema(Dialect::new()).to_string(),
+    ///     r#"{"type":"object","properties":{"value":{"type":"boolean"}},"required":["value"]}"#,
+    /// );
+    /// ```
+    pub fn json_schema(self, dialect: Dialect) -> impl Display + 'a {
+        fmt::from_fn(move |f| render::root(f, self, dialect))
+    }
+
+    /// The words that ask for this type, as they are appended to the user's message.
+    pub fn instruction(self) -> impl Display + 'a {
+        fmt::from_fn(move |f| instruction::write(f, self))
+    }
+
+    /// Whether providers can enforce the strict form, which has no maps, tuples or free values.
+    pub fn fits_strict(self) -> bool {
+        let fits = |view: &View<'_>| !matches!(view.kind, Kind::Map | Kind::Tuple | Kind::Any);
+        walk::walk(self, &mut |view| fits(view) && view.rest().is_none()).is_some()
+    }
+
+    /// Whether a type in it contains itself.
+    pub fn is_recursive(self) -> bool {
+        walk::walk(self, &mut |_| true).is_none_or(|found| found.iter().next().is_some())
+    }
+
+    /// Whether `test` holds for every part of the schema.
+    pub(crate) fn all(self, test: &mut dyn FnMut(&View<'a>) -> bool) -> bool {
+        walk::walk(self, test).is_some()
+    }
+}
+
+impl fmt::Debug for SchemaRef<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.json_schema(Dialect::new()).fmt(f)
+    }
+}

@@ -1,0 +1,266 @@
+//! Schemas as constant data. The derive builds these; users see only the opaque [`Schema`].
+
+#![expect(missing_docs, reason = "only generated code names these")]
+#![expect(clippy::exhaustive_enums, reason = "only generated code names these")]
+
+use core::fmt;
+
+use super::{Describe, Rules, SchemaRef};
+
+/// The shape of a type, as constant data. See [`Describe`].
+pub struct Schema {
+    pub(super) kind: Kind,
+    /// The kind and nullability under any wrappers, known without following a link, so that the
+    /// derive can check constraints while it compiles.
+    pub(super) essence: (Kind, bool),
+    pub(super) name: &'static str,
+    pub(super) description: &'static str,
+    /// Constants have no stable address, so recursion is found by the type's full name.
+    pub(super) identity: Option<fn() -> &'static str>,
+    pub(super) members: &'static [Member],
+    pub(super) rules: Option<&'static Rules<'static>>,
+}
+
+/// Kinds are JSON's, not serde's: an enum with data is a union of objects.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    Any,
+    Null,
+    Bool,
+    Integer(Width),
+    /// Whether it is single precision.
+    Float(bool),
+    Text(Format),
+    /// One of the members' names, as a string.
+    Choice,
+    /// One of the members' names, as a number or a boolean.
+    Literal,
+    /// Of its one member; whether it is a set.
+    List(bool),
+    Tuple,
+    /// From its first member to its second.
+    Map,
+    /// Whether unknown keys are an error.
+    Object(bool),
+    Union,
+    /// Its one member, or null.
+    Optional,
+    /// Its one member, with a name, a description or rules.
+    Wrapper,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Width {
+    I8,
+    U8,
+    I16,
+    U16,
+    I32,
+    U32,
+    I64,
+    U64,
+    I128,
+    U128,
+    /// What a `serde_json::Value` holds exactly.
+    Json,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Format {
+    Plain,
+    Date,
+    Time,
+    DateTime,
+    /// A date and time with an offset.
+    Timestamp,
+    Uuid,
+    Decimal,
+    BigInteger,
+}
+
+#[derive(Debug)]
+pub struct Member {
+    pub(super) name: &'static str,
+    pub(super) description: &'static str,
+    pub(super) aliases: &'static [&'static str],
+    pub(super) presence: Presence,
+    /// A function, so that a type can contain itself.
+    pub(super) schema: fn() -> &'static Schema,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Presence {
+    /// Required, unless its type takes null.
+    Natural,
+    Required,
+    Optional,
+    /// Its fields, or its entries, stand among those of the parent.
+    Flattened,
+}
+
+pub fn link<T: Describe + ?Sized>() -> &'static Schema {
+    T::SCHEMA
+}
+
+#[doc(hidden)]
+impl Schema {
+    pub const fn new(kind: Kind, members: &'static [Member]) -> Self {
+        Self {
+            kind,
+            essence: (kind, false),
+            name: "",
+            description: "",
+            identity: None,
+            members,
+            rules: None,
+        }
+    }
+
+    /// Marks a wrapper or an optional as standing for `inner`.
+    pub const fn around(mut self, inner: &Schema) -> Self {
+        let nullable = inner.essence.1 || matches!(self.kind, Kind::Optional);
+        self.essence = (inner.essence.0, nullable);
+        self
+    }
+
+    pub const fn named<T: ?Sized>(mut self, name: &'static str) -> Self {
+        self.name = name;
+        self.identity = Some(core::any::type_name::<T>);
+        self
+    }
+
+    pub const fn described(mut self, description: &'static str) -> Self {
+        self.description = description;
+        self
+    }
+
+    pub const fn ruled(mut self, rules: &'static Rules<'static>) -> Self {
+        self.rules = Some(rules);
+        self
+    }
+
+    pub const fn essence(&self) -> Kind {
+        self.essence.0
+    }
+
+    pub const fn is_nullable(&self) -> bool {
+        self.essence.1
+    }
+}
+
+impl Member {
+    pub const fn new(name: &'static str, schema: fn() -> &'static Schema) -> Self {
+        Self {
+            name,
+            description: "",
+            aliases: &[],
+            presence: Presence::Natural,
+            schema,
+        }
+    }
+
+    pub const fn of<T: Describe + ?Sized>() -> Self {
+        Self::new("", link::<T>)
+    }
+
+    /// One of the values of a choice.
+    pub const fn value(name: &'static str) -> Self {
+        Self::new(name, link::<()>)
+    }
+
+    pub const fn described(mut self, description: &'static str) -> Self {
+        self.description = description;
+        self
+    }
+
+    pub const fn aliased(mut self, aliases: &'static [&'static str]) -> Self {
+        self.aliases = aliases;
+        self
+    }
+
+    pub const fn present(mut self, presence: Presence) -> Self {
+        self.presence = presence;
+        self
+    }
+}
+
+impl Width {
+    /// Each with its name as a JSON Schema format, and its least and greatest value.
+    pub(crate) const TABLE: [(Self, &str, &str, &str); 11] = [
+        (Self::I8, "int8", "-128", "127"),
+        (Self::U8, "uint8", "0", "255"),
+        (Self::I16, "int16", "-32768", "32767"),
+        (Self::U16, "uint16", "0", "65535"),
+        (Self::I32, "int32", "-2147483648", "2147483647"),
+        (Self::U32, "uint32", "0", "4294967295"),
+        (Self::I64, "int64", I64_MIN, "9223372036854775807"),
+        (Self::U64, "uint64", "0", U64_MAX),
+        (Self::I128, "int128", I128_MIN, I128_MAX),
+        (Self::U128, "uint128", "0", U128_MAX),
+        (Self::Json, "", I64_MIN, U64_MAX),
+    ];
+
+    pub(crate) fn format(self) -> &'static str {
+        Self::TABLE.get(self as usize).map_or("", |row| row.1)
+    }
+
+    pub(crate) fn range(self) -> (&'static str, &'static str) {
+        let row = Self::TABLE.get(self as usize);
+        row.map_or(("", ""), |row| (row.2, row.3))
+    }
+
+    /// Whether a model might overflow it, so that it should be told the range.
+    pub(crate) fn is_narrow(self) -> bool {
+        matches!(self, Self::I8 | Self::U8 | Self::I16 | Self::U16)
+    }
+}
+
+const I64_MIN: &str = "-9223372036854775808";
+const U64_MAX: &str = "18446744073709551615";
+const I128_MIN: &str = "-170141183460469231731687303715884105728";
+const I128_MAX: &str = "170141183460469231731687303715884105727";
+const U128_MAX: &str = "340282366920938463463374607431768211455";
+
+impl Format {
+    /// Its name as a JSON Schema format.
+    pub(crate) fn name(self) -> &'static str {
+        match self {
+            Self::Plain => "",
+            Self::Date => "date",
+            Self::Time => "partial-time",
+            Self::DateTime => "partial-date-time",
+            Self::Timestamp => "date-time",
+            Self::Uuid => "uuid",
+            Self::Decimal => "decimal",
+            Self::BigInteger => "big-integer",
+        }
+    }
+
+    /// What the model is told when it is the whole answer.
+    pub(crate) fn pattern(self) -> &'static str {
+        match self {
+            Self::Plain => "string",
+            Self::Date => "yyyy-MM-dd",
+            Self::Time => "HH:mm:ss",
+            Self::DateTime => "yyyy-MM-ddTHH:mm:ss",
+            Self::Timestamp => "yyyy-MM-ddTHH:mm:ssZ",
+            Self::Uuid => "UUID",
+            Self::Decimal => "floating point number",
+            Self::BigInteger => "integer number",
+        }
+    }
+}
+
+impl fmt::Debug for Schema {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut schema = f.debug_struct("Schema");
+        schema.field("name", &self.name).field("kind", &self.kind);
+        schema.finish_non_exhaustive()
+    }
+}
+
+impl From<&'static Schema> for SchemaRef<'_> {
+    fn from(schema: &'static Schema) -> Self {
+        Self::from_static(schema)
+    }
+}

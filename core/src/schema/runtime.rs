@@ -1,0 +1,197 @@
+//! Schemas that are known only at run time.
+
+use alloc::string::String;
+use alloc::vec::Vec;
+use core::fmt;
+use core::str::FromStr;
+
+use serde::{Deserialize, Deserializer, de};
+
+use super::parse::{self, Json};
+use super::view::Link;
+use super::{Describe, Dialect, Kind, Presence, Rules, SchemaRef};
+use crate::error::error;
+use crate::{Error, Result};
+
+/// A JSON Schema that is known only at run time. It serves as a return type, or as a tool's
+/// parameters, exactly as a derived schema does.
+///
+/// Types, ranges, lengths, allowed values and the formats of dates, times and UUIDs are checked
+/// when an answer is read. `pattern`, `multipleOf`, `default` and other formats are told to the
+/// model, but not checked. Conditions (`not`, `if`, `patternProperties`, …) and references to other
+/// documents are an error.
+///
+/// ```
+/// use bespeak::schema::JsonSchema;
+///
+/// let parsed: JsonSchema = r#"{
+///     "type": "object",
+///     "properties": { "city": { "type": "string", "description": "Where to look" } },
+///     "required": ["city"]
+/// }"#.parse()?;
+/// let built = JsonSchema::object().with_field::<String>("city", "Where to look");
+/// assert_eq!(parsed.to_string(), built.to_string());
+/// # Ok::<(), bespeak::Error>(())
+/// ```
+#[derive(Clone)]
+pub struct JsonSchema {
+    /// The root is the first.
+    pub(super) nodes: Vec<Node>,
+}
+
+#[derive(Clone)]
+pub(super) struct Node {
+    pub(super) kind: Kind,
+    /// Set on the root and on whatever a `$ref` points to.
+    pub(super) name: String,
+    pub(super) description: String,
+    pub(super) members: Vec<Member>,
+    pub(super) min: String,
+    pub(super) max: String,
+    /// All rules but the two above, which must be owned.
+    pub(super) other_rules: Rules<'static>,
+    /// The derived schema that this node stands for.
+    pub(super) derived: Option<&'static super::Schema>,
+}
+
+#[derive(Clone)]
+pub(super) struct Member {
+    pub(super) name: String,
+    pub(super) presence: Presence,
+    pub(super) node: usize,
+}
+
+impl Node {
+    pub(super) fn new(kind: Kind) -> Self {
+        Self {
+            kind,
+            name: String::new(),
+            description: String::new(),
+            members: Vec::new(),
+            min: String::new(),
+            max: String::new(),
+            other_rules: Rules::NONE,
+            derived: None,
+        }
+    }
+
+    pub(super) fn rules(&self) -> Rules<'_> {
+        self.other_rules.min(&self.min).max(&self.max)
+    }
+
+    pub(super) fn add(&mut self, name: &str, presence: Presence, node: usize) {
+        self.members.push(Member {
+            name: name.into(),
+            presence,
+            node,
+        });
+    }
+}
+
+impl JsonSchema {
+    /// An object with no fields yet.
+    pub fn object() -> Self {
+        Self {
+            nodes: alloc::vec![Node::new(Kind::Object(false))],
+        }
+    }
+
+    /// Adds a field of type `T` to an [`object`](Self::object). It is required unless `T` is an
+    /// `Option`.
+    ///
+    /// # Panics
+    ///
+    /// If the schema is not that of an object.
+    #[must_use]
+    pub fn with_field<T: Describe>(self, name: &str, description: &str) -> Self {
+        let node = Node {
+            derived: Some(T::SCHEMA),
+            ..Node::new(Kind::Wrapper)
+        };
+        self.with_node(name, description, node)
+    }
+
+    /// Adds a required field that is one of `values` to an [`object`](Self::object).
+    ///
+    /// # Panics
+    ///
+    /// If the schema is not that of an object.
+    #[must_use]
+    pub fn with_choice(
+        self,
+        name: &str,
+        description: &str,
+        values: impl IntoIterator<Item = impl AsRef<str>>,
+    ) -> Self {
+        let mut node = Node::new(Kind::Choice);
+        for value in values {
+            node.add(value.as_ref(), Presence::Natural, 0);
+        }
+        self.with_node(name, description, node)
+    }
+
+    fn with_node(mut self, name: &str, description: &str, mut node: Node) -> Self {
+        let index = self.nodes.len();
+        if let Some(root) = self.nodes.first_mut() {
+            assert!(
+                matches!(root.kind, Kind::Object(_)),
+                "only an object's schema can have fields added"
+            );
+            root.members.retain(|member| member.name != name);
+            root.add(name, Presence::Natural, index);
+        }
+        node.description = description.into();
+        self.nodes.push(node);
+        self
+    }
+}
+
+impl<'a> From<&'a JsonSchema> for SchemaRef<'a> {
+    fn from(schema: &'a JsonSchema) -> Self {
+        match schema.nodes.first() {
+            Some(root) => Self(Link::Parsed(&schema.nodes, root)),
+            None => Self::of::<()>(),
+        }
+    }
+}
+
+impl FromStr for JsonSchema {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        let json = serde_json::from_str(text.trim_start_matches('\u{feff}'));
+        parse::schema(&json.map_err(not_json)?)
+    }
+}
+
+/// Properties come in the order of the value's map, which by default is alphabetical.
+impl TryFrom<&serde_json::Value> for JsonSchema {
+    type Error = Error;
+
+    fn try_from(value: &serde_json::Value) -> Result<Self> {
+        parse::schema(&Json::deserialize(value).map_err(not_json)?)
+    }
+}
+
+fn not_json(cause: serde_json::Error) -> Error {
+    error!(InvalidInput, "the schema is not JSON: {cause}")
+}
+
+impl<'de> Deserialize<'de> for JsonSchema {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        parse::schema(&Json::deserialize(deserializer)?).map_err(de::Error::custom)
+    }
+}
+
+/// The schema as it is sent to a provider that takes all of JSON Schema.
+impl fmt::Display for JsonSchema {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        SchemaRef::from(self).json_schema(Dialect::new()).fmt(f)
+    }
+}
+
+impl fmt::Debug for JsonSchema {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}

@@ -1,0 +1,261 @@
+//! One way to look at constant and parsed schemas, so that one renderer and one reader serve both.
+
+use super::node::Schema;
+#[cfg(feature = "alloc")]
+use super::runtime::Node;
+use super::{Format, Kind, Presence, Rules, SchemaRef};
+
+/// More wrappers than this in a row can only be a cycle.
+pub(super) const MAX_WRAPPERS: usize = 64;
+
+#[derive(Clone, Copy)]
+pub(super) enum Link<'a> {
+    Static(&'a Schema),
+    #[cfg(feature = "alloc")]
+    Parsed(&'a [Node], &'a Node),
+}
+
+/// A field, a variant, an item type or an allowed value.
+#[derive(Clone, Copy)]
+pub(crate) struct Field<'a> {
+    pub(crate) name: &'a str,
+    pub(crate) description: &'a str,
+    pub(crate) aliases: &'a [&'a str],
+    pub(super) presence: Presence,
+    pub(crate) schema: SchemaRef<'a>,
+}
+
+impl Field<'_> {
+    pub(crate) fn is_required(&self) -> bool {
+        match self.presence {
+            Presence::Natural => !self.schema.view().nullable,
+            presence => presence == Presence::Required,
+        }
+    }
+}
+
+/// A schema with its wrappers and optionals folded in.
+#[derive(Clone, Copy)]
+pub(crate) struct View<'a> {
+    /// Never `Wrapper` or `Optional`.
+    pub(crate) kind: Kind,
+    pub(crate) nullable: bool,
+    pub(crate) rules: Rules<'a>,
+    pub(crate) description: &'a str,
+    /// The innermost type with a name, by which recursion is noticed.
+    pub(super) named: Option<SchemaRef<'a>>,
+    node: SchemaRef<'a>,
+}
+
+impl<'a> SchemaRef<'a> {
+    pub(crate) const fn from_static(schema: &'static Schema) -> Self {
+        Self(Link::Static(schema))
+    }
+
+    pub(crate) fn view(self) -> View<'a> {
+        let mut view = View {
+            kind: Kind::Null,
+            nullable: false,
+            rules: Rules::NONE,
+            description: "",
+            named: None,
+            node: self,
+        };
+        for _ in 0..MAX_WRAPPERS {
+            let kind = view.fold_in_node();
+            if !matches!(kind, Kind::Wrapper | Kind::Optional) {
+                view.kind = kind;
+                break;
+            }
+            view.nullable |= kind == Kind::Optional;
+            view.node = view.inner(0);
+        }
+        view
+    }
+
+    pub(super) fn own_name(self) -> &'a str {
+        match self.0 {
+            Link::Static(schema) => schema.name,
+            #[cfg(feature = "alloc")]
+            Link::Parsed(_, node) => &node.name,
+        }
+    }
+
+    /// Whether two named types are the same one.
+    pub(super) fn is(self, other: Self) -> bool {
+        match (self.0, other.0) {
+            (Link::Static(a), Link::Static(b)) => {
+                a.identity.map(|name| name()) == b.identity.map(|name| name())
+            }
+            #[cfg(feature = "alloc")]
+            (Link::Parsed(_, a), Link::Parsed(_, b)) => core::ptr::eq(a, b),
+            #[cfg(feature = "alloc")]
+            _ => false,
+        }
+    }
+
+    fn member(self, index: usize) -> Option<Field<'a>> {
+        match self.0 {
+            Link::Static(schema) => schema.members.get(index).map(|member| Field {
+                name: member.name,
+                description: member.description,
+                aliases: member.aliases,
+                presence: member.presence,
+                schema: Self::from_static((member.schema)()),
+            }),
+            #[cfg(feature = "alloc")]
+            Link::Parsed(nodes, node) => {
+                let (name, presence, link) = match (node.derived, index) {
+                    (Some(schema), 0) => ("", Presence::Natural, Link::Static(schema)),
+                    _ => {
+                        let member = node.members.get(index)?;
+                        let link = Link::Parsed(nodes, nodes.get(member.node)?);
+                        (&*member.name, member.presence, link)
+                    }
+                };
+                Some(Field {
+                    name,
+                    description: "",
+                    aliases: &[],
+                    presence,
+                    schema: Self(link),
+                })
+            }
+        }
+    }
+}
+
+impl<'a> View<'a> {
+    fn fold_in_node(&mut self) -> Kind {
+        let (kind, description, is_named) = match self.node.0 {
+            Link::Static(schema) => {
+                if let Some(rules) = schema.rules {
+                    self.rules.tighten(rules);
+                }
+                (schema.kind, schema.description, schema.identity.is_some())
+            }
+            #[cfg(feature = "alloc")]
+            Link::Parsed(_, node) => {
+                self.rules.tighten(&node.rules());
+                (node.kind, &*node.description, !node.name.is_empty())
+            }
+        };
+        if self.description.is_empty() {
+            self.description = description;
+        }
+        if is_named {
+            self.named = Some(self.node);
+        }
+        kind
+    }
+
+    pub(crate) fn name(&self) -> &'a str {
+        self.named.map_or("", SchemaRef::own_name)
+    }
+
+    pub(crate) fn member(&self, index: usize) -> Option<Field<'a>> {
+        self.node.member(index)
+    }
+
+    pub(crate) fn members(&self) -> impl Iterator<Item = Field<'a>> + Clone + use<'a> {
+        let node = self.node;
+        (0..).map_while(move |index| node.member(index))
+    }
+
+    /// The schema of a member that the kind guarantees, such as a list's items.
+    pub(crate) fn inner(&self, index: usize) -> SchemaRef<'a> {
+        let null = SchemaRef::of::<()>();
+        self.member(index).map_or(null, |member| member.schema)
+    }
+
+    /// An object's fields, with those of flattened objects in their place.
+    pub(crate) fn fields(&self) -> Fields<'a> {
+        Fields {
+            object: self.node,
+            member: 0,
+            within: 0,
+        }
+    }
+
+    /// The map that takes the keys that are no field of an object.
+    pub(crate) fn rest(&self) -> Option<SchemaRef<'a>> {
+        let flattened = self.members().filter(|m| m.presence == Presence::Flattened);
+        flattened.map(|member| member.schema).find_map(|schema| {
+            let inner = schema.view();
+            if inner.kind == Kind::Map {
+                Some(schema)
+            } else {
+                inner.rest()
+            }
+        })
+    }
+
+    /// The key under which this must stand to be the root of a JSON Schema.
+    pub(crate) fn wrapper_key(&self) -> Option<&'static str> {
+        match self.kind {
+            Kind::Object(_) | Kind::Map if !self.nullable => None,
+            Kind::List(_) => Some("values"),
+            _ => Some("value"),
+        }
+    }
+
+    /// Whether the model's words are the answer as they stand.
+    pub(crate) fn is_free_text(&self) -> bool {
+        self.kind == Kind::Text(Format::Plain) && !self.nullable
+    }
+
+    /// Whether, as a whole answer, it is asked for as one item on each line.
+    pub(crate) fn is_lines(&self) -> bool {
+        if !matches!(self.kind, Kind::List(_)) || self.nullable {
+            return false;
+        }
+        let item = self.inner(0).view();
+        !item.nullable && matches!(item.kind, Kind::Text(Format::Plain) | Kind::Choice)
+    }
+
+    /// The rules, with as much of an integer type's own range as is worth telling the model.
+    pub(crate) fn told_rules(&self) -> Rules<'a> {
+        let mut rules = self.rules;
+        if let Kind::Integer(width) = self.kind {
+            rules.tighten(&match width.range() {
+                (min, max) if width.is_narrow() => Rules::NONE.min(min).max(max),
+                ("0", _) => Rules::NONE.min("0"),
+                _ => Rules::NONE,
+            });
+        }
+        rules
+    }
+}
+
+#[derive(Clone)]
+pub(crate) struct Fields<'a> {
+    object: SchemaRef<'a>,
+    member: usize,
+    /// How many fields of a flattened member were given.
+    within: usize,
+}
+
+impl<'a> Iterator for Fields<'a> {
+    type Item = Field<'a>;
+
+    fn next(&mut self) -> Option<Field<'a>> {
+        loop {
+            let member = self.object.member(self.member)?;
+            if member.presence != Presence::Flattened {
+                self.member += 1;
+                return Some(member);
+            }
+            let inner = member.schema.view();
+            if let Kind::Object(_) = inner.kind
+                && let Some(mut field) = inner.fields().nth(self.within)
+            {
+                if inner.nullable {
+                    field.presence = Presence::Optional;
+                }
+                self.within += 1;
+                return Some(field);
+            }
+            (self.member, self.within) = (self.member + 1, 0);
+        }
+    }
+}

@@ -1,0 +1,63 @@
+use core::any::{Any, type_name};
+use core::fmt;
+
+use crate::Result;
+use crate::error::error;
+
+/// Which call this is, and what it carries that the model never sees.
+#[derive(Clone, Copy)]
+pub struct Scope<'a> {
+    pub(crate) service: &'a str,
+    pub(crate) method: &'a str,
+    pub(crate) memory_id: Option<&'a str>,
+    pub(crate) context: Option<&'a dyn Any>,
+}
+
+impl<'a> Scope<'a> {
+    #[cfg(feature = "alloc")]
+    pub(crate) const NONE: Self = Self {
+        service: "",
+        method: "",
+        memory_id: None,
+        context: None,
+    };
+
+    /// The name of the service's trait.
+    pub fn service(self) -> &'a str {
+        self.service
+    }
+
+    /// The name of the method.
+    pub fn method(self) -> &'a str {
+        self.method
+    }
+
+    /// The conversation, if the method uses memory.
+    pub fn memory_id(self) -> Option<&'a str> {
+        self.memory_id
+    }
+
+    /// The method's `#[context]` parameter. It is an error if there is none of this type.
+    pub fn context<T: Any>(self) -> Result<&'a T> {
+        let context = self.context.and_then(<dyn Any>::downcast_ref);
+        context.ok_or_else(|| self.missing_context(type_name::<T>()))
+    }
+
+    fn missing_context(self, wanted: &str) -> crate::Error {
+        let method = crate::text::non_empty(self.method).unwrap_or("the call");
+        error!(
+            Config,
+            "{method} must be given a context of type `{wanted}`"
+        )
+    }
+}
+
+impl fmt::Debug for Scope<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Scope")
+            .field("service", &self.service)
+            .field("method", &self.method)
+            .field("memory_id", &self.memory_id)
+            .finish_non_exhaustive()
+    }
+}

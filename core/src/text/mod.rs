@@ -1,0 +1,37 @@
+//! Small helpers for text that neither allocate nor panic.
+
+mod label;
+mod short;
+
+pub use label::Label;
+pub(crate) use short::Short;
+
+/// `bytes` as text. Callers hold bytes that were written as text or validated on loading.
+pub(crate) fn as_text(bytes: &[u8]) -> &str {
+    core::str::from_utf8(bytes).unwrap_or_default()
+}
+
+/// The part of `text` between two offsets, or nothing if they are out of order.
+pub(crate) fn between(text: &str, start: usize, end: usize) -> &str {
+    text.get(start..end).unwrap_or_default()
+}
+
+/// The part of `text` from `start` on.
+pub(crate) fn after(text: &str, start: usize) -> &str {
+    between(text, start, text.len())
+}
+
+/// The longest start of `text` that has at most `bytes` bytes.
+pub(crate) fn prefix(text: &str, bytes: usize) -> &str {
+    between(text, 0, text.floor_char_boundary(bytes))
+}
+
+pub(crate) fn non_empty(text: &str) -> Option<&str> {
+    (!text.is_empty()).then_some(text)
+}
+
+/// FNV-1a. Tool aliases are stored in history, so this must never change.
+pub(crate) fn hash(seed: u32, bytes: &[u8]) -> u32 {
+    let mix = |hash: u32, byte: &u8| (hash ^ u32::from(*byte)).wrapping_mul(0x0100_0193);
+    bytes.iter().fold(seed ^ 0x811c_9dc5, mix)
+}

@@ -1,0 +1,127 @@
+use core::any::{Any, TypeId};
+use core::fmt::{self, Write};
+
+use crate::message::ToolCall;
+use crate::schema::SchemaRef;
+use crate::text::{Short, hash};
+
+/// What a model is told about a tool, and what the tool needs from a call.
+#[derive(Clone, Copy, Debug)]
+pub struct ToolSpec<'a> {
+    name: &'a str,
+    description: &'a str,
+    parameters: SchemaRef<'a>,
+    pub(crate) needs_memory_id: bool,
+    pub(crate) needs_context: Option<fn() -> TypeId>,
+    pub(crate) is_direct: bool,
+}
+
+impl<'a> ToolSpec<'a> {
+    /// A tool whose arguments follow `parameters`, which should be the schema of an object.
+    ///
+    /// A name that providers would reject travels under a stable alias.
+    pub const fn new(name: &'a str, description: &'a str, parameters: SchemaRef<'a>) -> Self {
+        Self {
+            name,
+            description,
+            parameters,
+            needs_memory_id: false,
+            needs_context: None,
+            is_direct: false,
+        }
+    }
+
+    /// Offers the tool only to methods that use memory.
+    #[must_use]
+    pub const fn with_memory_id(mut self) -> Self {
+        self.needs_memory_id = true;
+        self
+    }
+
+    /// Offers the tool only to methods whose context is a `T`.
+    #[must_use]
+    pub const fn with_context<T: Any>(mut self) -> Self {
+        self.needs_context = Some(TypeId::of::<T>);
+        self
+    }
+
+    /// Makes the tool's result the method's answer, without asking the model again.
+    #[must_use]
+    pub const fn with_direct_return(mut self) -> Self {
+        self.is_direct = true;
+        self
+    }
+
+    /// The tool's own name.
+    pub const fn name(&self) -> &'a str {
+        self.name
+    }
+
+    /// What the tool does.
+    pub const fn description(&self) -> &'a str {
+        self.description
+    }
+
+    /// The schema of its arguments.
+    pub const fn parameters(&self) -> SchemaRef<'a> {
+        self.parameters
+    }
+
+    /// Whether `call` means this tool, by its name or its alias.
+    pub fn matches(&self, call: ToolCall<'_>) -> bool {
+        call.name() == self.name || call.name() == WireName::of(self.name).as_str()
+    }
+}
+
+/// Whether every provider accepts `name`.
+pub(crate) fn is_legal_name(name: &str) -> bool {
+    let starts_well = name.bytes().next().is_some_and(can_start);
+    starts_well && name.len() <= 64 && name.bytes().all(can_continue)
+}
+
+fn can_start(byte: u8) -> bool {
+    byte.is_ascii_alphabetic() || byte == b'_'
+}
+
+fn can_continue(byte: u8) -> bool {
+    byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'-')
+}
+
+/// The name under which a tool travels.
+#[derive(Clone, Copy)]
+pub(crate) enum WireName<'a> {
+    Own(&'a str),
+    /// What is legal of the name, and a hash of all of it.
+    Alias(Short<48>),
+}
+
+impl<'a> WireName<'a> {
+    pub(crate) fn of(name: &'a str) -> Self {
+        if is_legal_name(name) {
+            return Self::Own(name);
+        }
+        let alias = fmt::from_fn(|f| {
+            if !name.bytes().next().is_some_and(can_start) {
+                f.write_str("tool_")?;
+            }
+            for byte in name.bytes().filter(u8::is_ascii).take(32) {
+                f.write_char(if can_continue(byte) { byte.into() } else { '_' })?;
+            }
+            write!(f, "_{}", hash(0, name.as_bytes()))
+        });
+        Self::Alias(Short::of(format_args!("{alias}")))
+    }
+
+    pub(crate) fn as_str(&self) -> &str {
+        match self {
+            Self::Own(name) => name,
+            Self::Alias(alias) => alias.as_str(),
+        }
+    }
+}
+
+impl fmt::Debug for WireName<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.as_str().fmt(f)
+    }
+}

@@ -1,0 +1,303 @@
+//! The one buffer that a call works in.
+//!
+//! ```text
+//! [ this turn → | gap | oldest … newest history ]
+//! ```
+//!
+//! The turn grows to the right. History is loaded newest first, so it grows to the left, and
+//! shedding its oldest turn moves one index.
+
+mod aside;
+mod buffer;
+pub(crate) mod record;
+
+#[cfg(feature = "alloc")]
+use alloc::vec::Vec;
+use core::fmt;
+use core::ops::Range;
+
+pub(crate) use aside::Aside;
+pub use buffer::{Buffer, Heap, Stack};
+use record::{HEADER, Records, header, tag};
+
+use crate::Error;
+use crate::error::error;
+
+/// A handle with one lifetime, so that the contexts that hold it show only one.
+pub(crate) struct Transcript<'a> {
+    bytes: Bytes<'a>,
+    marks: &'a mut Marks,
+}
+
+/// Where a transcript lives.
+#[derive(Debug)]
+#[expect(clippy::exhaustive_enums, reason = "not reachable by users")]
+pub enum Bytes<'a> {
+    Fixed(&'a mut [u8]),
+    #[cfg(feature = "alloc")]
+    Growing(&'a mut Vec<u8>),
+}
+
+pub(crate) struct Marks {
+    turn_len: usize,
+    history_len: usize,
+    /// Room in the gap that ordinary writes must leave.
+    reserved: usize,
+    /// The most that turn, reserve and history may take together.
+    capacity: usize,
+    /// The size that the user chose, for the error message.
+    whole_capacity: usize,
+}
+
+impl Marks {
+    pub(crate) fn new(bytes: &Bytes<'_>, limit: usize) -> Self {
+        let capacity = match bytes {
+            Bytes::Fixed(bytes) => bytes.len(),
+            #[cfg(feature = "alloc")]
+            Bytes::Growing(_) => u32::MAX as usize,
+        };
+        let capacity = capacity.min(limit).min(u32::MAX as usize);
+        Self {
+            turn_len: 0,
+            history_len: 0,
+            reserved: 0,
+            capacity,
+            whole_capacity: capacity,
+        }
+    }
+}
+
+/// The turn does not fit in this many bytes.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Full(usize);
+
+impl From<Full> for Error {
+    fn from(Full(size): Full) -> Self {
+        error!(
+            BufferFull,
+            "this turn does not fit in {size} bytes: enlarge the buffer or the transcript_bytes limit"
+        )
+    }
+}
+
+/// A record that is being written.
+#[derive(Clone, Copy, PartialEq)]
+#[must_use]
+pub(crate) struct Open(usize);
+
+impl Open {
+    pub(crate) fn at(start: usize) -> Self {
+        Self(start)
+    }
+
+    pub(crate) fn start(self) -> usize {
+        self.0
+    }
+
+    pub(crate) fn body_start(self) -> usize {
+        self.0 + HEADER
+    }
+}
+
+impl<'a> Transcript<'a> {
+    pub(crate) fn new(bytes: Bytes<'a>, marks: &'a mut Marks) -> Self {
+        Self { bytes, marks }
+    }
+
+    pub(crate) fn reborrow(&mut self) -> Transcript<'_> {
+        let bytes = match &mut self.bytes {
+            Bytes::Fixed(bytes) => Bytes::Fixed(bytes),
+            #[cfg(feature = "alloc")]
+            Bytes::Growing(bytes) => Bytes::Growing(bytes),
+        };
+        Transcript::new(bytes, self.marks)
+    }
+
+    pub(crate) fn len(&self) -> usize {
+        self.marks.turn_len
+    }
+
+    pub(crate) fn turn(&self) -> &[u8] {
+        self.all().get(..self.len()).unwrap_or_default()
+    }
+
+    /// The turn from `start` on.
+    pub(crate) fn since(&self, start: usize) -> &[u8] {
+        self.turn().get(start..).unwrap_or_default()
+    }
+
+    pub(crate) fn since_mut(&mut self, start: usize) -> &mut [u8] {
+        let end = self.len();
+        self.all_mut().get_mut(start..end).unwrap_or_default()
+    }
+
+    /// `TURN` records, oldest first.
+    pub(crate) fn history(&self) -> &[u8] {
+        self.all().get(self.history_start()..).unwrap_or_default()
+    }
+
+    pub(crate) fn full(&self) -> Full {
+        Full(self.marks.whole_capacity)
+    }
+
+    pub(crate) fn push(&mut self, bytes: &[u8]) -> Result<(), Full> {
+        copy(self.extend(bytes.len())?, bytes);
+        Ok(())
+    }
+
+    pub(crate) fn push_fmt(&mut self, text: fmt::Arguments<'_>) -> Result<(), Full> {
+        fmt::Write::write_fmt(self, text).map_err(|_| self.full())
+    }
+
+    /// Adds `len` bytes to the turn, whose content is arbitrary.
+    pub(crate) fn extend(&mut self, len: usize) -> Result<&mut [u8], Full> {
+        self.make_room(len)?;
+        let start = self.len();
+        self.marks.turn_len += len;
+        Ok(self.since_mut(start))
+    }
+
+    pub(crate) fn open(&mut self, tag: u8) -> Result<Open, Full> {
+        let start = self.len();
+        self.push(&header(tag, 0))?;
+        Ok(Open(start))
+    }
+
+    /// Makes the record end where the turn ends. It can be closed again after more is written.
+    pub(crate) fn close(&mut self, open: Open) {
+        let record = self.since_mut(open.0);
+        let body_len = record.len().saturating_sub(HEADER);
+        if let Some(start) = record.first_chunk_mut() {
+            *start = header(start[0], body_len);
+        }
+    }
+
+    pub(crate) fn record(&mut self, tag: u8, body: &[u8]) -> Result<(), Full> {
+        let record = self.extend(HEADER + body.len())?;
+        copy(record, &header(tag, body.len()));
+        copy(record.get_mut(HEADER..).unwrap_or_default(), body);
+        Ok(())
+    }
+
+    /// Writes a record made of `FIELD` records.
+    pub(crate) fn fields(&mut self, tag: u8, fields: &[&[u8]]) -> Result<(), Full> {
+        let open = self.open(tag)?;
+        for field in fields {
+            self.record(tag::FIELD, field)?;
+        }
+        self.close(open);
+        Ok(())
+    }
+
+    pub(crate) fn truncate(&mut self, len: usize) {
+        self.marks.turn_len = self.len().min(len);
+    }
+
+    /// Cuts `range` out of the turn and moves what follows it down.
+    pub(crate) fn remove(&mut self, range: Range<usize>) {
+        let removed = range.len();
+        move_down(self.since_mut(range.start), removed);
+        self.truncate(self.len().saturating_sub(removed).max(range.start));
+    }
+
+    /// Keeps `len` bytes free of ordinary writes, in place of any earlier reserve.
+    pub(crate) fn reserve(&mut self, len: usize) -> Result<(), Full> {
+        self.make_room(len.saturating_sub(self.marks.reserved))?;
+        self.marks.reserved = len;
+        Ok(())
+    }
+
+    /// Adds room for a turn that is older than all others, if there is any without shedding.
+    pub(crate) fn prepend_history(&mut self, len: usize) -> Option<&mut [u8]> {
+        let size = len.checked_add(HEADER)?;
+        if size > self.spare().saturating_sub(self.marks.history_len) {
+            return None;
+        }
+        self.make_room(size).ok()?;
+        self.marks.history_len += size;
+        let start = self.history_start();
+        let record = self.all_mut().get_mut(start..start + size)?;
+        let (head, body) = record.split_first_chunk_mut()?;
+        *head = header(tag::TURN, len);
+        Some(body)
+    }
+
+    pub(crate) fn shed_oldest(&mut self) {
+        let oldest = Records(self.history()).next();
+        self.marks.history_len -= oldest.map_or(self.marks.history_len, |turn| turn.size());
+    }
+
+    /// What the turn could still take if all history were shed.
+    fn spare(&self) -> usize {
+        let used = self.len() + self.marks.reserved;
+        self.marks.capacity.saturating_sub(used)
+    }
+
+    fn make_room(&mut self, len: usize) -> Result<(), Full> {
+        let for_history = self.spare().checked_sub(len).ok_or(self.full())?;
+        while self.marks.history_len > for_history {
+            self.shed_oldest();
+        }
+        #[cfg(feature = "alloc")]
+        if let Bytes::Growing(bytes) = &mut self.bytes {
+            let needed = self.marks.turn_len + len + self.marks.history_len;
+            if needed > bytes.len() {
+                grow(bytes, needed, self.marks);
+            }
+        }
+        Ok(())
+    }
+
+    fn history_start(&self) -> usize {
+        self.all().len().saturating_sub(self.marks.history_len)
+    }
+
+    fn all(&self) -> &[u8] {
+        match &self.bytes {
+            Bytes::Fixed(bytes) => bytes,
+            #[cfg(feature = "alloc")]
+            Bytes::Growing(bytes) => bytes,
+        }
+    }
+
+    fn all_mut(&mut self) -> &mut [u8] {
+        match &mut self.bytes {
+            Bytes::Fixed(bytes) => bytes,
+            #[cfg(feature = "alloc")]
+            Bytes::Growing(bytes) => bytes,
+        }
+    }
+}
+
+impl fmt::Write for Transcript<'_> {
+    fn write_str(&mut self, text: &str) -> fmt::Result {
+        self.push(text.as_bytes()).map_err(|_| fmt::Error)
+    }
+}
+
+#[cfg(feature = "alloc")]
+#[cold]
+fn grow(bytes: &mut Vec<u8>, needed: usize, marks: &Marks) {
+    let old_len = bytes.len();
+    let new_len = old_len.saturating_mul(2).max(needed).max(256);
+    let new_len = new_len.min(marks.capacity).max(needed);
+    bytes.reserve_exact(new_len - old_len);
+    bytes.resize(new_len, 0);
+    let history = old_len - marks.history_len..old_len;
+    bytes.copy_within(history, new_len - marks.history_len);
+}
+
+/// Copies as much of `from` as fits. Unlike `copy_from_slice`, it links no panic.
+pub(crate) fn copy(to: &mut [u8], from: &[u8]) {
+    let len = to.len().min(from.len());
+    if let (Some(to), Some(from)) = (to.get_mut(..len), from.get(..len)) {
+        to.copy_from_slice(from);
+    }
+}
+
+/// Moves everything after the first `by` bytes to the start.
+pub(crate) fn move_down(bytes: &mut [u8], by: usize) {
+    if by > 0 && by <= bytes.len() {
+        bytes.copy_within(by.., 0);
+    }
+}

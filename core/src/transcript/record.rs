@@ -1,0 +1,95 @@
+//! Records: a tag, a little-endian `u32` length, and that many bytes, which may be records again.
+//!
+//! The tags below [`tag::FIRST_PRIVATE`] are the stored format that `docs/memory.md` specifies.
+
+use crate::text::as_text;
+
+pub(crate) const HEADER: usize = 5;
+
+/// The first byte of an encoded turn.
+pub(crate) const VERSION: u8 = 1;
+
+pub(crate) mod tag {
+    /// One of the values that make up a part, known by its position.
+    pub(crate) const FIELD: u8 = 0;
+
+    pub(crate) const SYSTEM: u8 = 1;
+    pub(crate) const USER: u8 = 2;
+    pub(crate) const ASSISTANT: u8 = 3;
+    pub(crate) const TOOL: u8 = 4;
+
+    pub(crate) const NAME: u8 = 16;
+    pub(crate) const TEXT: u8 = 17;
+    pub(crate) const REASONING: u8 = 18;
+    pub(crate) const MEDIA: u8 = 19;
+    pub(crate) const CALL: u8 = 20;
+    pub(crate) const RESULT: u8 = 21;
+    pub(crate) const FAILURE: u8 = 22;
+    pub(crate) const STATE: u8 = 23;
+
+    pub(crate) const FIRST_PRIVATE: u8 = 64;
+    /// A whole turn of history.
+    pub(crate) const TURN: u8 = 64;
+    /// A piece of a reply that is still arriving.
+    pub(crate) const FRAGMENT: u8 = 65;
+    /// The provider's labels for the reply before it.
+    pub(crate) const METADATA: u8 = 66;
+    /// A retrieved passage.
+    pub(crate) const PASSAGE: u8 = 67;
+    /// Text that is sent in place of a message's own.
+    pub(crate) const STAND_IN: u8 = 68;
+    /// The tool result before it is the turn's answer.
+    pub(crate) const DIRECT: u8 = 69;
+
+    /// Set on a message that is sent to the model and never stored.
+    pub(crate) const TRANSIENT: u8 = 128;
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Record<'a> {
+    pub(crate) tag: u8,
+    pub(crate) body: &'a [u8],
+}
+
+impl Record<'_> {
+    pub(crate) fn size(self) -> usize {
+        HEADER + self.body.len()
+    }
+}
+
+pub(crate) fn header(tag: u8, len: usize) -> [u8; HEADER] {
+    let [a, b, c, d] = (len as u32).to_le_bytes();
+    [tag, a, b, c, d]
+}
+
+/// Iterates over whole records, and stops before one that is cut off.
+#[derive(Clone)]
+pub(crate) struct Records<'a>(pub(crate) &'a [u8]);
+
+impl<'a> Records<'a> {
+    pub(crate) fn next_bytes(&mut self) -> &'a [u8] {
+        self.next().map_or(&[], |record| record.body)
+    }
+
+    pub(crate) fn next_text(&mut self) -> &'a str {
+        as_text(self.next_bytes())
+    }
+
+    /// The body of the next record that has `tag`.
+    pub(crate) fn seek(&mut self, tag: u8) -> Option<&'a [u8]> {
+        self.find(|record| record.tag == tag)
+            .map(|record| record.body)
+    }
+}
+
+impl<'a> Iterator for Records<'a> {
+    type Item = Record<'a>;
+
+    fn next(&mut self) -> Option<Record<'a>> {
+        let (&[tag, a, b, c, d], rest) = self.0.split_first_chunk()?;
+        let len = u32::from_le_bytes([a, b, c, d]) as usize;
+        let (body, rest) = rest.split_at_checked(len)?;
+        self.0 = rest;
+        Some(Record { tag, body })
+    }
+}
