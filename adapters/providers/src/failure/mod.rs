@@ -1,0 +1,235 @@
+//! Errors that a server reports, in whatever shape, made into one classified [`Error`].
+
+mod classify;
+mod scrub;
+
+use core::time::Duration;
+
+use bespeak::{Error, ErrorKind};
+pub(crate) use scrub::scrub;
+
+use crate::Provider;
+use crate::json::Reader;
+use crate::token::Inline;
+use classify::Evidence;
+
+/// An error without an allocator keeps less than this anyway.
+const MESSAGE: usize = if cfg!(feature = "alloc") { 2048 } else { 128 };
+const MAX_DEPTH: u8 = 6;
+
+/// Which of a body's texts says most. The greatest is kept.
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+enum Source {
+    None,
+    /// A bare string where an object usually is.
+    Summary,
+    Message,
+    /// What a gateway's own provider told it.
+    Upstream,
+}
+
+/// What a response has said about an error so far.
+pub(crate) struct Failure<'a> {
+    provider: &'a Provider,
+    status: u16,
+    retry_after: Option<Duration>,
+    evidence: Evidence,
+    source: Source,
+    /// An `error` member had content. A `message` or a `code` alone may belong to a success.
+    is_certain: bool,
+    message: Inline<MESSAGE>,
+}
+
+impl<'a> Failure<'a> {
+    pub(crate) fn new(provider: &'a Provider, status: u16, retry_after: Option<Duration>) -> Self {
+        Failure {
+            provider,
+            status,
+            retry_after,
+            evidence: Evidence::default(),
+            source: Source::None,
+            is_certain: false,
+            message: Inline::default(),
+        }
+    }
+
+    /// Whether the object just read was an error. If not, its hints are forgotten.
+    pub(crate) fn has_happened(&mut self, had_payload: bool) -> bool {
+        let has_happened = self.is_certain || (self.has_message() && !had_payload);
+        if !has_happened {
+            self.evidence = Evidence::default();
+            self.source = Source::None;
+        }
+        has_happened
+    }
+
+    /// Reads what a server sent in place of a reply. It is of `kind` unless it says better.
+    pub(crate) fn read_instead(&mut self, json: &mut Reader<'_>, kind: ErrorKind) {
+        self.read_anything(json);
+        self.report(kind, b"");
+    }
+
+    /// Reads a body that is one object: an error, or else one whose `list` has items for `read`.
+    pub(crate) fn read_list(
+        &mut self,
+        json: &mut Reader<'_>,
+        list: &[u8],
+        read: &mut dyn FnMut(&mut Reader<'_>),
+    ) {
+        let mut has_list = false;
+        if json.peek() == Some(b'{') {
+            let mut object = json.object();
+            while let Some(key) = object.next(json) {
+                if key != list {
+                    self.member(json, key);
+                    continue;
+                }
+                let mut items = json.array();
+                while items.next(json) {
+                    has_list = true;
+                    read(json);
+                }
+            }
+        } else {
+            self.read_instead(json, ErrorKind::Malformed);
+        }
+        if self.has_happened(has_list) {
+            json.fault.set(self.error());
+        }
+        json.expect_end();
+    }
+
+    /// Reads or skips a member of an envelope that its format does not know.
+    pub(crate) fn member(&mut self, json: &mut Reader<'_>, key: &[u8]) {
+        self.nested_member(json, key, 0);
+    }
+
+    /// Reads a body, or the rest of one, that is JSON, an event, a web page or plain text.
+    pub(crate) fn read_anything(&mut self, json: &mut Reader<'_>) {
+        if json.seek_json() {
+            return self.value(json, 0);
+        }
+        let (mut in_tag, mut after_space) = (false, true);
+        self.message.clear();
+        while let Some(byte) = json.next_byte() {
+            if byte == b'\n' && json.in_event() {
+                break;
+            }
+            in_tag |= byte == b'<';
+            let is_space = in_tag || byte <= b' ';
+            if !(is_space && after_space) {
+                self.message.push(&[if is_space { b' ' } else { byte }]);
+            }
+            after_space = is_space;
+            in_tag &= byte != b'>';
+            if self.message.is_cut() || self.message.as_bytes().len() >= 300 {
+                break;
+            }
+        }
+        self.source = Source::Summary;
+    }
+
+    /// Records a failure that a format names with a `code` of its own, such as a finish reason.
+    pub(crate) fn report(&mut self, kind: ErrorKind, code: &[u8]) {
+        self.evidence.decide(kind);
+        self.is_certain = true;
+        if !self.has_message() && !code.is_empty() {
+            self.source = Source::Summary;
+            self.message.clear();
+            self.message.push(code);
+        }
+    }
+
+    pub(crate) fn error(&mut self) -> Error {
+        if !self.has_message() {
+            self.message.clear();
+        }
+        let kind = self.evidence.kind(self.status, self.message.as_bytes());
+        scrub(&mut self.message, self.provider);
+        let (name, status) = (self.provider.name(), self.status);
+        let note = match status {
+            200..300 if kind == ErrorKind::Malformed => ", but not with a reply",
+            200..300 => " with an error",
+            300..400 => ", and redirects are not followed",
+            _ => "",
+        };
+        let message = self.message.as_str().trim_ascii();
+        let colon = if message.is_empty() { "" } else { ": " };
+        let cut = if self.message.is_cut() { "…" } else { "" };
+        let error = Error::new(
+            kind,
+            format_args!("{name} answered {status}{note}{colon}{message}{cut}"),
+        );
+        match self.retry_after {
+            Some(wait) => error.with_retry_after(wait),
+            None => error,
+        }
+        .with_status(status)
+    }
+
+    fn has_message(&self) -> bool {
+        self.source != Source::None
+    }
+
+    fn value(&mut self, json: &mut Reader<'_>, depth: u8) {
+        match json.peek() {
+            Some(b'"') => self.text(json, Source::Summary),
+            Some(b'{') if depth < MAX_DEPTH => {
+                let mut object = json.object();
+                while let Some(key) = object.next(json) {
+                    self.nested_member(json, key, depth + 1);
+                }
+            }
+            Some(b'[') if depth < MAX_DEPTH => {
+                let mut items = json.array();
+                while items.next(json) {
+                    self.value(json, depth + 1);
+                }
+            }
+            _ => json.skip(),
+        }
+    }
+
+    fn nested_member(&mut self, json: &mut Reader<'_>, key: &[u8], depth: u8) {
+        let is_nested = depth > 0;
+        match key {
+            b"error" => {
+                let is_null = json.peek() == Some(b'n');
+                self.value(json, depth);
+                self.is_certain |= !is_null && (self.has_message() || self.evidence.has_code());
+            }
+            b"message" | b"detail" => self.text(json, Source::Message),
+            b"raw" if is_nested => self.text(json, Source::Upstream),
+            b"details" | b"violations" | b"metadata" if is_nested => self.value(json, depth),
+            b"code" | b"type" | b"status" | b"reason" | b"quotaId" => {
+                let mut code = Inline::<64>::default();
+                json.token(&mut code);
+                self.evidence.code(code.as_bytes());
+            }
+            b"retryDelay" => {
+                // Google gives fractions of a second, so round up.
+                let seconds = json.count().map(|whole| u64::from(whole) + 1);
+                self.retry_after = self.retry_after.or(seconds.map(Duration::from_secs));
+            }
+            _ => json.skip(),
+        }
+    }
+
+    fn text(&mut self, json: &mut Reader<'_>, source: Source) {
+        if source < self.source || json.peek() == Some(b'n') {
+            return json.skip();
+        }
+        let message = &mut *self.message;
+        if json.peek() == Some(b'"') {
+            json.token(message);
+        } else {
+            message.clear();
+            json.copy(&mut |piece| message.push(piece.as_bytes()));
+        }
+        self.source = if message.is_empty() {
+            Source::None
+        } else {
+            source
+        };
+    }
+}

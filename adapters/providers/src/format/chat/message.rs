@@ -1,0 +1,120 @@
+//! Writes one message.
+
+use bespeak::message::{MediaKind, MessageRef, Role};
+
+use super::request::{Replay, open_function};
+use super::{EXTRA_CONTENT, REASONING_KEY};
+use crate::draft::{Content, Draft, Takes};
+use crate::json::{self, Writer};
+
+pub(super) fn write<'a>(
+    out: &mut Writer<'_>,
+    draft: &Draft<'a>,
+    message: MessageRef<'a>,
+    replay: Replay<'_, 'a>,
+) {
+    let role = match message.role() {
+        Role::System if draft.provider.quirks.developer_role => "developer",
+        role => role.as_str(),
+    };
+    out.object().field("role", role);
+    match message.role() {
+        Role::User => user(out, message, draft.provider.preset.takes),
+        Role::Assistant => {
+            assistant(out, draft, message);
+            replay(out, message);
+        }
+        _ => {
+            if let Some(result) = message.tool_result() {
+                let ids = draft.provider.preset.ids;
+                out.key("tool_call_id").call_id(result.id(), ids);
+            }
+            out.field("content", message.text());
+        }
+    }
+    out.end_object();
+}
+
+fn user(out: &mut Writer<'_>, message: MessageRef<'_>, takes: Takes) {
+    let mut speaker = message.name().filter(|name| !name.is_empty());
+    // The field is for ASCII, so a name such as 李明 goes into the text.
+    let fits = |name: &mut &str| takes.has(Takes::NAMES) && name.bytes().all(|byte| byte < 0x80);
+    if let Some(name) = speaker.take_if(fits) {
+        out.key("name").name(name);
+    }
+    out.key("content");
+    if message.media().next().is_none() {
+        out.speech(speaker, message.text());
+        return;
+    }
+    out.array();
+    if speaker.is_some() || !message.text().is_empty() {
+        out.object().field("type", "text").key("text");
+        out.speech(speaker, message.text()).end_object();
+    }
+    for media in message.media() {
+        let content = Content::of(media, out);
+        part(out, &content, takes);
+    }
+    out.end_array();
+}
+
+fn part(out: &mut Writer<'_>, content: &Content<'_>, takes: Takes) {
+    let is_link = content.link().is_some();
+    let (needed, kind) = match content.kind {
+        MediaKind::Image => (Takes::IMAGES, "image_url"),
+        MediaKind::Audio => (Takes::AUDIO, "input_audio"),
+        MediaKind::Pdf if is_link => (Takes::PDF_LINKS, "file"),
+        MediaKind::Pdf => (Takes::PDFS, "file"),
+        _ => (Takes::VIDEO, "video_url"),
+    };
+    if !takes.has(needed) {
+        return content.refuse(out);
+    }
+    out.object().field("type", kind).key(kind).object();
+    match content.kind {
+        MediaKind::Audio => {
+            let format = match content.mime_type.strip_prefix("audio/") {
+                Some("wav" | "x-wav" | "wave") if !is_link => "wav",
+                Some("mpeg" | "mp3") if !is_link => "mp3",
+                _ => return content.refuse(out),
+            };
+            content.write_data(out.field("format", format).key("data"));
+        }
+        MediaKind::Pdf => content.write_url(out.field("filename", "document.pdf").key("file_data")),
+        _ => content.write_url(out.key("url")),
+    }
+    if content.kind == MediaKind::Image && content.detail != Default::default() {
+        out.field("detail", content.openai_detail());
+    }
+    out.end_object().end_object();
+}
+
+fn assistant<'a>(out: &mut Writer<'_>, draft: &Draft<'a>, message: MessageRef<'a>) {
+    let preset = draft.provider.preset;
+    let has_calls = message.tool_calls().next().is_some();
+    match message.text() {
+        "" if has_calls => out.key("content").raw("null"),
+        text => out.field("content", text),
+    };
+    match draft.state(message, REASONING_KEY).zip(message.reasoning()) {
+        Some((key, reasoning)) => out.field(key, reasoning),
+        None if has_calls && preset.needs_reasoning => out.field("reasoning_content", ""),
+        None => out,
+    };
+    if !has_calls {
+        return;
+    }
+    out.key("tool_calls").array();
+    for (position, call) in message.tool_calls().enumerate() {
+        open_function(out).key("name").name(call.name());
+        out.key("arguments").arguments_string(call).end_object();
+        out.key("id").call_id(call.id(), preset.ids);
+        let extra = draft.call_state(message, EXTRA_CONTENT, position);
+        if let Some(extra) = extra.filter(|extra| json::is_valid(extra)) {
+            out.key("extra_content").raw(extra);
+        }
+        out.end_object();
+    }
+    out.end_array();
+}

@@ -1,0 +1,211 @@
+//! Reads a completion, or the chunks of one: they differ only in `message` and `delta`.
+
+use bespeak::ErrorKind;
+use bespeak::model::FinishReason;
+
+use super::calls::{Fragment, Progress};
+use crate::assembly::{Assembly, Field, Target};
+use crate::json::Reader;
+use crate::token::Inline;
+
+/// Reads the value of `reasoning_details`.
+pub(super) type Details<'a> = &'a mut dyn FnMut(&mut Reader<'_>, &mut Assembly<'_, '_>);
+
+pub(super) fn read(json: &mut Reader<'_>, reply: &mut Assembly<'_, '_>) {
+    read_with(json, reply, &mut |json, _| json.skip());
+}
+
+pub(super) fn read_with(json: &mut Reader<'_>, reply: &mut Assembly<'_, '_>, details: Details<'_>) {
+    let mut decoder = Decoder {
+        details,
+        latest_call: Progress::default(),
+        reasoning_key: "",
+        has_deltas: false,
+    };
+    reply.read_objects(json, &mut |json, _, reply| decoder.envelope(json, reply));
+}
+
+struct Decoder<'a> {
+    details: Details<'a>,
+    latest_call: Progress,
+    /// Some servers send the same reasoning under two keys. The first to have any is followed.
+    reasoning_key: &'static str,
+    has_deltas: bool,
+}
+
+impl Decoder<'_> {
+    fn envelope(&mut self, json: &mut Reader<'_>, reply: &mut Assembly<'_, '_>) {
+        let mut object = json.object();
+        while let Some(key) = object.next(json) {
+            match key {
+                b"choices" => {
+                    let (mut choices, mut is_first) = (json.array(), true);
+                    while choices.next(json) {
+                        self.choice(json, reply, is_first);
+                        is_first = false;
+                    }
+                }
+                b"id" => reply.metadata(json, Field::Id),
+                b"model" => reply.metadata(json, Field::Model),
+                b"created" => reply.created(json),
+                b"service_tier" => reply.metadata(json, Field::ServiceTier),
+                b"system_fingerprint" => reply.metadata(json, Field::Fingerprint),
+                b"usage" | b"x_groq" => usage(json, reply, 2),
+                _ => reply.failure.member(json, key),
+            }
+        }
+    }
+
+    fn choice(&mut self, json: &mut Reader<'_>, reply: &mut Assembly<'_, '_>, is_first: bool) {
+        let mut object = json.object();
+        while let Some(key) = object.next(json) {
+            match key {
+                b"delta" if json.peek() == Some(b'{') => {
+                    reply.release(Target::Nowhere);
+                    self.has_deltas = true;
+                    self.message(json, reply, is_first, true);
+                }
+                b"message" if !self.has_deltas && json.peek() == Some(b'{') => {
+                    self.message(json, reply, is_first, false);
+                    reply.is_over |= !json.in_event();
+                }
+                b"finish_reason" => finish_reason(json, reply),
+                b"error" => reply.failure.member(json, key),
+                _ => json.skip(),
+            }
+        }
+        reply.release(Target::Text);
+    }
+
+    fn message(
+        &mut self,
+        json: &mut Reader<'_>,
+        reply: &mut Assembly<'_, '_>,
+        is_first: bool,
+        is_delta: bool,
+    ) {
+        reply.saw_payload();
+        // A chunk may have a `message` that only repeats the `delta` after it.
+        let text = match json.in_event() && !is_delta {
+            true => Target::Held,
+            false => Target::Text,
+        };
+        let mut object = json.object();
+        while let Some(key) = object.next(json) {
+            match key {
+                b"tool_calls" => {
+                    let mut calls = json.array();
+                    while calls.next(json) {
+                        reply.release(Target::Text);
+                        Fragment::read(json, reply, &mut self.latest_call, is_delta);
+                    }
+                }
+                // One answer was asked for, but some gateways give each call a choice of its own.
+                _ if !is_first => json.skip(),
+                b"content" => content(json, reply, text, 2),
+                b"function_call" if json.peek() == Some(b'{') => {
+                    reply.release(Target::Text);
+                    Fragment::read(json, reply, &mut self.latest_call, is_delta);
+                }
+                b"refusal" => reply.pipe(json, Target::Refusal),
+                b"reasoning_content" => self.reasoning(json, reply, "reasoning_content"),
+                b"reasoning" => self.reasoning(json, reply, "reasoning"),
+                b"reasoning_details" => (self.details)(json, reply),
+                _ => json.skip(),
+            }
+        }
+    }
+
+    fn reasoning(
+        &mut self,
+        json: &mut Reader<'_>,
+        reply: &mut Assembly<'_, '_>,
+        key: &'static str,
+    ) {
+        let is_followed = self.reasoning_key.is_empty() || self.reasoning_key == key;
+        if !is_followed || json.peek() != Some(b'"') {
+            return json.skip();
+        }
+        while let Some(piece) = json.piece() {
+            if self.reasoning_key.is_empty() && reply.provider.preset.replays_reasoning {
+                reply.state(super::REASONING_KEY, key);
+            }
+            self.reasoning_key = key;
+            reply.push(Target::Reasoning, piece);
+        }
+    }
+}
+
+/// Reads a string, or a list of typed parts that may nest `levels` deep.
+fn content(json: &mut Reader<'_>, reply: &mut Assembly<'_, '_>, target: Target, levels: u8) {
+    if json.peek() != Some(b'[') || levels == 0 {
+        return reply.pipe(json, target);
+    }
+    let mut parts = json.array();
+    while parts.next(json) {
+        reply.release(Target::Text);
+        let mut kind = Inline::<16>::default();
+        let mut part = json.object();
+        while let Some(key) = part.next(json) {
+            match key {
+                b"type" => json.token(&mut kind),
+                b"text" => reply.pipe(json, Target::Held),
+                b"thinking" | b"summary" => content(json, reply, Target::Reasoning, levels - 1),
+                b"refusal" => reply.pipe(json, Target::Refusal),
+                _ => json.skip(),
+            }
+        }
+        reply.release(match kind.as_bytes() {
+            _ if levels == 1 => Target::Reasoning,
+            b"" | b"text" | b"output_text" => Target::Text,
+            b"thinking" | b"reasoning" => Target::Reasoning,
+            _ => Target::Nowhere,
+        });
+    }
+}
+
+fn finish_reason(json: &mut Reader<'_>, reply: &mut Assembly<'_, '_>) {
+    let mut word = Inline::<32>::default();
+    json.token(&mut word);
+    let word = word.as_bytes();
+    reply.finish = Some(match word {
+        b"" | b"null" => return,
+        b"stop" | b"eos" | b"end_turn" => FinishReason::Stop,
+        b"tool_calls" | b"function_call" => FinishReason::ToolCalls,
+        b"length" | b"model_length" | b"max_tokens" => FinishReason::Length,
+        b"content_filter" => FinishReason::ContentFilter,
+        b"error" => return reply.failure.report(ErrorKind::Server, word),
+        b"abort" => return reply.failure.report(ErrorKind::Truncated, word),
+        b"insufficient_system_resource" => {
+            return reply.failure.report(ErrorKind::Overloaded, word);
+        }
+        _ => FinishReason::Other,
+    });
+}
+
+/// Reads the counts of both OpenAI formats, from objects that may nest `levels` deep.
+pub(in crate::format) fn usage(json: &mut Reader<'_>, reply: &mut Assembly<'_, '_>, levels: u8) {
+    if json.peek() != Some(b'{') {
+        return json.skip();
+    }
+    let mut object = json.object();
+    while let Some(key) = object.next(json) {
+        let counts = &mut reply.counts;
+        let count = match key {
+            b"prompt_tokens" | b"input_tokens" => &mut counts.input,
+            b"completion_tokens" | b"output_tokens" => &mut counts.output,
+            b"cached_tokens" | b"prompt_cache_hit_tokens" => &mut counts.cached,
+            b"cache_write_tokens" => &mut counts.cache_written,
+            b"reasoning_tokens" => &mut counts.reasoning,
+            _ if levels > 0 && (key == b"usage" || key.ends_with(b"tokens_details")) => {
+                usage(json, reply, levels - 1);
+                continue;
+            }
+            _ => {
+                json.skip();
+                continue;
+            }
+        };
+        json.update(count);
+    }
+}

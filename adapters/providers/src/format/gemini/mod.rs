@@ -1,0 +1,43 @@
+//! Gemini's `generateContent`.
+
+mod message;
+mod request;
+mod response;
+
+use super::Codec;
+use crate::Provider;
+use crate::transport::{Header, Url};
+
+// The kinds of state.
+/// It is tied to a call, or else belongs to the text.
+const SIGNATURE: &str = "signature:";
+/// Gemini made the message's calls. Its data is [`WITH_IDS`] if Gemini also gave their ids.
+const CALLS: &str = "calls:";
+const WITH_IDS: &str = "ids";
+
+pub(super) const CODEC: Codec = Codec {
+    name: "gemini",
+    url: |provider, model, is_streamed| match is_streamed {
+        true => url(provider, model, ":streamGenerateContent?alt=sse"),
+        false => url(provider, model, ":generateContent"),
+    },
+    headers: |provider| [Header::key(provider, "x-goog-api-key"), Header::none()],
+    write: request::write,
+    read: response::read,
+};
+
+pub(crate) fn url<'a>(provider: &'a Provider, model: &'a str, method: &'static str) -> Url<'a> {
+    let url = Url::base(provider);
+    let has_version = url
+        .base_path()
+        .split('/')
+        .any(|part| part.starts_with("v1"));
+    // A name such as `tunedModels/mine` brings its own collection.
+    let prefix = match (has_version, model.contains('/')) {
+        (true, true) => "/",
+        (true, false) => "/models/",
+        (false, true) => "/v1beta/",
+        (false, false) => "/v1beta/models/",
+    };
+    url.with_rest([prefix, model, method, "", ""])
+}

@@ -1,0 +1,150 @@
+//! Reads a response. A stream is a series of them, with no marker at its end.
+
+use bespeak::ErrorKind;
+use bespeak::model::FinishReason;
+
+use super::{CALLS, SIGNATURE, WITH_IDS};
+use crate::assembly::{Assembly, CallName, Field, OpenCall, Target};
+use crate::json::Reader;
+use crate::token::{Inline, mentions};
+
+pub(super) fn read(json: &mut Reader<'_>, reply: &mut Assembly<'_, '_>) {
+    reply.read_objects(json, &mut |json, _, reply| envelope(json, reply));
+
+    // Gemini counts thoughts apart from the rest of the output.
+    let counts = &mut reply.counts;
+    if let Some(thoughts) = counts.reasoning {
+        counts.output = Some(counts.output.unwrap_or(0).saturating_add(thoughts));
+    }
+}
+
+fn envelope(json: &mut Reader<'_>, reply: &mut Assembly<'_, '_>) {
+    let mut object = json.object();
+    while let Some(key) = object.next(json) {
+        match key {
+            b"candidates" => {
+                let mut candidates = json.array();
+                if candidates.next(json) {
+                    candidate(json, reply);
+                }
+                while candidates.next(json) {
+                    json.skip();
+                }
+            }
+            b"promptFeedback" => json.only(b"blockReason", |json| {
+                let mut reason = Inline::<32>::default();
+                json.token(&mut reason);
+                if !reason.is_empty() {
+                    let reason = reason.as_bytes();
+                    reply.failure.report(ErrorKind::ContentFilter, reason);
+                }
+            }),
+            b"usageMetadata" => usage(json, reply),
+            b"responseId" => reply.metadata(json, Field::Id),
+            b"modelVersion" => reply.metadata(json, Field::Model),
+            b"createTime" => reply.created_on(json),
+            _ => reply.failure.member(json, key),
+        }
+    }
+}
+
+fn candidate(json: &mut Reader<'_>, reply: &mut Assembly<'_, '_>) {
+    reply.saw_payload();
+    let mut object = json.object();
+    while let Some(key) = object.next(json) {
+        match key {
+            b"content" => json.only(b"parts", |json| {
+                reply.is_over |= !json.in_event();
+                let mut parts = json.array();
+                while parts.next(json) {
+                    part(json, reply);
+                }
+            }),
+            b"finishReason" => finish_reason(json, reply),
+            _ => json.skip(),
+        }
+    }
+}
+
+fn part(json: &mut Reader<'_>, reply: &mut Assembly<'_, '_>) {
+    let (mut text, mut call, mut signature) = (Target::Text, None, None);
+    let mut object = json.object();
+    while let Some(key) = object.next(json) {
+        match key {
+            // Only a later key tells an answer from a thought.
+            b"text" => reply.pipe(json, Target::Held),
+            b"thought" => {
+                if json.flag() {
+                    text = Target::Reasoning;
+                }
+            }
+            b"functionCall" if json.peek() == Some(b'{') => {
+                reply.release(text);
+                call = function_call(json, reply);
+            }
+            b"thoughtSignature" if json.peek() == Some(b'"') => {
+                let state = reply.start_state(SIGNATURE);
+                reply.pipe(json, state);
+                signature = Some(state);
+            }
+            _ => json.skip(),
+        }
+    }
+    reply.release(text);
+    if let Some((state, call)) = signature.zip(call) {
+        reply.tie_to_call(state, call);
+    }
+}
+
+fn function_call(json: &mut Reader<'_>, reply: &mut Assembly<'_, '_>) -> Option<OpenCall> {
+    let mut called = CallName::default();
+    let mut object = json.object();
+    while let Some(key) = object.next(json) {
+        match key {
+            b"id" => json.token(&mut called.id),
+            b"name" => json.token(&mut called.name),
+            b"args" => json.text_or_json(&mut |piece| reply.push(Target::Held, piece)),
+            _ => json.skip(),
+        }
+    }
+    let call = reply.start_call(None)?;
+    reply.fill_call(call, &called);
+    if call.ordinal == 0 {
+        reply.state(CALLS, if called.id.is_empty() { "" } else { WITH_IDS });
+    }
+    Some(call)
+}
+
+fn finish_reason(json: &mut Reader<'_>, reply: &mut Assembly<'_, '_>) {
+    const FILTERS: &str = "SAFETY|RECITATION|BLOCKLIST|PROHIBITED|SPII|ARMOR";
+    let mut word = Inline::<40>::default();
+    json.token(&mut word);
+    let word = word.as_bytes();
+    reply.finish = Some(match word {
+        b"" | b"FINISH_REASON_UNSPECIFIED" => return,
+        b"STOP" => FinishReason::Stop,
+        b"MAX_TOKENS" | b"CONTINUATION" => FinishReason::Length,
+        b"MISSING_THOUGHT_SIGNATURE" => return reply.failure.report(ErrorKind::BadRequest, word),
+        _ if mentions(word, FILTERS) => FinishReason::ContentFilter,
+        _ if mentions(word, "MALFORMED|TOOL_CALL") => {
+            return reply.failure.report(ErrorKind::Server, word);
+        }
+        // Every other reason is one for which the model was stopped early.
+        _ => return reply.failure.report(ErrorKind::Truncated, word),
+    });
+}
+
+fn usage(json: &mut Reader<'_>, reply: &mut Assembly<'_, '_>) {
+    let mut object = json.object();
+    while let Some(key) = object.next(json) {
+        let counts = &mut reply.counts;
+        match key {
+            b"promptTokenCount" => json.update(&mut counts.input),
+            b"candidatesTokenCount" => json.update(&mut counts.output),
+            b"cachedContentTokenCount" => json.update(&mut counts.cached),
+            b"thoughtsTokenCount" => json.update(&mut counts.reasoning),
+            b"serviceTier" => reply.metadata(json, Field::ServiceTier),
+            _ => json.skip(),
+        }
+    }
+}

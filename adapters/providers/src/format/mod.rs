@@ -1,0 +1,93 @@
+//! The wire formats. Each has a request to write and a response to read.
+
+pub(crate) mod anthropic;
+pub(crate) mod chat;
+pub(crate) mod gemini;
+pub(crate) mod ollama;
+pub(crate) mod responses;
+
+use core::fmt;
+
+use crate::Provider;
+use crate::assembly::Assembly;
+use crate::draft::Draft;
+use crate::json::{Reader, Writer};
+use crate::transport::{Header, Url};
+
+/// The shape of requests and responses. A program links only the formats that it names.
+#[derive(Clone, Copy)]
+pub struct Format(pub(crate) &'static Codec);
+
+impl Format {
+    /// OpenAI's chat completions, which most servers speak.
+    pub const OPENAI_CHAT: Self = Format(&chat::CODEC);
+    /// Chat completions with the deprecated `functions`, `function_call` and role `function`.
+    pub const OPENAI_FUNCTIONS: Self = Format(&chat::LEGACY_CODEC);
+    /// OpenAI's Responses API.
+    pub const OPENAI_RESPONSES: Self = Format(&responses::CODEC);
+    /// Anthropic's Messages API.
+    pub const ANTHROPIC: Self = Format(&anthropic::CODEC);
+    /// Gemini's `generateContent`.
+    pub const GEMINI: Self = Format(&gemini::CODEC);
+    /// Ollama's `/api/chat`.
+    pub const OLLAMA: Self = Format(&ollama::CODEC);
+
+    /// A short name, such as `openai-chat`.
+    pub fn name(self) -> &'static str {
+        self.0.name
+    }
+}
+
+impl PartialEq for Format {
+    fn eq(&self, other: &Self) -> bool {
+        self.name() == other.name()
+    }
+}
+
+impl Eq for Format {}
+
+impl fmt::Debug for Format {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.name())
+    }
+}
+
+pub(crate) struct Codec {
+    /// It is stored with every state that the format makes, so it must never change.
+    pub(crate) name: &'static str,
+    /// Takes the provider, the model's name, and whether to stream.
+    pub(crate) url: for<'a> fn(&'a Provider, &'a str, bool) -> Url<'a>,
+    /// The key, and the version if there is one.
+    pub(crate) headers: fn(&Provider) -> [Header<'_>; 2],
+    pub(crate) write: fn(&mut Writer<'_>, &Draft<'_>),
+    pub(crate) read: fn(&mut Reader<'_>, &mut Assembly<'_, '_>),
+}
+
+/// The URL of one of OpenAI's endpoints. Azure's older API has a path for each `deployment`.
+pub(crate) fn openai_url<'a>(
+    provider: &'a Provider,
+    deployment: Option<&'a str>,
+    endpoint: &'static str,
+) -> Url<'a> {
+    let (mut url, preset) = (Url::base(provider), provider.preset);
+    url.trim(preset.openai_path);
+    let version = provider.api_version.as_str();
+    let query = if version.is_empty() {
+        ""
+    } else {
+        "?api-version="
+    };
+    if preset.has_deployments {
+        url.trim("/openai");
+    }
+    let (prefix, name) = match deployment {
+        _ if version.is_empty() || !preset.has_deployments => (preset.openai_path, ""),
+        Some(name) => ("/openai/deployments/", name),
+        None => ("/openai", ""),
+    };
+    url.with_rest([prefix, name, endpoint, query, version])
+}
+
+fn bearer(provider: &Provider) -> [Header<'_>; 2] {
+    [Header::key(provider, "authorization"), Header::none()]
+}

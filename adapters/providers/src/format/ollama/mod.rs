@@ -1,0 +1,26 @@
+//! Ollama's own API.
+
+mod request;
+mod response;
+
+use super::{Codec, bearer};
+use crate::Provider;
+use crate::transport::Url;
+
+/// The only kind of state. It says that the message's reasoning came from this server.
+const THINKING: &str = "thinking:";
+
+pub(super) const CODEC: Codec = Codec {
+    name: "ollama",
+    url: |provider, _, _| url(provider, "/api/chat"),
+    headers: bearer,
+    write: request::write,
+    read: response::read,
+};
+
+pub(crate) fn url<'a>(provider: &'a Provider, endpoint: &'static str) -> Url<'a> {
+    let mut url = Url::base(provider);
+    url.trim("/v1");
+    url.trim("/api");
+    url.with_rest([endpoint, "", "", "", ""])
+}

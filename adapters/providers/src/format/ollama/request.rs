@@ -1,0 +1,93 @@
+//! Writes the request.
+
+use bespeak::message::{MediaKind, MessageRef};
+use bespeak::model::{Effort, ToolChoice};
+
+use super::THINKING;
+use crate::draft::{Content, Draft, Sampling, effort_name};
+use crate::json::Writer;
+use crate::provider::GRAMMAR_DIALECT;
+
+const SAMPLING: Sampling = Sampling {
+    max_tokens: "num_predict",
+    ..Sampling::USUAL
+};
+
+pub(super) fn write(out: &mut Writer<'_>, draft: &Draft<'_>) {
+    draft.check_media(out);
+    out.field("model", draft.model).key("messages").array();
+    for each in draft.request.messages() {
+        message(out, draft, each);
+    }
+    out.end_array();
+
+    match draft.request.tool_choice() {
+        ToolChoice::Auto if draft.has_tools() => tools(out, draft),
+        ToolChoice::Auto | ToolChoice::None => {}
+        _ => out.unsupported("a forced tool call"),
+    }
+    if let Some(schema) = draft.request.schema() {
+        let dialect = GRAMMAR_DIALECT.with_strict(schema.fits_strict());
+        out.key("format").schema(schema, dialect);
+    }
+    out.key("options").object();
+    SAMPLING.write(out, draft.request.parameters());
+    out.end_object();
+    match draft.request.parameters().reasoning_effort() {
+        Some(Effort::None) => out.key("think").flag(false),
+        Some(effort) => out.field("think", effort_name(effort)),
+        None => out,
+    };
+    // Otherwise it drops what does not fit its context, and answers as if it had read it.
+    out.key("truncate").flag(false).key("shift").flag(false);
+    out.key("stream").flag(draft.request.is_streamed());
+}
+
+fn message<'a>(out: &mut Writer<'_>, draft: &Draft<'a>, message: MessageRef<'a>) {
+    out.object().field("role", message.role().as_str());
+    out.key("content").speech(message.name(), message.text());
+    if let Some((_, reasoning)) = draft.state(message, THINKING).zip(message.reasoning()) {
+        out.field("thinking", reasoning);
+    }
+    if message.media().next().is_some() {
+        out.key("images").array();
+        for media in message.media() {
+            let content = Content::of(media, out);
+            match (content.kind, content.link()) {
+                (MediaKind::Image, None) => content.write_data(out),
+                _ => content.refuse(out),
+            }
+        }
+        out.end_array();
+    }
+    if message.tool_calls().next().is_some() {
+        out.key("tool_calls").array();
+        for call in message.tool_calls() {
+            out.object().field("id", call.id()).key("function").object();
+            out.field("name", call.name());
+            out.key("arguments").arguments_object(call);
+            out.end_object().end_object();
+        }
+        out.end_array();
+    }
+    if let Some(result) = message.tool_result() {
+        out.field("tool_name", result.name());
+        out.field("tool_call_id", result.id());
+    }
+    out.end_object();
+}
+
+fn tools(out: &mut Writer<'_>, draft: &Draft<'_>) {
+    if draft.provider.quirks.strict_tools {
+        out.unsupported("strict tools");
+    }
+    out.key("tools").array();
+    for tool in draft.request.tools() {
+        out.object().field("type", "function");
+        out.key("function").object().tool_heading(&tool);
+        out.key("parameters");
+        out.schema(tool.parameters(), GRAMMAR_DIALECT);
+        out.end_object().end_object();
+    }
+    out.end_array();
+}

@@ -1,0 +1,90 @@
+//! Reads a response. A stream is one a line, and the last says `done`.
+
+use bespeak::model::FinishReason;
+
+use super::THINKING;
+use crate::assembly::{Assembly, CallName, Field, Target};
+use crate::json::Reader;
+use crate::token::Inline;
+
+pub(super) fn read(json: &mut Reader<'_>, reply: &mut Assembly<'_, '_>) {
+    let mut has_thought = false;
+    reply.read_objects(json, &mut |json, _, reply| {
+        let mut object = json.object();
+        while let Some(key) = object.next(json) {
+            match key {
+                b"message" if json.peek() == Some(b'{') => message(json, reply, &mut has_thought),
+                b"done" => reply.is_over = json.flag(),
+                b"done_reason" => done_reason(json, reply),
+                b"prompt_eval_count" => json.update(&mut reply.counts.input),
+                b"eval_count" => json.update(&mut reply.counts.output),
+                b"model" => reply.metadata(json, Field::Model),
+                b"created_at" => reply.created_on(json),
+                _ => reply.failure.member(json, key),
+            }
+        }
+    });
+}
+
+fn message(json: &mut Reader<'_>, reply: &mut Assembly<'_, '_>, has_thought: &mut bool) {
+    reply.saw_payload();
+    let mut object = json.object();
+    while let Some(key) = object.next(json) {
+        match key {
+            b"content" => reply.pipe(json, Target::Text),
+            b"thinking" => {
+                while let Some(piece) = json.piece() {
+                    if !core::mem::replace(has_thought, true) {
+                        reply.state(THINKING, "");
+                    }
+                    reply.push(Target::Reasoning, piece);
+                }
+            }
+            b"tool_calls" => {
+                let mut calls = json.array();
+                while calls.next(json) {
+                    tool_call(json, reply);
+                }
+            }
+            _ => json.skip(),
+        }
+    }
+}
+
+/// Ollama sends each call whole.
+fn tool_call(json: &mut Reader<'_>, reply: &mut Assembly<'_, '_>) {
+    let mut called = CallName::default();
+    let mut object = json.object();
+    while let Some(key) = object.next(json) {
+        match key {
+            b"id" => json.token(&mut called.id),
+            b"function" => {
+                let mut function = json.object();
+                while let Some(key) = function.next(json) {
+                    match key {
+                        b"name" => json.token(&mut called.name),
+                        b"arguments" => {
+                            json.text_or_json(&mut |text| reply.push(Target::Held, text))
+                        }
+                        _ => json.skip(),
+                    }
+                }
+            }
+            _ => json.skip(),
+        }
+    }
+    if let Some(call) = reply.start_call(None) {
+        reply.fill_call(call, &called);
+    }
+}
+
+fn done_reason(json: &mut Reader<'_>, reply: &mut Assembly<'_, '_>) {
+    let mut word = Inline::<16>::default();
+    json.token(&mut word);
+    reply.finish = match word.as_bytes() {
+        b"" => None,
+        b"stop" => Some(FinishReason::Stop),
+        b"length" => Some(FinishReason::Length),
+        _ => Some(FinishReason::Other),
+    };
+}

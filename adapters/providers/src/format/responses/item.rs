@@ -1,0 +1,157 @@
+//! The items of a response's output: messages, reasoning and calls.
+
+use super::{CALL, ENCRYPTED, MESSAGE, REASONING};
+use crate::assembly::{Assembly, CallName, Target};
+use crate::json::Reader;
+use crate::token::{Inline, fingerprint};
+
+/// What has been passed on already, and so must not be passed on again.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Seen {
+    pub(super) text: bool,
+    pub(super) refusal: bool,
+    pub(super) reasoning: bool,
+    pub(super) calls: bool,
+    /// Encrypted reasoning, which is replayed with the ids of the items that follow it.
+    pub(super) encrypted: bool,
+}
+
+/// An item whose text or arguments are held.
+#[derive(Default)]
+pub(super) struct Item {
+    kind: Inline<16>,
+    id: Inline<128>,
+    called: CallName,
+    is_encrypted: bool,
+}
+
+impl Item {
+    pub(super) fn read(json: &mut Reader<'_>, reply: &mut Assembly<'_, '_>, repeats: Seen) -> Self {
+        reply.saw_payload();
+        let mut item = Item::default();
+        let mut object = json.object();
+        while let Some(key) = object.next(json) {
+            match key {
+                b"type" => json.token(&mut item.kind),
+                b"id" => json.token(&mut item.id),
+                b"call_id" => json.token(&mut item.called.id),
+                b"name" => json.token(&mut item.called.name),
+                b"arguments" => json.text_or_json(&mut |piece| reply.push(Target::Held, piece)),
+                b"content" | b"summary" if json.peek() == Some(b'[') => parts(json, reply, repeats),
+                b"encrypted_content" if !repeats.encrypted && json.peek() == Some(b'"') => {
+                    let mut state = None;
+                    while let Some(piece) = json.piece() {
+                        let state = *state.get_or_insert_with(|| reply.start_state(ENCRYPTED));
+                        reply.push(state, piece);
+                    }
+                    item.is_encrypted = state.is_some();
+                }
+                _ => json.skip(),
+            }
+        }
+        if item.id.is_cut() {
+            item.id.clear();
+        }
+        item
+    }
+
+    pub(super) fn is_call(&self) -> bool {
+        self.kind.as_bytes() == b"function_call"
+    }
+
+    /// What deltas call the item by. llama.cpp gives no index, and no id but the call's.
+    fn key(&self, index: Option<u32>) -> Option<u32> {
+        let id = match self.id.as_bytes() {
+            b"" => self.called.id.as_bytes(),
+            id => id,
+        };
+        index.or(Some(fingerprint(0, id)))
+    }
+
+    /// Takes an item that deltas will fill.
+    pub(super) fn begin(&self, reply: &mut Assembly<'_, '_>, index: Option<u32>, seen: &mut Seen) {
+        // Whatever it holds already comes again, in deltas or when it is done.
+        reply.release(Target::Nowhere);
+        if self.is_call()
+            && let Some(call) = reply.start_call(self.key(index))
+        {
+            seen.calls = true;
+            reply.fill_call(call, &self.called);
+        }
+    }
+
+    /// Takes a whole item, but for the kinds of content that it `repeats`.
+    pub(super) fn finish(
+        &self,
+        reply: &mut Assembly<'_, '_>,
+        index: Option<u32>,
+        repeats: Seen,
+        seen: &mut Seen,
+    ) {
+        let is_replayed = seen.encrypted && !repeats.encrypted;
+        match self.kind.as_bytes() {
+            b"message" => {
+                if !repeats.text {
+                    seen.text |= reply.held_len() > 0;
+                    reply.release(Target::Text);
+                }
+                if is_replayed {
+                    reply.state(MESSAGE, self.id.as_str());
+                }
+            }
+            b"reasoning" => {
+                if !repeats.reasoning {
+                    seen.reasoning |= reply.held_len() > 0;
+                    reply.release(Target::Reasoning);
+                }
+                if self.is_encrypted {
+                    seen.encrypted = true;
+                    reply.state(REASONING, self.id.as_str());
+                }
+            }
+            _ if self.is_call() => {
+                self.finish_call(reply, index, repeats.calls);
+                seen.calls = true;
+                if is_replayed {
+                    reply.state(CALL, self.id.as_str());
+                }
+            }
+            _ => {}
+        }
+        reply.release(Target::Nowhere);
+    }
+
+    fn finish_call(&self, reply: &mut Assembly<'_, '_>, index: Option<u32>, may_repeat: bool) {
+        let (id, _) = self.called.fingerprints();
+        let key = self.key(index);
+        let calls = &reply.calls;
+        let by_id = || calls.find(None, id).filter(|_| id != 0);
+        let known = calls.find(key, id).or_else(by_id).or(calls.find(key, 0));
+        let call = match known.filter(|_| may_repeat) {
+            Some(call) => Some(call),
+            // Some gateways change every id between a stream and its summary.
+            None if may_repeat && index.is_none() => None,
+            None => reply.start_call(key),
+        };
+        if let Some(call) = call {
+            if call.has_arguments {
+                reply.release(Target::Nowhere);
+            }
+            reply.fill_call(call, &self.called);
+        }
+    }
+}
+
+fn parts(json: &mut Reader<'_>, reply: &mut Assembly<'_, '_>, repeats: Seen) {
+    let mut parts = json.array();
+    while parts.next(json) {
+        let mut part = json.object();
+        while let Some(key) = part.next(json) {
+            match key {
+                b"text" => reply.pipe(json, Target::Held),
+                b"refusal" if !repeats.refusal => reply.pipe(json, Target::Refusal),
+                _ => json.skip(),
+            }
+        }
+    }
+}

@@ -1,0 +1,181 @@
+//! Writes the request.
+
+use bespeak::message::{MediaKind, MessageRef, Role, ToolCall};
+use bespeak::model::ToolChoice;
+
+use super::{CALL, ENCRYPTED, MESSAGE, REASONING};
+use crate::draft::{Content, Draft, Ids, Sampling, effort_name};
+use crate::json::Writer;
+use crate::provider::OPENAI_DIALECT;
+
+const SAMPLING: Sampling = Sampling {
+    top_k: "",
+    frequency_penalty: "",
+    presence_penalty: "",
+    max_tokens: "max_output_tokens",
+    seed: "",
+    stop: "",
+    ..Sampling::USUAL
+};
+
+pub(super) fn write(out: &mut Writer<'_>, draft: &Draft<'_>) {
+    draft.check_media(out);
+    out.field("model", draft.model).key("input").array();
+    for message in draft.request.messages() {
+        match (message.role(), message.tool_result()) {
+            (_, Some(result)) => {
+                out.object().field("type", "function_call_output");
+                out.key("call_id").call_id(result.id(), Ids::Short);
+                out.field("output", result.text()).end_object();
+            }
+            (Role::Assistant, _) => assistant(out, draft, message),
+            (Role::System, _) if draft.provider.quirks.developer_role => {
+                input(out, "developer", message);
+            }
+            (role, _) => input(out, role.as_str(), message),
+        }
+    }
+    out.end_array();
+    if draft.has_tools() {
+        tools(out, draft);
+    }
+
+    if let Some(schema) = draft.request.schema() {
+        let is_strict = schema.fits_strict();
+        out.key("text").object().key("format").object();
+        out.field("type", "json_schema")
+            .field("name", schema.name());
+        out.key("strict").flag(is_strict).key("schema");
+        out.schema(schema, OPENAI_DIALECT.with_strict(is_strict));
+        out.end_object().end_object();
+    }
+    SAMPLING.write(out, draft.request.parameters());
+    if let Some(effort) = draft.request.parameters().reasoning_effort() {
+        out.key("reasoning").object();
+        out.field("effort", effort_name(effort)).end_object();
+    }
+    out.key("store").flag(false);
+    if draft.request.is_streamed() {
+        out.key("stream").flag(true);
+    }
+}
+
+fn input(out: &mut Writer<'_>, role: &str, message: MessageRef<'_>) {
+    out.object().field("type", "message").field("role", role);
+    out.key("content");
+    if message.media().next().is_none() {
+        out.speech(message.name(), message.text()).end_object();
+        return;
+    }
+    out.array();
+    if message.name().is_some() || !message.text().is_empty() {
+        out.object().field("type", "input_text").key("text");
+        out.speech(message.name(), message.text()).end_object();
+    }
+    for media in message.media() {
+        let content = Content::of(media, out);
+        out.object();
+        match content.kind {
+            MediaKind::Image => {
+                out.field("type", "input_image");
+                content.write_url(
+                    out.field("detail", content.openai_detail())
+                        .key("image_url"),
+                );
+            }
+            MediaKind::Pdf if content.link().is_some() => {
+                content.write_url(out.field("type", "input_file").key("file_url"));
+            }
+            MediaKind::Pdf => {
+                out.field("type", "input_file");
+                content.write_url(out.field("filename", "document.pdf").key("file_data"));
+            }
+            _ => content.refuse(out),
+        }
+        out.end_object();
+    }
+    out.end_array().end_object();
+}
+
+/// Writes the items that the states list, in their order, and then any others.
+fn assistant<'a>(out: &mut Writer<'_>, draft: &Draft<'a>, message: MessageRef<'a>) {
+    let mut text = Some(message.text()).filter(|text| !text.is_empty());
+    let mut calls = message.tool_calls().peekable();
+    let mut encrypted = None;
+    for state in draft.states(message) {
+        if let Some(content) = state.strip_prefix(ENCRYPTED) {
+            encrypted = Some(content);
+        } else if let Some(id) = state.strip_prefix(REASONING) {
+            // Reasoning that led to nothing is refused.
+            let has_sequel = text.is_some() || calls.peek().is_some();
+            if let Some(content) = encrypted.take().filter(|_| has_sequel) {
+                open_item(out, "reasoning", id).key("summary").raw("[]");
+                out.field("encrypted_content", content).end_object();
+            }
+        } else if let Some(id) = state.strip_prefix(MESSAGE) {
+            output_message(out, id, text.take());
+        } else if let Some(id) = state.strip_prefix(CALL)
+            && let Some(call) = calls.next()
+        {
+            function_call(out, id, call);
+        }
+    }
+    output_message(out, "", text);
+    for call in calls {
+        function_call(out, "", call);
+    }
+}
+
+fn open_item<'w, 'a>(out: &'w mut Writer<'a>, kind: &str, id: &str) -> &'w mut Writer<'a> {
+    out.object().field("type", kind);
+    if id.is_empty() {
+        out
+    } else {
+        out.field("id", id)
+    }
+}
+
+fn output_message(out: &mut Writer<'_>, id: &str, text: Option<&str>) {
+    let Some(text) = text else { return };
+    open_item(out, "message", id).field("role", "assistant");
+    if id.is_empty() {
+        out.field("content", text);
+    } else {
+        out.field("status", "completed").key("content").array();
+        out.object()
+            .field("type", "output_text")
+            .field("text", text);
+        out.key("annotations").raw("[]").end_object().end_array();
+    }
+    out.end_object();
+}
+
+fn function_call(out: &mut Writer<'_>, id: &str, call: ToolCall<'_>) {
+    open_item(out, "function_call", id);
+    out.key("call_id").call_id(call.id(), Ids::Short);
+    out.key("name").name(call.name());
+    out.key("arguments").arguments_string(call).end_object();
+}
+
+fn tools(out: &mut Writer<'_>, draft: &Draft<'_>) {
+    out.key("tools").array();
+    for tool in draft.request.tools() {
+        let is_strict = draft.provider.quirks.strict_tools && tool.parameters().fits_strict();
+        out.object().field("type", "function").tool_heading(&tool);
+        // Left out, it would mean true.
+        out.key("strict").flag(is_strict).key("parameters");
+        out.schema(tool.parameters(), OPENAI_DIALECT.with_strict(is_strict));
+        out.end_object();
+    }
+    out.end_array();
+
+    match draft.request.tool_choice() {
+        ToolChoice::None => out.field("tool_choice", "none"),
+        ToolChoice::Required => out.field("tool_choice", "required"),
+        ToolChoice::Named(name) => {
+            out.key("tool_choice").object().field("type", "function");
+            out.field("name", name).end_object()
+        }
+        _ => out,
+    };
+}

@@ -1,0 +1,126 @@
+//! Reads typed events. A plain response passes for an event with no type.
+
+use bespeak::ErrorKind;
+
+use super::item::{Item, Seen};
+use super::response::Ending;
+use crate::assembly::{Assembly, CallName, Target};
+use crate::json::Reader;
+use crate::token::{Inline, Token, fingerprint};
+
+pub(super) fn read(json: &mut Reader<'_>, reply: &mut Assembly<'_, '_>) {
+    let mut decoder = Decoder::default();
+    reply.read_objects(json, &mut |json, name, reply| {
+        decoder.event(json, name, reply);
+    });
+}
+
+#[derive(Default)]
+struct Decoder {
+    seen: Seen,
+    /// What came in pieces, and is repeated when its item is done.
+    deltas: Seen,
+}
+
+impl Decoder {
+    fn event(&mut self, json: &mut Reader<'_>, name: &Token, reply: &mut Assembly<'_, '_>) {
+        let mut kind = Inline::<48>::default();
+        kind.push(name.as_bytes());
+        let (mut index, mut item_id, mut item) = (None, None, None);
+        let mut ending = Ending::default();
+        let mut object = json.object();
+        while let Some(key) = object.next(json) {
+            match key {
+                b"type" => json.token(&mut kind),
+                b"output_index" => index = json.count(),
+                b"item_id" => {
+                    let mut id = Inline::<128>::default();
+                    json.token(&mut id);
+                    item_id = Some(fingerprint(0, id.as_bytes()));
+                }
+                b"delta" | b"arguments" if json.peek() == Some(b'"') => {
+                    reply.saw_payload();
+                    let target = self.target(&kind).unwrap_or(Target::Held);
+                    reply.pipe(json, target);
+                }
+                b"item" => {
+                    let is_added = kind.as_bytes() == b"response.output_item.added";
+                    let repeats = Seen {
+                        encrypted: is_added,
+                        ..self.deltas
+                    };
+                    item = Some(Item::read(json, reply, repeats));
+                }
+                b"response" => {
+                    reply.saw_payload();
+                    let mut response = json.object();
+                    while let Some(key) = response.next(json) {
+                        ending.member(json, key, reply, &mut self.seen);
+                    }
+                }
+                _ => ending.member(json, key, reply, &mut self.seen),
+            }
+        }
+
+        match (short(&kind), &item) {
+            (b"output_item.added", Some(item)) => {
+                self.deltas.calls |= item.is_call();
+                item.begin(reply, index, &mut self.seen);
+            }
+            (b"output_item.done", Some(item)) => {
+                item.finish(reply, index, self.deltas, &mut self.seen)
+            }
+            (b"function_call_arguments.delta", _) => arguments(reply, index.or(item_id), false),
+            (b"function_call_arguments.done", _) => arguments(reply, index.or(item_id), true),
+            (b"error", _) => reply.failure.report(ErrorKind::Server, b""),
+            (status @ (b"completed" | b"incomplete" | b"failed"), _) => {
+                if ending.status.is_empty() {
+                    ending.status.push(status);
+                }
+                ending.apply(reply, true);
+            }
+            (b"" | b"done", _) => ending.apply(reply, json.in_event()),
+            _ => {
+                if let Some(target) = self.target(&kind) {
+                    reply.release(target);
+                }
+            }
+        }
+        reply.release(Target::Nowhere);
+    }
+
+    /// Where the delta of an event of this `kind` goes, if that depends on nothing else.
+    fn target(&mut self, kind: &Token) -> Option<Target> {
+        let (seen, deltas) = (&mut self.seen, &mut self.deltas);
+        match short(kind) {
+            b"output_text.delta" => {
+                (seen.text, deltas.text) = (true, true);
+                Some(Target::Text)
+            }
+            b"refusal.delta" => {
+                (seen.refusal, deltas.refusal) = (true, true);
+                Some(Target::Refusal)
+            }
+            b"reasoning_summary_text.delta" | b"reasoning_text.delta" | b"reasoning.delta" => {
+                (seen.reasoning, deltas.reasoning) = (true, true);
+                Some(Target::Reasoning)
+            }
+            _ => None,
+        }
+    }
+}
+
+fn short(kind: &Token) -> &[u8] {
+    let kind = kind.as_bytes();
+    kind.strip_prefix(b"response.").unwrap_or(kind)
+}
+
+/// Gives held arguments to their call. Arguments that are `whole` repeat any deltas.
+fn arguments(reply: &mut Assembly<'_, '_>, key: Option<u32>, whole: bool) {
+    // A call that was never announced brings its arguments again when it is done.
+    if let Some(call) = reply.calls.find(key, 0)
+        && !(whole && call.has_arguments)
+    {
+        reply.fill_call(call, &CallName::default());
+    }
+}

@@ -1,0 +1,116 @@
+//! Finds the JSON objects in a body: a single one, one a line, or one a server-sent event.
+//!
+//! The body itself tells which, because servers mislabel it, answer a request for a stream with
+//! one object, and stream when nobody asked.
+
+use bespeak::ErrorKind;
+
+use super::Reader;
+use crate::token::{Inline, Token};
+
+/// What comes next in a body.
+#[derive(PartialEq)]
+pub(crate) enum Frame {
+    /// An object, which the caller must now read.
+    Object,
+    /// The data of an `error` event or field, which may be anything.
+    Error,
+    /// Text that belongs to no framing, such as a web page.
+    Foreign,
+    /// The `[DONE]` marker.
+    Done,
+    End,
+}
+
+impl Reader<'_> {
+    /// Moves to the next frame. `event` gets the name of its event, if it has one.
+    pub(crate) fn frame(&mut self, event: &mut Token) -> Frame {
+        event.clear();
+        while !self.fault.is_set() {
+            self.in_event = false;
+            let mut field = Inline::<8>::default();
+            match self.peek() {
+                None => break,
+                Some(b'{') => return Frame::Object,
+                Some(b'<') => return Frame::Foreign,
+                // A byte order mark.
+                Some(0xEF) => {
+                    self.literal("\u{FEFF}");
+                    continue;
+                }
+                Some(_) if cfg!(feature = "std") && self.unread().starts_with(b"data: {") => {
+                    self.start += "data: ".len();
+                    return self.data(event);
+                }
+                Some(_) => self.line_until(b':', &mut field),
+            }
+            match field.as_bytes() {
+                b"data" if self.has_value() => return self.data(event),
+                b"error" if self.has_value() => return Frame::Error,
+                b"event" if self.has_value() => {
+                    event.clear();
+                    self.line_until(b'\n', event);
+                }
+                _ => self.line_until(b'\n', &mut field),
+            }
+        }
+        Frame::End
+    }
+
+    /// Moves to the JSON in an error's body, if it starts with JSON or with an event.
+    pub(crate) fn seek_json(&mut self) -> bool {
+        self.peek();
+        while self.unread().len() < "event:".len() && self.refill() {}
+        if self.unread().starts_with(b"data:") || self.unread().starts_with(b"event:") {
+            self.frame(&mut Inline::<0>::default());
+        }
+        matches!(self.peek(), Some(b'{' | b'['))
+    }
+
+    /// Whether the current object is the data of a server-sent event.
+    pub(crate) fn in_event(&self) -> bool {
+        self.in_event
+    }
+
+    /// Fails if anything but white space is left.
+    pub(crate) fn expect_end(&mut self) {
+        if self.peek().is_some() {
+            self.stop(ErrorKind::Malformed, "the response goes on after its end");
+        }
+    }
+
+    fn data(&mut self, event: &Token) -> Frame {
+        self.in_event = true;
+        match self.peek() {
+            _ if event.as_bytes() == b"error" => Frame::Error,
+            Some(b'{') => Frame::Object,
+            Some(b'[') => {
+                self.literal("[DONE]");
+                Frame::Done
+            }
+            _ => Frame::Foreign,
+        }
+    }
+
+    /// Passes a field's colon and tells whether its line has more.
+    fn has_value(&mut self) -> bool {
+        while let Some(b':' | b' ' | b'\t') = self.peek_byte() {
+            self.start += 1;
+        }
+        !matches!(self.peek_byte(), None | Some(b'\r' | b'\n'))
+    }
+
+    /// Reads up to `stop` or the end of the line, whichever is first.
+    pub(crate) fn line_until(&mut self, stop: u8, text: &mut Token) {
+        while self.peek_byte().is_some() {
+            let unread = self.unread();
+            let is_inside = |byte: &&u8| ![stop, b'\r', b'\n'].contains(byte);
+            let run = unread.iter().take_while(is_inside).count();
+            text.push(&unread[..run]);
+            self.start += run;
+            if self.start < self.end {
+                return;
+            }
+        }
+    }
+}

@@ -1,0 +1,163 @@
+//! Objects, arrays and scalars. A null stands for an empty value of any type.
+//!
+//! ```text
+//! let mut object = json.object();
+//! while let Some(key) = object.next(json) {
+//!     match key {
+//!         b"count" => count = json.count(),
+//!         _ => json.skip(),
+//!     }
+//! }
+//! ```
+
+use super::{Reader, plain_run};
+use crate::token::{Inline, Token};
+
+#[derive(Clone, Copy, PartialEq)]
+enum Place {
+    First,
+    Later,
+    Closed,
+}
+
+/// The members of an object. The caller reads or skips the value of each.
+pub(crate) struct Members {
+    place: Place,
+    /// Longer than every key that a codec knows, so a key that was cut matches none.
+    key: Inline<32>,
+}
+
+impl Members {
+    #[inline]
+    pub(crate) fn next(&mut self, json: &mut Reader<'_>) -> Option<&[u8]> {
+        json.member(&mut self.place, &mut self.key)
+            .then(|| self.key.as_bytes())
+    }
+}
+
+/// The items of an array. The caller reads or skips each.
+pub(crate) struct Items(Place);
+
+impl Items {
+    pub(crate) fn next(&mut self, json: &mut Reader<'_>) -> bool {
+        json.advance(&mut self.0, b']')
+    }
+}
+
+impl Reader<'_> {
+    pub(crate) fn object(&mut self) -> Members {
+        Members {
+            place: self.open(b'{'),
+            key: Inline::default(),
+        }
+    }
+
+    pub(crate) fn array(&mut self) -> Items {
+        Items(self.open(b'['))
+    }
+
+    /// Passes over an object's other members and calls `read` for the value of `wanted`.
+    pub(crate) fn only(&mut self, wanted: &[u8], mut read: impl FnMut(&mut Self)) {
+        let mut object = self.object();
+        while let Some(key) = object.next(self) {
+            if key == wanted {
+                read(self);
+            } else {
+                self.skip();
+            }
+        }
+    }
+
+    /// The whole part of a number that is not negative, quoted or not.
+    pub(crate) fn count(&mut self) -> Option<u32> {
+        let mut digits = Inline::<12>::default();
+        self.token(&mut digits);
+        whole_part(digits.as_bytes())
+    }
+
+    /// Replaces `count`, if the value is one.
+    pub(crate) fn update(&mut self, count: &mut Option<u32>) {
+        *count = self.count().or(*count);
+    }
+
+    /// Whether the value is `true`.
+    pub(crate) fn flag(&mut self) -> bool {
+        let is_true = self.peek() == Some(b't');
+        self.skip();
+        is_true
+    }
+
+    /// Takes the opening `byte` of a value, or a whole null.
+    #[inline]
+    pub(super) fn enter(&mut self, byte: u8) -> bool {
+        let found = self.eat(byte);
+        if !found {
+            self.literal("null");
+        }
+        found
+    }
+
+    fn open(&mut self, bracket: u8) -> Place {
+        if self.enter(bracket) {
+            Place::First
+        } else {
+            Place::Closed
+        }
+    }
+
+    #[inline]
+    fn advance(&mut self, place: &mut Place, closer: u8) -> bool {
+        let has_more = match *place {
+            Place::First => !self.eat(closer) && !self.fault.is_set(),
+            Place::Later if self.eat(b',') => true,
+            Place::Later => {
+                self.expect(closer);
+                false
+            }
+            Place::Closed => false,
+        };
+        *place = if has_more {
+            Place::Later
+        } else {
+            Place::Closed
+        };
+        has_more
+    }
+
+    fn member(&mut self, place: &mut Place, key: &mut Token) -> bool {
+        if !self.advance(place, b'}') {
+            return false;
+        }
+        if self.peek() != Some(b'"') {
+            self.unexpected();
+            return false;
+        }
+        if !(cfg!(feature = "std") && self.plain_key(key)) {
+            self.token(key);
+        }
+        self.expect(b':')
+    }
+
+    /// The quick way to read a key that has arrived whole and has no escapes.
+    #[inline]
+    fn plain_key(&mut self, key: &mut Token) -> bool {
+        let inside = self.unread().get(1..).unwrap_or_default();
+        let Some((name, [b'"', ..])) = inside.split_at_checked(plain_run(inside)) else {
+            return false;
+        };
+        if !name.is_ascii() {
+            return false;
+        }
+        key.clear();
+        key.push(name);
+        self.start += name.len() + 2;
+        true
+    }
+}
+
+/// The number that the digits at the start of `text` spell, if there are any and it fits.
+pub(crate) fn whole_part(text: &[u8]) -> Option<u32> {
+    let mut digits = text.iter().map_while(|&byte| char::from(byte).to_digit(10));
+    let first = digits.next()?;
+    digits.try_fold(first, |sum, digit| sum.checked_mul(10)?.checked_add(digit))
+}

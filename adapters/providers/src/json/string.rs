@@ -1,0 +1,188 @@
+//! Strings, read in pieces of whatever has arrived.
+
+use super::{Reader, plain_run};
+use crate::token::Token;
+
+/// Why an escape could not be read.
+enum Unread {
+    Incomplete,
+    Invalid,
+}
+
+impl Reader<'_> {
+    /// The next piece of a string, never empty. Call it until it returns `None`. A null has no
+    /// pieces.
+    pub(crate) fn piece(&mut self) -> Option<&str> {
+        if !self.in_string && !self.enter(b'"') {
+            return None;
+        }
+        self.next_piece(true)
+    }
+
+    /// Like [`piece`](Self::piece), but with its escapes left in.
+    pub(crate) fn escaped_piece(&mut self) -> Option<&str> {
+        if !self.in_string && !self.enter(b'"') {
+            return None;
+        }
+        self.next_piece(false)
+    }
+
+    /// Reads a short string, or the text of a number. Any other value leaves `token` empty.
+    pub(crate) fn token(&mut self, token: &mut Token) {
+        token.clear();
+        match self.peek() {
+            Some(b'"') => {
+                while let Some(piece) = self.piece() {
+                    token.push(piece.as_bytes());
+                }
+            }
+            Some(b'-' | b'0'..=b'9') => self.number(&mut |piece| token.push(piece.as_bytes())),
+            _ => self.skip(),
+        }
+    }
+
+    /// Passes the rest of a string whose opening quote was taken.
+    #[inline]
+    pub(super) fn skip_string(&mut self) {
+        self.start += plain_run(self.unread());
+        if self.unread().first() == Some(&b'"') {
+            self.start += 1;
+        } else {
+            self.skip_awkward_string();
+        }
+    }
+
+    /// Nobody reads this text, so broken characters in it do no harm and are let through.
+    #[inline(never)]
+    fn skip_awkward_string(&mut self) {
+        loop {
+            self.start += plain_run(self.unread());
+            match self.unread() {
+                [b'"', ..] => return self.start += 1,
+                [] => {}
+                rest => match escape_unit(rest) {
+                    Ok((_, length)) => {
+                        self.start += length;
+                        continue;
+                    }
+                    Err(Unread::Incomplete) => {}
+                    Err(Unread::Invalid) => return self.invalid(),
+                },
+            }
+            if !self.refill() {
+                return self.cut_off();
+            }
+        }
+    }
+
+    fn next_piece(&mut self, unescape: bool) -> Option<&str> {
+        self.in_string = false;
+        let (from, to) = loop {
+            if self.unread().first() == Some(&b'"') {
+                self.start += 1;
+                return None;
+            }
+            let from = self.start;
+            let Some(to) = self.gather(unescape) else {
+                self.invalid();
+                return None;
+            };
+            if to > from {
+                break (from, to);
+            }
+            if !self.refill() {
+                self.cut_off();
+                return None;
+            }
+        };
+        if let Ok(piece) = str::from_utf8(self.buffer.get(from..to)?) {
+            self.in_string = true;
+            return Some(piece);
+        }
+        self.start = self.end;
+        self.fault
+            .raise(bespeak::ErrorKind::Malformed, "the response is not UTF-8");
+        None
+    }
+
+    /// Takes the whole characters that have arrived, up to the closing quote, and returns where
+    /// their text ends. No escape is shorter than its character, so it is replaced in place.
+    fn gather(&mut self, unescape: bool) -> Option<usize> {
+        let mut to = self.start;
+        loop {
+            let unread = self.unread();
+            let plain = plain_run(unread);
+            let is_last = plain == unread.len();
+            let run = plain - if is_last { partial_tail(unread) } else { 0 };
+            if to != self.start {
+                self.shift(self.start, to, run);
+            }
+            self.start += run;
+            to += run;
+            if is_last || self.unread().first() == Some(&b'"') {
+                return Some(to);
+            }
+            let (character, length) = match escape(self.unread()) {
+                Ok(found) => found,
+                Err(Unread::Incomplete) => return Some(to),
+                Err(Unread::Invalid) => return None,
+            };
+            self.start += length;
+            if unescape {
+                for byte in character.encode_utf8(&mut [0; 4]).bytes() {
+                    *self.buffer.get_mut(to)? = byte;
+                    to += 1;
+                }
+            } else {
+                to += length;
+            }
+        }
+    }
+}
+
+/// How many bytes at the end belong to a character whose other bytes are yet to come.
+fn partial_tail(bytes: &[u8]) -> usize {
+    match bytes {
+        [.., 0xC0..=0xFF] => 1,
+        [.., 0xE0..=0xFF, _] => 2,
+        [.., 0xF0..=0xFF, _, _] => 3,
+        _ => 0,
+    }
+}
+
+/// The character of the escape at the start of `bytes`, and the escape's length.
+fn escape(bytes: &[u8]) -> Result<(char, usize), Unread> {
+    let (mut code, mut length) = escape_unit(bytes)?;
+    if (0xD800..0xDC00).contains(&code) {
+        let (low, _) = escape_unit(bytes.get(length..).unwrap_or_default())?;
+        if !(0xDC00..0xE000).contains(&low) {
+            return Err(Unread::Invalid);
+        }
+        code = 0x10000 + ((code - 0xD800) << 10) + (low - 0xDC00);
+        length *= 2;
+    }
+    Ok((char::from_u32(code).ok_or(Unread::Invalid)?, length))
+}
+
+/// The UTF-16 code unit of one escape, and the escape's length.
+fn escape_unit(bytes: &[u8]) -> Result<(u32, usize), Unread> {
+    let byte = match bytes {
+        [] | [b'\\'] => return Err(Unread::Incomplete),
+        [b'\\', b'u', digits @ ..] => {
+            let mut code = 0;
+            for position in 0..4 {
+                let digit = *digits.get(position).ok_or(Unread::Incomplete)?;
+                code = code * 16 + char::from(digit).to_digit(16).ok_or(Unread::Invalid)?;
+            }
+            return Ok((code, 6));
+        }
+        [b'\\', byte @ (b'"' | b'\\' | b'/'), ..] => *byte,
+        [b'\\', b'n', ..] => b'\n',
+        [b'\\', b'r', ..] => b'\r',
+        [b'\\', b't', ..] => b'\t',
+        [b'\\', b'b', ..] => 0x08,
+        [b'\\', b'f', ..] => 0x0C,
+        _ => return Err(Unread::Invalid),
+    };
+    Ok((byte.into(), 2))
+}

@@ -1,0 +1,205 @@
+//! Where to send requests, in which format, and with which quirks.
+
+mod check;
+mod presets;
+mod quirks;
+
+use core::fmt;
+
+use bespeak::Label;
+pub(crate) use check::{is_word, secret_in};
+pub(crate) use presets::{GRAMMAR_DIALECT, OPENAI_DIALECT, Preset};
+pub use quirks::CacheLifetime;
+pub(crate) use quirks::Quirks;
+
+use crate::Format;
+use crate::pairs::Pairs;
+
+/// A server, its key, its wire [`Format`] and its quirks.
+///
+/// Start from a preset and change what differs. Nothing here reads the environment, and a
+/// program links only the formats of the presets that it names.
+///
+/// ```
+/// use bespeak_providers::Provider;
+///
+/// let provider = Provider::dashscope()
+///     .with_key("sk-0123456789")
+///     .with_body_fields(&[("enable_thinking", "false")]);
+/// assert!(!format!("{provider:?}").contains("sk-0123456789"));
+/// ```
+#[derive(Clone)]
+pub struct Provider {
+    pub(crate) preset: &'static Preset,
+    pub(crate) format: Format,
+    pub(crate) quirks: Quirks,
+    base_url: Label,
+    pub(crate) key: Label,
+    pub(crate) key_header: Label,
+    pub(crate) api_version: Label,
+    pub(crate) headers: Pairs,
+    pub(crate) body_fields: Pairs,
+    pub(crate) max_response_bytes: usize,
+}
+
+impl Provider {
+    fn new(preset: &'static Preset) -> Self {
+        Provider {
+            preset,
+            format: preset.format,
+            quirks: preset.quirks,
+            base_url: preset.base_url.into(),
+            key: "".into(),
+            key_header: preset.key_header.into(),
+            api_version: "".into(),
+            headers: Pairs::default(),
+            body_fields: Pairs::default(),
+            max_response_bytes: 16 << 20,
+        }
+    }
+
+    /// Sets the URL that endpoint paths are added to, such as `http://127.0.0.1:8080/v1`.
+    #[must_use]
+    pub fn with_base_url(mut self, url: impl Into<Label>) -> Self {
+        self.base_url = url.into();
+        self
+    }
+
+    /// Sets the API key. White space around it is dropped.
+    #[must_use]
+    pub fn with_key(mut self, key: impl Into<Label>) -> Self {
+        self.key = key.into();
+        self
+    }
+
+    /// Names the header that carries the key. In `authorization` it is sent as a bearer token.
+    #[must_use]
+    pub fn with_key_header(mut self, name: impl Into<Label>) -> Self {
+        self.key_header = name.into();
+        self
+    }
+
+    /// Chooses another wire format, for servers that speak several.
+    #[must_use]
+    pub fn with_format(mut self, format: Format) -> Self {
+        self.format = format;
+        self
+    }
+
+    /// Sets Anthropic's `anthropic-version` header, which is `2023-06-01` by default, or the
+    /// `api-version` query parameter of the OpenAI formats. With a version, Azure is addressed by
+    /// deployment.
+    #[must_use]
+    pub fn with_api_version(mut self, version: impl Into<Label>) -> Self {
+        self.api_version = version.into();
+        self
+    }
+
+    /// Adds a header to every request, in place of any other of that name.
+    ///
+    /// Its value is treated like a key if its name contains `auth`, `key`, `token`, `secret` or
+    /// `cookie`.
+    #[cfg(feature = "alloc")]
+    #[must_use]
+    pub fn with_header(mut self, name: impl Into<Label>, value: impl Into<Label>) -> Self {
+        self.headers.added.push((name.into(), value.into()));
+        self
+    }
+
+    /// Sets a fixed list of extra headers. It needs no allocator.
+    #[must_use]
+    pub fn with_headers(mut self, headers: &'static [(&'static str, &'static str)]) -> Self {
+        self.headers.fixed = headers;
+        self
+    }
+
+    /// Adds a field, given as JSON text, to the top level of every request body.
+    ///
+    /// Where the format writes the same field, two objects or two arrays are merged. In every
+    /// other clash this value wins.
+    ///
+    /// ```
+    /// use bespeak_providers::Provider;
+    ///
+    /// let ollama = Provider::ollama().with_body_field("options", r#"{"num_ctx":16384}"#);
+    /// ```
+    #[cfg(feature = "alloc")]
+    #[must_use]
+    pub fn with_body_field(mut self, name: impl Into<Label>, json: impl Into<Label>) -> Self {
+        self.body_fields.added.push((name.into(), json.into()));
+        self
+    }
+
+    /// Sets a fixed list of extra body fields, each a name and JSON text. It needs no allocator.
+    #[must_use]
+    pub fn with_body_fields(mut self, fields: &'static [(&'static str, &'static str)]) -> Self {
+        self.body_fields.fixed = fields;
+        self
+    }
+
+    /// Limits a response body: 16 MiB by default. Streams and embeddings, which are mostly
+    /// envelope and digits, may be 16 times as long.
+    #[must_use]
+    pub fn with_max_response_bytes(mut self, limit: usize) -> Self {
+        self.max_response_bytes = limit;
+        self
+    }
+
+    /// The preset's name, as [`named`](Self::named) takes it.
+    pub fn name(&self) -> &'static str {
+        self.preset.name
+    }
+
+    /// The wire format.
+    pub fn format(&self) -> Format {
+        self.format
+    }
+
+    /// The base URL, without a slash at its end. Azure's is empty until it is set.
+    pub fn base_url(&self) -> &str {
+        let mut url = self.base_url.as_str();
+        while let Some(shorter) = url.strip_suffix('/') {
+            url = shorter;
+        }
+        url
+    }
+
+    /// The environment variables that usually hold the key, the most specific first.
+    pub fn key_variables(&self) -> &'static [&'static str] {
+        self.preset.key_variables
+    }
+
+    /// The environment variables that usually hold the base URL.
+    pub fn base_url_variables(&self) -> &'static [&'static str] {
+        self.preset.base_url_variables
+    }
+
+    /// Whether the preset's own service wants a key. A server at another URL may not.
+    pub fn needs_key(&self) -> bool {
+        self.preset.needs_key
+    }
+
+    /// Whether a key is set.
+    pub fn has_key(&self) -> bool {
+        !self.key().is_empty()
+    }
+
+    pub(crate) fn key(&self) -> &str {
+        self.key.as_str().trim_ascii()
+    }
+}
+
+impl fmt::Debug for Provider {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        // A URL that is refused may be refused for holding a password or a key.
+        let base_url = self.origin().map_or("(invalid)", |_| self.base_url());
+        f.debug_struct("Provider")
+            .field("name", &self.name())
+            .field("format", &self.format)
+            .field("base_url", &base_url)
+            .field("has_key", &self.has_key())
+            .field("headers", &self.headers)
+            .field("body_fields", &self.body_fields)
+            .finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,297 @@
+//! What is known of each provider.
+
+use bespeak::model::{Effort, SchemaSupport};
+use bespeak::schema::{Dialect, Keyword};
+use bespeak::{Error, ErrorKind, Label, Result};
+
+use super::{Provider, Quirks};
+use crate::draft::{Ids, Takes};
+use crate::format::{Format, chat};
+use crate::json::Writer;
+
+pub(crate) struct Preset {
+    pub(crate) name: &'static str,
+    pub(crate) format: Format,
+    pub(crate) base_url: &'static str,
+    /// Where the OpenAI formats are served, if users may leave that out of the base URL.
+    pub(crate) openai_path: &'static str,
+    pub(crate) has_deployments: bool,
+    pub(crate) needs_key: bool,
+    pub(crate) key_header: &'static str,
+    pub(crate) key_variables: &'static [&'static str],
+    pub(crate) base_url_variables: &'static [&'static str],
+    pub(crate) quirks: Quirks,
+    pub(crate) schemas: SchemaSupport,
+    pub(crate) schema_beside_tools: bool,
+    pub(crate) embedding_batch: u16,
+
+    // The rest concerns chat completions, which is where servers differ.
+    pub(crate) takes: Takes,
+    pub(crate) dialect: Dialect,
+    pub(crate) ids: Ids,
+    pub(crate) seed_key: &'static str,
+    pub(crate) effort: fn(&mut Writer<'_>, Effort),
+    pub(crate) replays_reasoning: bool,
+    /// It refuses a tool call that comes back without `reasoning_content`.
+    pub(crate) needs_reasoning: bool,
+}
+
+/// What OpenAI's strict mode accepts.
+pub(crate) const OPENAI_DIALECT: Dialect = Dialect::new()
+    .without(Keyword::Length)
+    .without(Keyword::MapKeys)
+    .without(Keyword::UniqueItems)
+    .without(Keyword::PrefixItems)
+    .without(Keyword::CustomFormat);
+
+/// What the grammars of local servers accept. They hold a model to lengths, which matters to a
+/// fixed-size string.
+pub(crate) const GRAMMAR_DIALECT: Dialect = Dialect::new()
+    .without(Keyword::MapKeys)
+    .without(Keyword::UniqueItems)
+    .without(Keyword::CustomFormat);
+
+const COMPATIBLE: Preset = Preset {
+    name: "openai-compatible",
+    format: Format::OPENAI_CHAT,
+    base_url: "",
+    openai_path: "",
+    has_deployments: false,
+    needs_key: false,
+    key_header: "",
+    key_variables: &[],
+    base_url_variables: &[],
+    quirks: Quirks::COMMON,
+    schemas: SchemaSupport::Grammar,
+    schema_beside_tools: false,
+    embedding_batch: 100,
+    takes: Takes::ALL.without(Takes::PDF_LINKS),
+    dialect: OPENAI_DIALECT,
+    ids: Ids::Any,
+    seed_key: "seed",
+    effort: chat::reasoning_effort,
+    replays_reasoning: true,
+    needs_reasoning: false,
+};
+
+const LOCAL: Preset = Preset {
+    openai_path: "/v1",
+    takes: COMPATIBLE.takes.without(Takes::PDFS),
+    dialect: GRAMMAR_DIALECT,
+    ..COMPATIBLE
+};
+
+const HOSTED: Preset = Preset {
+    needs_key: true,
+    schemas: SchemaSupport::Full,
+    takes: Takes::IMAGES,
+    replays_reasoning: false,
+    ..COMPATIBLE
+};
+
+const OPENAI: Preset = Preset {
+    name: "openai",
+    base_url: "https://api.openai.com/v1",
+    key_variables: &["OPENAI_API_KEY"],
+    base_url_variables: &["OPENAI_BASE_URL"],
+    quirks: Quirks::VENDOR,
+    schema_beside_tools: true,
+    embedding_batch: 2048,
+    takes: Takes::of(&[
+        Takes::IMAGES,
+        Takes::AUDIO,
+        Takes::PDFS,
+        Takes::NAMES,
+        Takes::SCHEMAS,
+    ]),
+    ids: Ids::Short,
+    ..HOSTED
+};
+
+macro_rules! presets {
+    ($($(#[$doc:meta])* $constructor:ident: $name:literal { $($fields:tt)* })*) => {
+        impl Provider {
+            $(
+                $(#[$doc])*
+                pub fn $constructor() -> Self {
+                    static PRESET: Preset = Preset { name: $name, $($fields)* };
+                    Self::new(&PRESET)
+                }
+            )*
+        }
+
+        const NAMED: &[(&str, fn() -> Provider)] = &[$(($name, Provider::$constructor)),*];
+    };
+}
+
+presets! {
+    /// OpenAI, through chat completions.
+    openai: "openai" { ..OPENAI }
+
+    /// OpenAI, through the Responses API. Nothing is stored there.
+    openai_responses: "openai-responses" { format: Format::OPENAI_RESPONSES, ..OPENAI }
+
+    /// Anthropic.
+    anthropic: "anthropic" {
+        format: Format::ANTHROPIC,
+        base_url: "https://api.anthropic.com/v1",
+        openai_path: "/v1",
+        key_variables: &["ANTHROPIC_API_KEY"],
+        base_url_variables: &["ANTHROPIC_BASE_URL"],
+        quirks: Quirks::VENDOR,
+        schema_beside_tools: true,
+        ..HOSTED
+    }
+
+    /// Google's Gemini API.
+    gemini: "gemini" {
+        format: Format::GEMINI,
+        base_url: "https://generativelanguage.googleapis.com/v1beta",
+        openai_path: "/openai",
+        key_variables: &["GEMINI_API_KEY", "GOOGLE_API_KEY"],
+        base_url_variables: &["GOOGLE_GEMINI_BASE_URL"],
+        quirks: Quirks::VENDOR,
+        takes: Takes::of(&[Takes::IMAGES, Takes::AUDIO, Takes::SCHEMAS]),
+        ..HOSTED
+    }
+
+    /// Ollama, through its own API. Input that is too long is an error, and is not cut.
+    ollama: "ollama" {
+        format: Format::OLLAMA,
+        base_url: "http://127.0.0.1:11434",
+        key_variables: &["OLLAMA_API_KEY"],
+        base_url_variables: &["OLLAMA_HOST"],
+        takes: Takes::of(&[Takes::IMAGES, Takes::SCHEMAS]),
+        ..LOCAL
+    }
+
+    /// Azure OpenAI. Set the base URL to the resource's endpoint, and give a deployment's name
+    /// as the model.
+    azure: "azure" {
+        base_url: "",
+        openai_path: "/openai/v1",
+        has_deployments: true,
+        key_header: "api-key",
+        key_variables: &["AZURE_OPENAI_API_KEY"],
+        base_url_variables: &["AZURE_OPENAI_ENDPOINT"],
+        ..OPENAI
+    }
+
+    /// Alibaba's DashScope, which serves Qwen. Accounts outside China need the base URL
+    /// `https://dashscope-intl.aliyuncs.com/compatible-mode/v1`.
+    dashscope: "dashscope" {
+        base_url: "https://dashscope.aliyuncs.com/compatible-mode/v1",
+        key_variables: &["DASHSCOPE_API_KEY"],
+        base_url_variables: &["DASHSCOPE_BASE_URL"],
+        embedding_batch: 10,
+        takes: Takes::of(&[Takes::IMAGES, Takes::VIDEO, Takes::TOP_K]),
+        effort: |out, effort| {
+            out.key("enable_thinking").flag(effort != Effort::None);
+        },
+        replays_reasoning: true,
+        ..HOSTED
+    }
+
+    /// DeepSeek.
+    deepseek: "deepseek" {
+        base_url: "https://api.deepseek.com/v1",
+        key_variables: &["DEEPSEEK_API_KEY"],
+        base_url_variables: &["DEEPSEEK_BASE_URL"],
+        takes: Takes::NAMES,
+        effort: |out, effort| {
+            let mode = if effort == Effort::None { "disabled" } else { "enabled" };
+            out.key("thinking").object().field("type", mode).end_object();
+        },
+        replays_reasoning: true,
+        needs_reasoning: true,
+        ..HOSTED
+    }
+
+    /// OpenRouter.
+    openrouter: "openrouter" {
+        format: chat::OPENROUTER,
+        base_url: "https://openrouter.ai/api/v1",
+        key_variables: &["OPENROUTER_API_KEY"],
+        base_url_variables: &["OPENROUTER_BASE_URL"],
+        // It drops a schema that the model behind it cannot take, so the words are needed too.
+        schemas: SchemaSupport::Grammar,
+        takes: Takes::ALL,
+        ids: Ids::Short,
+        ..HOSTED
+    }
+
+    /// Groq.
+    groq: "groq" {
+        base_url: "https://api.groq.com/openai/v1",
+        openai_path: "/openai/v1",
+        key_variables: &["GROQ_API_KEY"],
+        base_url_variables: &["GROQ_BASE_URL"],
+        quirks: Quirks { max_completion_tokens: true, ..Quirks::COMMON },
+        ..HOSTED
+    }
+
+    /// Mistral.
+    mistral: "mistral" {
+        base_url: "https://api.mistral.ai/v1",
+        key_variables: &["MISTRAL_API_KEY"],
+        base_url_variables: &["MISTRAL_BASE_URL"],
+        quirks: Quirks { stream_usage: false, ..Quirks::COMMON },
+        embedding_batch: 32,
+        takes: Takes::of(&[Takes::IMAGES, Takes::SCHEMAS]),
+        ids: Ids::Nine,
+        seed_key: "random_seed",
+        ..HOSTED
+    }
+
+    /// llama.cpp's `llama-server`.
+    llama_cpp: "llama-cpp" {
+        base_url: "http://127.0.0.1:8080/v1",
+        key_variables: &["LLAMA_API_KEY"],
+        base_url_variables: &["LLAMA_BASE_URL"],
+        takes: LOCAL.takes.without(Takes::VIDEO).without(Takes::NAMES),
+        effort: template_thinking,
+        ..LOCAL
+    }
+
+    /// vLLM.
+    vllm: "vllm" {
+        base_url: "http://127.0.0.1:8000/v1",
+        key_variables: &["VLLM_API_KEY"],
+        base_url_variables: &["VLLM_BASE_URL"],
+        effort: template_thinking,
+        ..LOCAL
+    }
+}
+
+impl Provider {
+    /// Any server of chat completions. `base_url` is what comes before `/chat/completions`.
+    pub fn openai_compatible(base_url: impl Into<Label>) -> Self {
+        static PRESET: Preset = COMPATIBLE;
+        Self::new(&PRESET).with_base_url(base_url)
+    }
+
+    /// The preset with one of the [`names`](Self::names). Calling this links every format.
+    pub fn named(name: &str) -> Result<Self> {
+        if let Some((_, preset)) = NAMED.iter().find(|row| row.0.eq_ignore_ascii_case(name)) {
+            return Ok(preset());
+        }
+        let known = core::fmt::from_fn(|f| Self::names().try_for_each(|name| write!(f, " {name}")));
+        let message = format_args!("there is no provider `{name}`; choose from:{known}");
+        Err(Error::new(ErrorKind::Config, message))
+    }
+
+    /// The names of the presets.
+    pub fn names() -> impl Iterator<Item = &'static str> {
+        NAMED.iter().map(|row| row.0)
+    }
+}
+
+/// Local servers leave thinking to the model's chat template.
+fn template_thinking(out: &mut Writer<'_>, effort: Effort) {
+    out.key("chat_template_kwargs").object();
+    out.key("enable_thinking").flag(effort != Effort::None);
+    if effort != Effort::None {
+        chat::reasoning_effort(out, effort);
+    }
+    out.end_object();
+}

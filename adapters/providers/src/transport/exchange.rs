@@ -1,0 +1,146 @@
+use core::fmt;
+
+use bespeak::{Error, ErrorKind, Result};
+
+use super::{Body, Head, Header, Transport, Url};
+use crate::Provider;
+use crate::failure::{self, Failure};
+use crate::fault::Fault;
+use crate::json::{BUFFER, Reader, Writer};
+
+/// More of an error page than this says nothing new.
+const ERROR_BODY_BYTES: usize = 64 << 10;
+
+/// One kind of request and the reading of its response.
+pub(crate) trait Job {
+    fn url(&self) -> Url<'_>;
+
+    /// Writes the members of the request's object.
+    fn write(&self, out: &mut Writer<'_>);
+
+    /// Reads a response whose status is a success, forgetting any earlier one.
+    fn read(&mut self, json: &mut Reader<'_>, failure: &mut Failure<'_>);
+
+    fn is_streamed(&self) -> bool {
+        false
+    }
+
+    /// Whether the response is many times as long as what it carries.
+    fn is_wordy(&self) -> bool {
+        self.is_streamed()
+    }
+
+    fn has_delivered(&self) -> bool {
+        false
+    }
+}
+
+/// One request to a provider, and the place for its response.
+pub struct Exchange<'a> {
+    provider: &'a Provider,
+    job: &'a mut dyn Job,
+}
+
+impl<'a> Exchange<'a> {
+    pub(crate) fn run(
+        transport: &dyn Transport,
+        provider: &'a Provider,
+        job: &'a mut dyn Job,
+    ) -> Result<()> {
+        provider.check()?;
+        if !job.url().has_safe_name() {
+            let message = "the model's name cannot be part of a URL";
+            return Err(Error::new(ErrorKind::Config, message));
+        }
+        transport.send(&mut Exchange { provider, job })
+    }
+
+    /// Where to post the request.
+    pub fn url(&self) -> Url<'_> {
+        self.job.url()
+    }
+
+    /// The content type, the key, and the provider's and the user's own headers. The transport
+    /// adds `Host` and the framing.
+    pub fn headers(&self) -> impl Iterator<Item = Header<'_>> {
+        let extra = &self.provider.headers;
+        let [key, version] = (self.provider.format.0.headers)(self.provider);
+        let json = Header::plain("content-type", "application/json");
+        [json, key, version]
+            .into_iter()
+            .filter(|own| !own.is_empty() && extra.find(own.name()).is_none())
+            .chain(extra.iter().map(|(_, pair)| Header::plain(pair.0, pair.1)))
+    }
+
+    /// Whether the response is expected to arrive over time.
+    pub fn is_streamed(&self) -> bool {
+        self.job.is_streamed()
+    }
+
+    /// Counts the bytes of the body, by writing it to nowhere.
+    pub fn body_len(&self) -> Result<usize> {
+        let mut len = 0;
+        self.write_body(&mut |piece| {
+            len += piece.len();
+            Ok(())
+        })?;
+        Ok(len)
+    }
+
+    /// Writes the body in many small pieces, the same ones each time.
+    ///
+    /// It fails on what the provider cannot take, so buffer the body or [count](Self::body_len)
+    /// it before you connect.
+    pub fn write_body(&self, sink: &mut dyn FnMut(&[u8]) -> Result<()>) -> Result<()> {
+        let fault = Fault::default();
+        let mut out = Writer::new(sink, self.provider, &fault);
+        out.body(&mut |out| self.job.write(out));
+        fault.into_result()
+    }
+
+    /// Reads the response. An error from the server comes back classified, with no key in it.
+    ///
+    /// It may return before the end of `body`; the transport then drains or closes the connection.
+    pub fn receive(&mut self, head: &Head, body: &mut dyn Body) -> Result<()> {
+        let is_success = (200..300).contains(&head.status);
+        let allowance = match self.provider.max_response_bytes {
+            _ if !is_success => ERROR_BODY_BYTES,
+            limit if self.job.is_wordy() => limit.saturating_mul(16),
+            limit => limit,
+        };
+        let (mut buffer, fault) = ([0; BUFFER], Fault::default());
+        let mut json = Reader::new(body, &mut buffer, allowance, &fault);
+        let mut failure = Failure::new(self.provider, head.status, head.retry_after());
+
+        let mut result = if is_success {
+            self.job.read(&mut json, &mut failure);
+            fault.into_result()
+        } else {
+            // The status says more than any trouble with the body would.
+            failure.read_anything(&mut json);
+            Err(failure.error())
+        };
+        if cfg!(feature = "alloc") && !head.request_id.is_empty() {
+            result = result.map_err(|error| {
+                let mut id = head.request_id.clone();
+                failure::scrub(&mut id, self.provider);
+                error.with_request_id(id.as_str())
+            });
+        }
+        result
+    }
+
+    /// Whether part of a streamed reply has reached the caller. If so, do not send again.
+    pub fn has_delivered(&self) -> bool {
+        self.job.has_delivered()
+    }
+}
+
+impl fmt::Debug for Exchange<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Exchange")
+            .field("url", &self.url())
+            .field("is_streamed", &self.is_streamed())
+            .finish_non_exhaustive()
+    }
+}

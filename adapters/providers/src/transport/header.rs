@@ -1,0 +1,77 @@
+use core::fmt::{self, Display};
+
+use crate::provider::{Provider, secret_in};
+
+/// A request header. Its name and value are safe to put on the wire as they are.
+#[derive(Clone, Copy)]
+pub struct Header<'a> {
+    name: &'a str,
+    scheme: &'static str,
+    value: &'a str,
+    is_key: bool,
+}
+
+impl<'a> Header<'a> {
+    pub(crate) fn plain(name: &'a str, value: &'a str) -> Self {
+        Header {
+            name,
+            scheme: "",
+            value,
+            is_key: false,
+        }
+    }
+
+    /// The provider's key, in the header that it was told to use or else in `usual`.
+    pub(crate) fn key(provider: &'a Provider, usual: &'static str) -> Self {
+        let name = match provider.key_header.as_str() {
+            "" => usual,
+            chosen => chosen,
+        };
+        let is_bearer = name.eq_ignore_ascii_case("authorization");
+        Header {
+            name,
+            scheme: if is_bearer { "Bearer " } else { "" },
+            value: provider.key(),
+            is_key: true,
+        }
+    }
+
+    pub(crate) fn none() -> Self {
+        Self::plain("", "")
+    }
+
+    pub(super) fn is_empty(&self) -> bool {
+        self.value.is_empty()
+    }
+
+    /// The name.
+    pub fn name(&self) -> &'a str {
+        self.name
+    }
+
+    /// The value.
+    pub fn value(&self) -> impl Display + use<'a> {
+        let (scheme, value) = (self.scheme, self.value);
+        fmt::from_fn(move |f| {
+            f.write_str(scheme)?;
+            f.write_str(value)
+        })
+    }
+
+    /// The bare key, if this header carries one. Keep it out of logs and recordings.
+    pub fn secret(&self) -> Option<&'a str> {
+        if self.is_key {
+            Some(self.value)
+        } else {
+            secret_in(self.name, self.value)
+        }
+    }
+}
+
+impl fmt::Debug for Header<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Header")
+            .field("name", &self.name)
+            .finish_non_exhaustive()
+    }
+}
