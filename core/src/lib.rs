@@ -17,6 +17,7 @@ pub mod message;
 pub mod model;
 pub mod retrieval;
 pub mod schema;
+pub mod testing;
 pub mod tool;
 
 mod error;

@@ -1,0 +1,60 @@
+//! The servers that `tests/live/databases` runs.
+
+use std::net::{Ipv4Addr, TcpListener};
+use std::path::Path;
+use std::process::Command;
+use std::{env, fs, thread};
+
+use bespeak::ErrorKind;
+use bespeak::memory::Memory;
+
+use crate::exchange;
+
+/// One of the variables that the script sets.
+pub fn variable(name: &str) -> String {
+    env::var(name).unwrap_or_else(|_| panic!("{name} is not set: run tests/live/databases"))
+}
+
+/// One of the PEM files that the script made.
+pub fn pem(name: &str) -> Vec<u8> {
+    fs::read(Path::new(&variable("BESPEAK_DATABASES")).join(name)).unwrap()
+}
+
+/// A loopback port that takes connections and never answers, while the listener lives.
+pub fn silent_port() -> (TcpListener, u16) {
+    let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).unwrap();
+    let port = listener.local_addr().unwrap().port();
+    (listener, port)
+}
+
+/// Crashes and restarts `server` under `memory`, which should have a short timeout.
+pub fn survives_restarts(server: &str, memory: &Memory) {
+    // Threads fill the pool, so that the restart leaves several dead connections in it.
+    thread::scope(|scope| {
+        for _ in 0..4 {
+            scope.spawn(|| (0..5).for_each(|_| memory.seed("ada", &exchange("a")).unwrap()));
+        }
+    });
+    control("crash", server);
+    control("start", server);
+    memory.seed("ada", &exchange("after a restart")).unwrap();
+
+    control("crash", server);
+    let while_down = memory.seed("ada", &exchange("never stored"));
+    control("start", server);
+    let error = while_down.unwrap_err();
+    assert_eq!(error.kind(), ErrorKind::Store);
+    assert!(error.to_string().contains("refused"), "{error}");
+    memory.seed("ada", &exchange("after an outage")).unwrap();
+
+    let mut texts = vec!["a"; 20];
+    texts.extend(["after a restart", "after an outage"]);
+    let expected: Vec<_> = texts.into_iter().flat_map(exchange).collect();
+    assert_eq!(memory.all_messages("ada").unwrap(), expected);
+}
+
+fn control(action: &str, server: &str) {
+    let script = concat!(env!("CARGO_MANIFEST_DIR"), "/../live/databases");
+    let status = Command::new(script).args([action, server]).status();
+    assert!(status.unwrap().success(), "could not {action} {server}");
+}
