@@ -23,6 +23,7 @@ pub(crate) struct Preset {
     pub(crate) quirks: Quirks,
     pub(crate) schemas: SchemaSupport,
     pub(crate) schema_beside_tools: bool,
+    #[cfg_attr(not(feature = "alloc"), expect(dead_code))]
     pub(crate) embedding_batch: u16,
 
     // The rest concerns chat completions, which is where servers differ.
