@@ -1,0 +1,108 @@
+//! What went wrong, in our words, and whether trying again can help.
+
+use std::fmt::{self, Display};
+use std::io;
+
+use bespeak::Error;
+use bespeak::ErrorKind::{self, *};
+use ureq::Proxy;
+
+use super::Timeouts;
+
+pub(super) struct Failure {
+    pub(super) error: Error,
+    pub(super) may_pass: bool,
+}
+
+impl Failure {
+    pub(super) fn permanent(error: Error) -> Self {
+        Self {
+            error,
+            may_pass: false,
+        }
+    }
+
+    /// The server says to try again, which some also say when the credit is gone.
+    pub(super) fn advised_to_retry(error: Error) -> Self {
+        Self {
+            may_pass: error.kind() != Quota,
+            error,
+        }
+    }
+
+    /// A failure before any response.
+    pub(super) fn of_request(
+        error: ureq::Error,
+        server: &str,
+        proxy: Option<&Proxy>,
+        timeouts: &Timeouts,
+    ) -> Self {
+        use ureq::Error as E;
+        let (kind, may_pass) = match &error {
+            // After any other timeout the server may still be working, and billing.
+            E::Timeout(timeout) => (Timeout, *timeout == ureq::Timeout::Connect),
+            E::Protocol(_) | E::LargeResponseHeader(..) => (Malformed, false),
+            E::Http(_) | E::BadUri(_) => (Config, false),
+            // This is how TLS reports a bad certificate or a peer that does not speak it.
+            E::Io(error) => (Connection, error.kind() != io::ErrorKind::InvalidData),
+            E::HostNotFound | E::ConnectionFailed => (Connection, true),
+            _ => (Connection, false),
+        };
+        let route = fmt::from_fn(|f| match proxy {
+            Some(proxy) => write!(f, " through the proxy {}:{}", proxy.host(), proxy.port()),
+            None => Ok(()),
+        });
+        let cause = cause(&error, timeouts);
+        let message = format_args!("no response from {server}{route}: {cause}");
+        Self {
+            error: Error::new(kind, message),
+            may_pass,
+        }
+    }
+
+    /// A failure in the middle of a response.
+    pub(super) fn of_body(error: ureq::Error, timeouts: &Timeouts) -> Error {
+        let kind: ErrorKind = match error {
+            ureq::Error::Timeout(_) => Timeout,
+            ureq::Error::Protocol(_) => Malformed,
+            _ => Truncated,
+        };
+        let cause = cause(&error, timeouts);
+        Error::new(kind, format_args!("the response did not finish: {cause}"))
+    }
+}
+
+impl From<Error> for Failure {
+    fn from(error: Error) -> Self {
+        let may_pass = match error.kind() {
+            RateLimit | Overloaded | Timeout | Truncated => true,
+            // These two say that the server will never understand the request.
+            Server => !matches!(error.status(), Some(501 | 505)),
+            _ => false,
+        };
+        Self { error, may_pass }
+    }
+}
+
+fn cause(error: &ureq::Error, timeouts: &Timeouts) -> impl Display {
+    use ureq::Error as E;
+    use ureq::Timeout::{Connect, PerRead, PerWrite};
+    fmt::from_fn(move |f| match error {
+        E::Timeout(timeout) => {
+            let (name, limit) = match timeout {
+                Connect => ("connect", timeouts.connect),
+                PerRead | PerWrite => ("silence", timeouts.silence),
+                _ => ("overall", timeouts.overall),
+            };
+            write!(f, "the {name} timeout of {limit:?} passed")
+        }
+        E::Io(error) => match error.kind() {
+            io::ErrorKind::ConnectionRefused => f.write_str("the connection was refused"),
+            io::ErrorKind::UnexpectedEof => f.write_str("the server closed the connection"),
+            io::ErrorKind::InvalidData => write!(f, "TLS failed: {error}"),
+            _ => error.fmt(f),
+        },
+        E::Protocol(error) => write!(f, "what came is not valid HTTP ({error})"),
+        _ => error.fmt(f),
+    })
+}

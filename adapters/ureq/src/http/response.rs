@@ -1,0 +1,138 @@
+use std::io::Read;
+use std::time::{Duration, SystemTime};
+
+use bespeak::{Error, ErrorKind, Result};
+use bespeak_providers::transport::{Body, Exchange, Head};
+use ureq::BodyReader;
+use ureq::http::header::{DATE, RETRY_AFTER};
+use ureq::http::{HeaderMap, Response};
+
+use super::failure::Failure;
+use super::{Timeouts, wire};
+
+/// A copy of a response, as far as it was read.
+#[derive(Clone, Default)]
+pub(crate) struct Capture {
+    /// `None` if no response came.
+    pub(crate) status: Option<u16>,
+    /// Only the request id and the delay. The rest may hold cookies and account names.
+    pub(crate) headers: Vec<(String, String)>,
+    pub(crate) body: Vec<u8>,
+    /// What ended the response early, or kept it from coming.
+    pub(crate) failure: Option<(ErrorKind, String)>,
+}
+
+impl Capture {
+    pub(super) fn fail(&mut self, error: &Error) {
+        self.failure = Some((error.kind(), error.to_string()));
+    }
+
+    fn header(&mut self, name: &str, value: &[u8]) {
+        let is_id = name.ends_with("request-id") || name.ends_with("correlation-id");
+        if is_id || name.starts_with("retry-after") {
+            let value = String::from_utf8_lossy(value).into_owned();
+            self.headers.push((name.to_owned(), value));
+        }
+    }
+}
+
+/// Hands `response` to the exchange, and then frees or closes its connection.
+pub(super) fn deliver(
+    response: Response<ureq::Body>,
+    exchange: &mut Exchange<'_>,
+    timeouts: &Timeouts,
+    mut capture: Option<&mut Capture>,
+) -> Result<(), Failure> {
+    let (parts, body) = response.into_parts();
+    let mut head = Head::new(parts.status.as_u16());
+    let mut note = |name: &str, value: &[u8]| {
+        head.header(name, value);
+        if let Some(capture) = capture.as_deref_mut() {
+            capture.header(name, value);
+        }
+    };
+    for (name, value) in &parts.headers {
+        note(name.as_str(), value.as_bytes());
+    }
+    if let Some(wait) = wait_until_date(&parts.headers) {
+        note("retry-after", wait.as_secs().to_string().as_bytes());
+    }
+    if let Some(capture) = capture.as_deref_mut() {
+        capture.status = Some(head.status());
+    }
+
+    let mut body = Incoming {
+        reader: body.into_reader(),
+        timeouts,
+        capture,
+        has_ended: false,
+        has_timed_out: false,
+    };
+    let result = exchange.receive(&head, &mut body);
+    // Closing is the only way to stop a model that is still writing.
+    if result.is_ok() || !parts.status.is_success() {
+        body.finish();
+    }
+    result.map_err(|error| {
+        let advice = parts.headers.get("x-should-retry");
+        match advice.map(|value| value.as_bytes()) {
+            _ if body.has_timed_out => Failure::permanent(error),
+            Some(b"false") => Failure::permanent(error),
+            Some(b"true") if !parts.status.is_success() => Failure::advised_to_retry(error),
+            _ => Failure::from(error),
+        }
+    })
+}
+
+/// The wait, if `Retry-After` is a date. It counts from the server's own clock where that is told.
+fn wait_until_date(headers: &HeaderMap) -> Option<Duration> {
+    let date = |name| httpdate::parse_http_date(headers.get(name)?.to_str().ok()?).ok();
+    let then = date(RETRY_AFTER)?;
+    let now = date(DATE).unwrap_or_else(SystemTime::now);
+    Some(then.duration_since(now).unwrap_or_default())
+}
+
+struct Incoming<'a> {
+    reader: BodyReader<'static>,
+    timeouts: &'a Timeouts,
+    capture: Option<&'a mut Capture>,
+    has_ended: bool,
+    has_timed_out: bool,
+}
+
+impl Incoming<'_> {
+    /// Reads the little that follows a stream's last event, so that the connection can be reused.
+    fn finish(&mut self) {
+        const READS: usize = 4;
+        if self.has_ended {
+            return;
+        }
+        let mut rest = [0; 256];
+        wire::without_patience(|| {
+            (0..READS).any(|_| matches!(self.reader.read(&mut rest), Ok(0) | Err(_)))
+        });
+    }
+}
+
+impl Body for Incoming<'_> {
+    fn read(&mut self, buffer: &mut [u8]) -> Result<usize> {
+        match self.reader.read(buffer) {
+            Ok(len) => {
+                self.has_ended = len == 0;
+                if let Some(capture) = &mut self.capture {
+                    capture.body.extend(buffer.iter().take(len));
+                }
+                Ok(len)
+            }
+            Err(error) => {
+                let error = Failure::of_body(error.into(), self.timeouts);
+                self.has_ended = true;
+                self.has_timed_out = error.kind() == ErrorKind::Timeout;
+                if let Some(capture) = &mut self.capture {
+                    capture.fail(&error);
+                }
+                Err(error)
+            }
+        }
+    }
+}

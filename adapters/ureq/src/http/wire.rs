@@ -1,0 +1,164 @@
+//! What we change beneath ureq's HTTP. This is the only user of its unversioned connectors.
+//!
+//! - ureq logs every byte of a request's head at the trace level, so it never sees a key: the
+//!   secret headers join the head here.
+//! - The head and the body leave in one write.
+//! - ureq looks a name up for every request, on a new thread if there is a timeout. Here that
+//!   happens only for a new connection.
+//! - Waiting for the end of a body whose content is complete takes a moment at most.
+//!
+//! ureq passes nothing from a request down to its connection, but it runs on the caller's thread.
+
+use std::cell::Cell;
+use std::time::Duration;
+
+use ureq::config::Config;
+use ureq::http::Uri;
+use ureq::unversioned::resolver::{DefaultResolver, ResolvedSocketAddrs, Resolver};
+use ureq::unversioned::transport::{Buffers, ConnectionDetails, Connector, NextTimeout, Transport};
+use ureq::unversioned::transport::{ConnectProxyConnector, SocksConnector, TcpConnector};
+use ureq::{Agent, Error};
+
+/// About what a new connection would cost.
+const MOMENT: Duration = Duration::from_millis(100);
+
+thread_local! {
+    /// Set from the start of a request until its head is written.
+    static SECRET_HEADERS: Cell<Option<String>> = const { Cell::new(None) };
+    static IS_IMPATIENT: Cell<bool> = const { Cell::new(false) };
+}
+
+/// Adds `lines` to the head of the request that `send` makes.
+pub(super) fn with_secret_headers<T>(lines: String, send: impl FnOnce() -> T) -> T {
+    SECRET_HEADERS.set(Some(lines));
+    let result = send();
+    SECRET_HEADERS.set(None);
+    result
+}
+
+/// Makes the reads of `read` time out after a moment.
+pub(super) fn without_patience<T>(read: impl FnOnce() -> T) -> T {
+    IS_IMPATIENT.set(true);
+    let result = read();
+    IS_IMPATIENT.set(false);
+    result
+}
+
+pub(super) fn agent(config: Config) -> Agent {
+    let steps =
+        ().chain(SocksConnector::default())
+            .chain(ConnectProxyConnector::default())
+            .chain(TcpConnector::default());
+    #[cfg(feature = "tls")]
+    let steps = steps.chain(ureq::unversioned::transport::RustlsConnector::default());
+    Agent::with_parts(config, Dialer(steps), ResolveLater)
+}
+
+#[derive(Debug)]
+struct ResolveLater;
+
+impl Resolver for ResolveLater {
+    fn resolve(&self, _: &Uri, _: &Config, _: NextTimeout) -> Result<ResolvedSocketAddrs, Error> {
+        Ok(self.empty())
+    }
+}
+
+#[derive(Debug)]
+struct Dialer<C>(C);
+
+impl<C: Connector> Connector for Dialer<C> {
+    type Out = Box<dyn Transport>;
+
+    fn connect(
+        &self,
+        details: &ConnectionDetails<'_>,
+        _: Option<()>,
+    ) -> Result<Option<Self::Out>, Error> {
+        // Only the tunnel's own call, for its connection to the proxy, comes with addresses. What
+        // is written there is for the proxy to read, so it must get no secrets.
+        if !details.addrs.is_empty() {
+            return Ok(self.0.connect(details, None)?.map(Transport::boxed));
+        }
+        let resolver = DefaultResolver::default();
+        let addrs = match details.config.proxy() {
+            Some(proxy) if !proxy.resolve_target() => resolver.empty(),
+            _ => resolver.resolve(details.uri, details.config, details.timeout)?,
+        };
+        let resolved = ConnectionDetails {
+            addrs,
+            resolver: &resolver,
+            current_time: details.current_time.clone(),
+            run_connector: details.run_connector.clone(),
+            register_shutdown: details.register_shutdown.clone(),
+            ..*details
+        };
+        let connection = self.0.connect(&resolved, None)?;
+        Ok(connection.map(|inner| Wire { inner, held: None }.boxed()))
+    }
+}
+
+struct Wire<T> {
+    inner: T,
+    /// A head that waits for the start of its body, which is never empty.
+    held: Option<Vec<u8>>,
+}
+
+impl<T: Transport> Wire<T> {
+    fn output(&mut self, amount: usize) -> &[u8] {
+        &self.inner.buffers().output()[..amount]
+    }
+
+    fn write(&mut self, bytes: &[u8], timeout: NextTimeout) -> Result<(), Error> {
+        for piece in bytes.chunks(self.inner.buffers().output().len()) {
+            self.inner.buffers().output()[..piece.len()].copy_from_slice(piece);
+            self.inner.transmit_output(piece.len(), timeout)?;
+        }
+        Ok(())
+    }
+}
+
+impl<T: Transport> Transport for Wire<T> {
+    fn transmit_output(&mut self, amount: usize, timeout: NextTimeout) -> Result<(), Error> {
+        if let Some(secrets) = SECRET_HEADERS.take() {
+            let Some(lines) = self.output(amount).strip_suffix(b"\r\n\r\n") else {
+                return Err(Error::Other("the request's headers are too long".into()));
+            };
+            self.held = Some([lines, b"\r\n", secrets.as_bytes(), b"\r\n"].concat());
+            return Ok(());
+        }
+        let Some(mut bytes) = self.held.take() else {
+            return self.inner.transmit_output(amount, timeout);
+        };
+        bytes.extend_from_slice(self.output(amount));
+        self.write(&bytes, timeout)
+    }
+
+    fn await_input(&mut self, mut timeout: NextTimeout) -> Result<bool, Error> {
+        // With `Expect: 100-continue` the head goes alone.
+        if let Some(head) = self.held.take() {
+            self.write(&head, timeout)?;
+        }
+        if IS_IMPATIENT.get() {
+            timeout.after = timeout.after.min(MOMENT.into());
+        }
+        self.inner.await_input(timeout)
+    }
+
+    fn buffers(&mut self) -> &mut dyn Buffers {
+        self.inner.buffers()
+    }
+
+    fn is_open(&mut self) -> bool {
+        self.inner.is_open()
+    }
+
+    fn is_tls(&self) -> bool {
+        self.inner.is_tls()
+    }
+}
+
+impl<T> std::fmt::Debug for Wire<T> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Wire").finish_non_exhaustive()
+    }
+}
