@@ -76,4 +76,34 @@ impl Filter {
                 value.is_some_and(|value| values.contains(value))
             })
     }
+
+    pub(crate) fn check(&self) -> Result<(), &'static str> {
+        self.tenants
+            .iter()
+            .try_for_each(|name| check_tenant(name))?;
+        let mut conditions = self.conditions();
+        conditions.try_for_each(|(key, values)| check_label(key, values))
+    }
+}
+
+/// An empty name is most likely a value that went missing, and would mean "no tenant" to an index.
+pub(crate) fn check_tenant(name: &str) -> Result<(), &'static str> {
+    if name.is_empty() || name.contains('\0') {
+        return Err("a tenant's name must not be empty or hold a NUL");
+    }
+    Ok(())
+}
+
+pub(crate) fn check_label<'a>(
+    key: &str,
+    values: impl IntoIterator<Item = &'a String>,
+) -> Result<(), &'static str> {
+    if ["tenant", "tenant_id", "tenantid"].contains(&key.to_ascii_lowercase().as_str()) {
+        return Err("metadata does not keep tenants apart; \
+                    use `Document::with_tenant` and `Filter::tenant`");
+    }
+    if key.contains('\0') || values.into_iter().any(|value| value.contains('\0')) {
+        return Err("metadata must not hold a NUL");
+    }
+    Ok(())
 }

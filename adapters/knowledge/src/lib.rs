@@ -1,4 +1,24 @@
-//! A local knowledge base for bespeak.
+//! A local knowledge base for bespeak: give it documents, and give it to a service as its retriever.
+//!
+//! ```
+//! use bespeak::retrieval::Embedder;
+//! use bespeak_knowledge::{Document, Filter, Knowledge, MemoryIndex};
+//!
+//! fn handbook(embedder: impl Embedder + Send + Sync + 'static) -> bespeak::Result<Knowledge> {
+//!     let knowledge = Knowledge::builder(MemoryIndex::new())
+//!         .embedder(embedder)
+//!         .min_score(0.3)
+//!         .build()?;
+//!     knowledge.add(&Document::from_passages("hours", ["The desk opens at nine."]))?;
+//!
+//!     for hit in knowledge.search("When do you open?", &Filter::new())? {
+//!         println!("{:.2} {}: {}", hit.score(), hit.key().id(), hit.text());
+//!     }
+//!     Ok(knowledge)
+//! }
+//! ```
+//!
+//! The default feature `ingest` reads text and Markdown files, and splits them into passages.
 
 #![forbid(unsafe_code)]
 #![cfg_attr(docsrs, feature(doc_cfg))]
@@ -6,7 +26,25 @@
 pub mod contract;
 pub mod index;
 
+mod builder;
+mod document;
 mod filter;
+#[cfg(feature = "ingest")]
+mod ingest;
+mod knowledge;
+mod search;
 
+use std::fmt::Display;
+
+use bespeak::{Error, ErrorKind};
+pub use builder::Builder;
+pub use document::Document;
 pub use filter::{Filter, Metadata};
-pub use index::{Index, MemoryIndex};
+pub use index::{Hit, Index, Key, MemoryIndex, Method};
+#[cfg(feature = "ingest")]
+pub use ingest::Folder;
+pub use knowledge::{Knowledge, Progress};
+
+fn invalid(message: impl Display) -> Error {
+    Error::new(ErrorKind::InvalidInput, message)
+}

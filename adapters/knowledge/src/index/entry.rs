@@ -31,6 +31,13 @@ impl Key {
     }
 }
 
+/// The key of a document that has no tenant.
+impl From<&str> for Key {
+    fn from(id: &str) -> Self {
+        Self::new("", id)
+    }
+}
+
 /// Where vectors come from. Those with different fingerprints cannot be compared.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Fingerprint {
