@@ -178,9 +178,9 @@ impl Job for Embedding<'_> {
 
     fn read(&mut self, json: &mut Reader<'_>, failure: &mut Failure<'_>) {
         self.vectors = vec![Vec::new(); self.texts.len()];
-        let list: &[u8] = match self.api {
-            Api::OpenAi => b"data",
-            _ => b"embeddings",
+        let list: &str = match self.api {
+            Api::OpenAi => "data",
+            _ => "embeddings",
         };
         let mut count = 0;
         failure.read_list(json, list, &mut |json| {
@@ -238,8 +238,8 @@ fn entry(json: &mut Reader<'_>) -> (Option<usize>, Vec<f32>) {
     let mut object = json.object();
     while let Some(key) = object.next(json) {
         match key {
-            b"index" => index = json.count().map(|index| index as usize),
-            b"embedding" | b"values" => values = vector(json),
+            "index" => index = json.count().map(|index| index as usize),
+            "embedding" | "values" => values = vector(json),
             _ => json.skip(),
         }
     }

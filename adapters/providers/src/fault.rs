@@ -15,6 +15,7 @@ impl Fault {
     }
 
     #[cold]
+    #[inline(never)]
     pub(crate) fn set(&self, error: Error) {
         let _ = self.0.set(error);
     }
@@ -28,6 +29,7 @@ impl Fault {
     }
 
     /// Keeps the error of `result`, if it has one.
+    #[inline]
     pub(crate) fn check<T>(&self, result: Result<T>) -> Option<T> {
         result.map_err(|error| self.set(error)).ok()
     }

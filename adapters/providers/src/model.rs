@@ -2,8 +2,8 @@ use bespeak::model::{Call, Model, Profile, SchemaSupport};
 use bespeak::{Label, Result};
 
 use crate::Provider;
-use crate::assembly::Assembly;
-use crate::draft::{Draft, Owner};
+
+use crate::draft::Draft;
 use crate::failure::Failure;
 use crate::json::{Reader, Writer};
 use crate::transport::{Exchange, Job, Transport, Url};
@@ -63,7 +63,7 @@ fn chat(
     let mut job = Chat {
         provider,
         model,
-        owner: Owner::of(provider),
+
         call,
     };
     Exchange::run(transport, provider, &mut job)
@@ -86,7 +86,7 @@ fn profile<'a>(provider: &Provider, model: &'a str) -> Profile<'a> {
 struct Chat<'a, 'c> {
     provider: &'a Provider,
     model: &'a str,
-    owner: Owner,
+
     call: &'a mut Call<'c>,
 }
 
@@ -107,22 +107,16 @@ impl Job for Chat<'_, '_> {
             request: self.call.request(),
             provider: self.provider,
             model: self.model(),
-            owner: self.owner.as_str(),
         };
         (self.provider.format.0.write)(out, &draft);
     }
 
     fn read(&mut self, json: &mut Reader<'_>, failure: &mut Failure<'_>) {
-        let (provider, owner) = (self.provider, self.owner.as_str());
-        let is_streamed = self.is_streamed();
-        let reply = self.call.reply();
-        let mut reply = Assembly::new(reply, provider, owner, is_streamed, json.fault, failure);
-        (provider.format.0.read)(json, &mut reply);
-        reply.end();
+        (self.provider.format.0.read)(json, self.call, failure);
     }
 
     fn is_streamed(&self) -> bool {
-        self.call.request().is_streamed()
+        self.provider.format.0.can_stream && self.call.request().is_streamed()
     }
 
     fn has_delivered(&self) -> bool {

@@ -85,7 +85,7 @@ impl<'t, I: Iterator<Item = &'t str> + Clone> Job for Moderation<'_, I> {
     fn read(&mut self, json: &mut Reader<'_>, failure: &mut Failure<'_>) {
         self.verdict = Verdict::default();
         let verdict = &mut self.verdict;
-        failure.read_list(json, b"results", &mut |json| verdict.read(json));
+        failure.read_list(json, "results", &mut |json| verdict.read(json));
         if verdict.judged != self.texts.clone().count() && !verdict.is_flagged {
             json.stop(
                 ErrorKind::Malformed,
@@ -109,11 +109,11 @@ impl Verdict {
         let mut object = json.object();
         while let Some(key) = object.next(json) {
             match key {
-                b"flagged" => {
+                "flagged" => {
                     is_judged = matches!(json.peek(), Some(b't' | b'f'));
                     self.is_flagged |= json.flag();
                 }
-                b"categories" if !was_flagged => self.categories(json),
+                "categories" if !was_flagged => self.categories(json),
                 _ => json.skip(),
             }
         }
@@ -128,7 +128,7 @@ impl Verdict {
                 if !self.categories.is_empty() {
                     self.categories.push(b", ");
                 }
-                self.categories.push(name);
+                self.categories.push(name.as_bytes());
             }
         }
     }

@@ -9,7 +9,7 @@ pub(crate) struct Pairs {
 }
 
 impl Pairs {
-    fn at(&self, index: usize) -> Option<(&str, &str)> {
+    pub(crate) fn at(&self, index: usize) -> Option<(&str, &str)> {
         #[cfg(feature = "alloc")]
         if let Some(index) = index.checked_sub(self.fixed.len()) {
             let (name, value) = self.added.get(index)?;

@@ -16,7 +16,7 @@ impl Assembly<'_, '_> {
         let mut text = Inline::<96>::default();
         json.token(&mut text);
         // `auto` is what was asked for. The tier that was used comes later.
-        let is_pending = field == Field::ServiceTier && text.as_bytes() == b"auto";
+        let is_pending = field == Field::ServiceTier && text.as_str() == "auto";
         if !text.is_empty() && !text.is_cut() && !is_pending {
             self.fields |= bit;
             self.fault.check(self.reply.metadata(field, text.as_str()));

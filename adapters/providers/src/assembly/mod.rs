@@ -6,10 +6,11 @@ mod think;
 
 use bespeak::ErrorKind;
 pub(crate) use bespeak::model::MetadataField as Field;
-use bespeak::model::{Destination, FinishReason, Reply, Slot, Usage};
+use bespeak::model::{Call, Destination, FinishReason, Reply, Slot, Usage};
 pub(crate) use calls::{CallName, OpenCall};
 
 use crate::Provider;
+use crate::draft::Owner;
 use crate::failure::Failure;
 use crate::fault::Fault;
 use crate::json::{Frame, Reader};
@@ -47,7 +48,7 @@ type ReadObject<'r, 'a, 'f> = &'r mut dyn FnMut(&mut Reader<'_>, &Token, &mut As
 pub(crate) struct Assembly<'a, 'f> {
     reply: Reply<'a>,
     /// Who the reply's states are for.
-    owner: &'a str,
+    owner: Owner,
     is_streamed: bool,
     think: ThinkTags,
     held_len: usize,
@@ -64,33 +65,35 @@ pub(crate) struct Assembly<'a, 'f> {
     pub(crate) is_over: bool,
 }
 
-impl<'a, 'f> Assembly<'a, 'f> {
-    pub(crate) fn new(
-        reply: Reply<'a>,
-        provider: &'a Provider,
-        owner: &'a str,
-        is_streamed: bool,
-        fault: &'a Fault,
-        failure: &'a mut Failure<'f>,
-    ) -> Self {
-        Assembly {
-            reply,
-            owner,
-            is_streamed,
-            think: ThinkTags::new(provider.quirks.think_tags),
-            held_len: 0,
-            fields: 0,
-            has_payload: false,
-            provider,
-            fault,
-            failure,
-            calls: Calls::new(),
-            counts: Counts::default(),
-            finish: None,
-            is_over: false,
-        }
-    }
+/// Has a format `read` a response into the reply of `call`.
+pub(crate) fn assemble(
+    json: &mut Reader<'_>,
+    call: &mut Call<'_>,
+    failure: &mut Failure<'_>,
+    read: fn(&mut Reader<'_>, &mut Assembly<'_, '_>),
+) {
+    let provider = failure.provider;
+    let mut assembly = Assembly {
+        is_streamed: call.request().is_streamed(),
+        reply: call.reply(),
+        owner: Owner::of(provider),
+        think: ThinkTags::new(provider.quirks.think_tags),
+        held_len: 0,
+        fields: 0,
+        has_payload: false,
+        provider,
+        fault: json.fault,
+        failure,
+        calls: Calls::new(),
+        counts: Counts::default(),
+        finish: None,
+        is_over: false,
+    };
+    read(json, &mut assembly);
+    assembly.end();
+}
 
+impl<'a, 'f> Assembly<'a, 'f> {
     /// Gives each object of the body to `read`, and fails unless they make a complete reply.
     pub(crate) fn read_objects(&mut self, json: &mut Reader<'_>, read: ReadObject<'_, 'a, 'f>) {
         let (mut has_begun, mut is_awaited) = (false, self.is_streamed);
@@ -111,7 +114,7 @@ impl<'a, 'f> Assembly<'a, 'f> {
                 Frame::End => break,
             }
             if self.failure.has_happened(self.has_payload) {
-                return self.fault.set(self.failure.error());
+                return self.failure.raise(self.fault);
             }
             has_begun |= self.has_payload;
         }
@@ -171,7 +174,9 @@ impl<'a, 'f> Assembly<'a, 'f> {
 
     /// Begins a state, whose data starts with its `kind`.
     pub(crate) fn start_state(&mut self, kind: &str) -> Target {
-        let slot = self.fault.check(self.reply.start_state(self.owner));
+        let slot = self
+            .fault
+            .check(self.reply.start_state(self.owner.as_str()));
         let state = slot.map_or(Target::Nowhere, Target::State);
         self.push(state, kind);
         state
@@ -182,7 +187,7 @@ impl<'a, 'f> Assembly<'a, 'f> {
         self.push(state, data);
     }
 
-    pub(crate) fn end(&mut self) {
+    fn end(&mut self) {
         self.sort_thoughts(None);
         let count = Option::unwrap_or_default;
         let usage = Usage::new(count(self.counts.input), count(self.counts.output))

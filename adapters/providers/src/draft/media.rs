@@ -71,8 +71,8 @@ impl<'a> Content<'a> {
             _ => "video",
         };
         match self.source {
-            Source::Link(_) => out.refuse([kind, " by URL", ""]),
-            _ => out.refuse([kind, " as ", self.mime_type]),
+            Source::Link(_) => out.refuse(&format_args!("{kind} by URL")),
+            _ => out.refuse(&format_args!("{kind} as {}", self.mime_type)),
         }
     }
 

@@ -4,7 +4,7 @@ mod media;
 mod names;
 mod sampling;
 
-use bespeak::message::{MessageRef, Role, ToolCall};
+use bespeak::message::{MessageRef, ProviderState, Role, ToolCall};
 use bespeak::model::{OfferedTool, Request};
 use bespeak::schema::{Dialect, SchemaRef};
 pub(crate) use media::Content;
@@ -19,14 +19,15 @@ pub(crate) struct Draft<'a> {
     pub(crate) request: Request<'a>,
     pub(crate) provider: &'a Provider,
     pub(crate) model: &'a str,
-    pub(crate) owner: &'a str,
 }
 
 impl<'a> Draft<'a> {
     /// The states that this provider left on `message`. Each starts with its kind.
     pub(crate) fn states(&self, message: MessageRef<'a>) -> impl Iterator<Item = &'a str> + Clone {
-        let owner = self.owner;
-        let own = message.states().filter(move |s| s.provider() == owner);
+        let provider = self.provider;
+        let is_own =
+            move |state: &ProviderState<'_>| state.provider() == Owner::of(provider).as_str();
+        let own = message.states().filter(is_own);
         own.map(|state| state.data())
     }
 

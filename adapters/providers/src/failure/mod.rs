@@ -9,6 +9,7 @@ use bespeak::{Error, ErrorKind};
 pub(crate) use scrub::scrub;
 
 use crate::Provider;
+use crate::fault::Fault;
 use crate::json::Reader;
 use crate::token::Inline;
 use classify::Evidence;
@@ -30,7 +31,7 @@ enum Source {
 
 /// What a response has said about an error so far.
 pub(crate) struct Failure<'a> {
-    provider: &'a Provider,
+    pub(crate) provider: &'a Provider,
     status: u16,
     retry_after: Option<Duration>,
     evidence: Evidence,
@@ -66,14 +67,14 @@ impl<'a> Failure<'a> {
     /// Reads what a server sent in place of a reply. It is of `kind` unless it says better.
     pub(crate) fn read_instead(&mut self, json: &mut Reader<'_>, kind: ErrorKind) {
         self.read_anything(json);
-        self.report(kind, b"");
+        self.report(kind, "");
     }
 
     /// Reads a body that is one object: an error, or else one whose `list` has items for `read`.
     pub(crate) fn read_list(
         &mut self,
         json: &mut Reader<'_>,
-        list: &[u8],
+        list: &str,
         read: &mut dyn FnMut(&mut Reader<'_>),
     ) {
         let mut has_list = false;
@@ -94,13 +95,13 @@ impl<'a> Failure<'a> {
             self.read_instead(json, ErrorKind::Malformed);
         }
         if self.has_happened(has_list) {
-            json.fault.set(self.error());
+            self.raise(json.fault);
         }
         json.expect_end();
     }
 
     /// Reads or skips a member of an envelope that its format does not know.
-    pub(crate) fn member(&mut self, json: &mut Reader<'_>, key: &[u8]) {
+    pub(crate) fn member(&mut self, json: &mut Reader<'_>, key: &str) {
         self.nested_member(json, key, 0);
     }
 
@@ -130,14 +131,18 @@ impl<'a> Failure<'a> {
     }
 
     /// Records a failure that a format names with a `code` of its own, such as a finish reason.
-    pub(crate) fn report(&mut self, kind: ErrorKind, code: &[u8]) {
+    pub(crate) fn report(&mut self, kind: ErrorKind, code: &str) {
         self.evidence.decide(kind);
         self.is_certain = true;
         if !self.has_message() && !code.is_empty() {
             self.source = Source::Summary;
             self.message.clear();
-            self.message.push(code);
+            self.message.push(code.as_bytes());
         }
+    }
+
+    pub(crate) fn raise(&mut self, fault: &Fault) {
+        fault.set(self.error());
     }
 
     pub(crate) fn error(&mut self) -> Error {
@@ -190,23 +195,23 @@ impl<'a> Failure<'a> {
         }
     }
 
-    fn nested_member(&mut self, json: &mut Reader<'_>, key: &[u8], depth: u8) {
+    fn nested_member(&mut self, json: &mut Reader<'_>, key: &str, depth: u8) {
         let is_nested = depth > 0;
         match key {
-            b"error" => {
+            "error" => {
                 let is_null = json.peek() == Some(b'n');
                 self.value(json, depth);
                 self.is_certain |= !is_null && (self.has_message() || self.evidence.has_code());
             }
-            b"message" | b"detail" => self.text(json, Source::Message),
-            b"raw" if is_nested => self.text(json, Source::Upstream),
-            b"details" | b"violations" | b"metadata" if is_nested => self.value(json, depth),
-            b"code" | b"type" | b"status" | b"reason" | b"quotaId" => {
+            "message" | "detail" => self.text(json, Source::Message),
+            "raw" if is_nested => self.text(json, Source::Upstream),
+            "details" | "violations" | "metadata" if is_nested => self.value(json, depth),
+            "code" | "type" | "status" | "reason" | "quotaId" => {
                 let mut code = Inline::<64>::default();
                 json.token(&mut code);
                 self.evidence.code(code.as_bytes());
             }
-            b"retryDelay" => {
+            "retryDelay" => {
                 // Google gives fractions of a second, so round up.
                 let seconds = json.count().map(|whole| u64::from(whole) + 1);
                 self.retry_after = self.retry_after.or(seconds.map(Duration::from_secs));

@@ -8,9 +8,11 @@ pub(crate) mod responses;
 
 use core::fmt;
 
+use bespeak::model::Call;
+
 use crate::Provider;
-use crate::assembly::Assembly;
 use crate::draft::Draft;
+use crate::failure::Failure;
 use crate::json::{Reader, Writer};
 use crate::transport::{Header, Url};
 
@@ -60,7 +62,8 @@ pub(crate) struct Codec {
     /// The key, and the version if there is one.
     pub(crate) headers: fn(&Provider) -> [Header<'_>; 2],
     pub(crate) write: fn(&mut Writer<'_>, &Draft<'_>),
-    pub(crate) read: fn(&mut Reader<'_>, &mut Assembly<'_, '_>),
+    pub(crate) read: fn(&mut Reader<'_>, &mut Call<'_>, &mut Failure<'_>),
+    pub(crate) can_stream: bool,
 }
 
 /// The URL of one of OpenAI's endpoints. Azure's older API has a path for each `deployment`.

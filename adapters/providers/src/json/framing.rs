@@ -44,10 +44,10 @@ impl Reader<'_> {
                 }
                 Some(_) => self.line_until(b':', &mut field),
             }
-            match field.as_bytes() {
-                b"data" if self.has_value() => return self.data(event),
-                b"error" if self.has_value() => return Frame::Error,
-                b"event" if self.has_value() => {
+            match field.as_str() {
+                "data" if self.has_value() => return self.data(event),
+                "error" if self.has_value() => return Frame::Error,
+                "event" if self.has_value() => {
                     event.clear();
                     self.line_until(b'\n', event);
                 }
@@ -62,7 +62,9 @@ impl Reader<'_> {
         self.peek();
         while self.unread().len() < "event:".len() && self.refill() {}
         if self.unread().starts_with(b"data:") || self.unread().starts_with(b"event:") {
-            self.frame(&mut Inline::<0>::default());
+            while self.peek_byte().is_some_and(|byte| byte != b'{') {
+                self.start += 1;
+            }
         }
         matches!(self.peek(), Some(b'{' | b'['))
     }
@@ -82,7 +84,7 @@ impl Reader<'_> {
     fn data(&mut self, event: &Token) -> Frame {
         self.in_event = true;
         match self.peek() {
-            _ if event.as_bytes() == b"error" => Frame::Error,
+            _ if event.as_str() == "error" => Frame::Error,
             Some(b'{') => Frame::Object,
             Some(b'[') => {
                 self.literal("[DONE]");
@@ -101,7 +103,7 @@ impl Reader<'_> {
     }
 
     /// Reads up to `stop` or the end of the line, whichever is first.
-    pub(crate) fn line_until(&mut self, stop: u8, text: &mut Token) {
+    fn line_until(&mut self, stop: u8, text: &mut Token) {
         while self.peek_byte().is_some() {
             let unread = self.unread();
             let is_inside = |byte: &&u8| ![stop, b'\r', b'\n'].contains(byte);

@@ -6,13 +6,15 @@ mod input;
 mod reader;
 mod string;
 mod walk;
+mod weave;
 mod writer;
 
 pub(crate) use framing::Frame;
 pub(crate) use input::{BUFFER, Reader};
 pub(crate) use reader::whole_part;
 pub(crate) use walk::is_valid;
-pub(crate) use writer::{MAX_BODY_FIELDS, Writer};
+pub(crate) use weave::{MAX_BODY_FIELDS, Step, weave};
+pub(crate) use writer::Writer;
 
 /// The length of the run at the start of `bytes` that a JSON string holds as it is: everything
 /// but a quote, a backslash and control characters.

@@ -4,7 +4,7 @@
 //! let mut object = json.object();
 //! while let Some(key) = object.next(json) {
 //!     match key {
-//!         b"count" => count = json.count(),
+//!         "count" => count = json.count(),
 //!         _ => json.skip(),
 //!     }
 //! }
@@ -29,9 +29,9 @@ pub(crate) struct Members {
 
 impl Members {
     #[inline]
-    pub(crate) fn next(&mut self, json: &mut Reader<'_>) -> Option<&[u8]> {
+    pub(crate) fn next(&mut self, json: &mut Reader<'_>) -> Option<&str> {
         json.member(&mut self.place, &mut self.key)
-            .then(|| self.key.as_bytes())
+            .then(|| self.key.as_str())
     }
 }
 
@@ -57,10 +57,22 @@ impl Reader<'_> {
     }
 
     /// Passes over an object's other members and calls `read` for the value of `wanted`.
-    pub(crate) fn only(&mut self, wanted: &[u8], mut read: impl FnMut(&mut Self)) {
+    pub(crate) fn only(&mut self, wanted: &str, mut read: impl FnMut(&mut Self)) {
         let mut object = self.object();
         while let Some(key) = object.next(self) {
             if key == wanted {
+                read(self);
+            } else {
+                self.skip();
+            }
+        }
+    }
+
+    /// Calls `read` for an array's first item, and passes over the others.
+    pub(crate) fn first(&mut self, read: &mut dyn FnMut(&mut Self)) {
+        let (mut items, mut is_first) = (self.array(), true);
+        while items.next(self) {
+            if core::mem::take(&mut is_first) {
                 read(self);
             } else {
                 self.skip();
@@ -145,9 +157,6 @@ impl Reader<'_> {
         let Some((name, [b'"', ..])) = inside.split_at_checked(plain_run(inside)) else {
             return false;
         };
-        if !name.is_ascii() {
-            return false;
-        }
         key.clear();
         key.push(name);
         self.start += name.len() + 2;

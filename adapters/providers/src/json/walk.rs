@@ -4,6 +4,7 @@ use bespeak::ErrorKind;
 
 use super::Reader;
 use crate::fault::Fault;
+use crate::token::valid_prefix;
 
 impl Reader<'_> {
     /// Passes over one value of any length.
@@ -111,40 +112,58 @@ impl Reader<'_> {
     }
 
     pub(super) fn number(&mut self, sink: &mut dyn FnMut(&str)) {
-        self.take_one_of("-", sink);
-        if !self.take_one_of("0", sink) {
-            self.digits(sink);
-        }
-        if self.take_one_of(".", sink) {
-            self.digits(sink);
-        }
-        if self.take_one_of("eE", sink) {
-            self.take_one_of("+-", sink);
-            self.digits(sink);
-        }
-    }
-
-    #[inline]
-    fn take_one_of(&mut self, choices: &str, sink: &mut dyn FnMut(&str)) -> bool {
-        let next = self.peek_byte();
-        let Some(at) = choices.bytes().position(|choice| Some(choice) == next) else {
-            return false;
-        };
-        self.start += 1;
-        sink(choices.get(at..at + 1).unwrap_or_default());
-        true
-    }
-
-    fn digits(&mut self, sink: &mut dyn FnMut(&str)) {
-        if !matches!(self.peek_byte(), Some(b'0'..=b'9')) {
-            return self.unexpected();
-        }
-        while let Some(b'0'..=b'9') = self.peek_byte() {
+        let mut place = Place::Start;
+        while self.peek_byte().is_some() {
             let unread = self.unread();
-            let run = unread.iter().take_while(|b| b.is_ascii_digit()).count();
-            sink(str::from_utf8(&unread[..run]).unwrap_or_default());
+            let run = unread.iter().take_while(|&&byte| place.take(byte)).count();
+            let (digits, rest) = unread.split_at_checked(run).unwrap_or_default();
+            let has_ended = !rest.is_empty();
+            sink(valid_prefix(digits));
             self.start += run;
+            if has_ended {
+                break;
+            }
         }
+        if !matches!(
+            place,
+            Place::Zero | Place::Whole | Place::Fraction | Place::Exponent
+        ) {
+            self.unexpected();
+        }
+    }
+}
+
+/// What was read last, in a number.
+#[derive(Clone, Copy)]
+enum Place {
+    Start,
+    Minus,
+    Zero,
+    Whole,
+    Point,
+    Fraction,
+    E,
+    Sign,
+    Exponent,
+}
+
+impl Place {
+    /// Moves on if `byte` continues the number.
+    #[inline]
+    fn take(&mut self, byte: u8) -> bool {
+        use Place::*;
+        *self = match (*self, byte) {
+            (Start, b'-') => Minus,
+            (Start | Minus, b'0') => Zero,
+            (Start | Minus | Whole, b'0'..=b'9') => Whole,
+            (Zero | Whole, b'.') => Point,
+            (Point | Fraction, b'0'..=b'9') => Fraction,
+            (Zero | Whole | Fraction, b'e' | b'E') => E,
+            (E, b'+' | b'-') => Sign,
+            (E | Sign | Exponent, b'0'..=b'9') => Exponent,
+            _ => return false,
+        };
+        true
     }
 }
 
@@ -164,7 +183,7 @@ pub(crate) fn is_valid(text: &str) -> bool {
 pub(crate) fn has_member(object: &str, name: &str) -> bool {
     let mut found = false;
     inspect(object, &mut |json| {
-        json.only(name.as_bytes(), |json| {
+        json.only(name, |json| {
             found = true;
             json.skip();
         });

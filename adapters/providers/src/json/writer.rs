@@ -1,31 +1,21 @@
 //! Writes a request body straight to the transport. Commas place themselves.
-//!
-//! The user's extra body fields are woven in here, so that no format has to know of them.
 
 use core::fmt::{self, Display, Write};
 
 use bespeak::{Error, ErrorKind, Result};
 
-use super::{plain_run, walk::has_member};
+use super::plain_run;
+use super::weave::{Step, Weaving};
 use crate::Provider;
 use crate::fault::Fault;
 
-/// One for each bit of [`Writer::written_fields`].
-pub(crate) const MAX_BODY_FIELDS: usize = 32;
-
 pub(crate) struct Writer<'a> {
     sink: &'a mut dyn FnMut(&[u8]) -> Result<()>,
-    provider: &'a Provider,
     fault: &'a Fault,
-    depth: u8,
-    needs_comma: bool,
-    /// The user's value for the top-level field that is being written, or nothing.
-    extra: &'a str,
-    /// The depth of the field whose value the user replaced, or 0.
-    muted_at: u8,
-    /// What `needs_comma` was before that.
-    needed_comma: bool,
-    written_fields: u32,
+    pub(super) provider: &'a Provider,
+    pub(super) depth: u8,
+    pub(super) needs_comma: bool,
+    pub(super) weaving: Weaving<'a>,
 }
 
 impl<'a> Writer<'a> {
@@ -36,51 +26,29 @@ impl<'a> Writer<'a> {
     ) -> Self {
         Writer {
             sink,
-            provider,
             fault,
+            provider,
             depth: 0,
             needs_comma: false,
-            extra: "",
-            muted_at: 0,
-            needed_comma: false,
-            written_fields: 0,
+            weaving: Weaving::default(),
         }
-    }
-
-    /// Writes the whole object: the format's `members`, then the user's remaining fields.
-    pub(crate) fn body(&mut self, members: &mut dyn FnMut(&mut Self)) {
-        self.object();
-        members(self);
-        for (index, (name, _)) in self.provider.body_fields.iter() {
-            if self.written_fields >> index & 1 == 0 {
-                self.key(name).raw("null");
-            }
-        }
-        self.end_object();
     }
 
     /// Refuses the request, because the provider cannot take `what`.
     #[cold]
     pub(crate) fn unsupported(&mut self, what: &str) {
-        self.refuse([what, "", ""]);
+        self.refuse(&what);
     }
 
     #[cold]
-    pub(crate) fn refuse(&mut self, [what, joint, how]: [&str; 3]) {
+    pub(crate) fn refuse(&mut self, what: &dyn Display) {
         let (name, format) = (self.provider.name(), self.provider.format.name());
-        let message = format_args!("{name} ({format} format) cannot take {what}{joint}{how}");
+        let message = format_args!("{name} ({format} format) cannot take {what}");
         self.fault.set(Error::new(ErrorKind::Unsupported, message));
     }
 
     pub(crate) fn key(&mut self, name: &str) -> &mut Self {
-        self.unmute();
-        if self.depth == 1 {
-            let found = self.provider.body_fields.find(name);
-            self.extra = found.map_or("", |(_, json)| json.trim_ascii());
-            self.written_fields |= found.map_or(0, |(index, _)| 1 << index);
-        } else if self.depth == 2 && self.is_merging() && has_member(self.extra, name) {
-            self.mute();
-        }
+        self.weave(Step::Key, name);
         self.separate();
         self.put("\"");
         self.escaped(name);
@@ -123,9 +91,7 @@ impl<'a> Writer<'a> {
 
     /// A value that is JSON already, or the start of one that [`put`](Self::put) continues.
     pub(crate) fn raw(&mut self, json: &str) -> &mut Self {
-        if self.depth == 1 && !self.extra.is_empty() {
-            self.replace();
-        }
+        self.weave(Step::Value, json);
         self.separate();
         self.put(json);
         self
@@ -135,30 +101,30 @@ impl<'a> Writer<'a> {
     pub(crate) fn display(&mut self, json: &dyn Display) -> &mut Self {
         self.raw("");
         if write!(self, "{json}").is_err() {
-            let message = "a schema or parameter cannot be written as JSON";
+            let message = "a schema cannot be written as JSON";
             self.fault.raise(ErrorKind::InvalidInput, message);
         }
         self
     }
 
     /// Continues a string.
-    pub(crate) fn escaped(&mut self, mut text: &str) {
-        while let Some((plain, rest)) = text.split_at_checked(plain_run(text.as_bytes())) {
-            self.put(plain);
-            let Some(byte) = rest.bytes().next() else {
+    pub(crate) fn escaped(&mut self, text: &str) {
+        let mut bytes = text.as_bytes();
+        while let Some((plain, rest)) = bytes.split_at_checked(plain_run(bytes)) {
+            self.put_bytes(plain);
+            let Some((&byte, rest)) = rest.split_first() else {
                 return;
             };
+            let digit = |value: u8| value + if value < 10 { b'0' } else { b'a' - 10 };
             match byte {
-                b'"' => self.put("\\\""),
-                b'\\' => self.put("\\\\"),
+                b'"' | b'\\' => self.put_bytes(&[b'\\', byte]),
                 b'\n' => self.put("\\n"),
                 _ => {
-                    let digit = |value: u8| b"0123456789abcdef"[usize::from(value & 15)];
                     self.put("\\u00");
-                    self.put_bytes(&[digit(byte >> 4), digit(byte)]);
+                    self.put_bytes(&[digit(byte >> 4), digit(byte & 15)]);
                 }
             }
-            text = rest.get(1..).unwrap_or_default();
+            bytes = rest;
         }
     }
 
@@ -168,8 +134,14 @@ impl<'a> Writer<'a> {
     }
 
     pub(crate) fn put_bytes(&mut self, bytes: &[u8]) {
-        if self.muted_at == 0 && !bytes.is_empty() && !self.fault.is_set() {
+        if !self.weaving.is_muted() && !bytes.is_empty() && !self.fault.is_set() {
             self.fault.check((self.sink)(bytes));
+        }
+    }
+
+    fn weave(&mut self, step: Step, text: &str) {
+        if let Some(weave) = self.provider.weave {
+            weave(self, step, text);
         }
     }
 
@@ -180,49 +152,15 @@ impl<'a> Writer<'a> {
         self.needs_comma = true;
     }
 
-    fn is_merging(&self) -> bool {
-        self.muted_at == 0 && !self.extra.is_empty()
-    }
-
-    /// Writes the user's value, and drops the format's.
-    fn replace(&mut self) {
-        self.put(self.extra);
-        self.needs_comma = true;
-        self.mute();
-    }
-
-    fn mute(&mut self) {
-        self.muted_at = self.depth;
-        self.needed_comma = self.needs_comma;
-    }
-
-    /// Resumes writing, if the dropped value is over.
-    fn unmute(&mut self) {
-        if self.depth <= self.muted_at {
-            self.muted_at = 0;
-            self.needs_comma = self.needed_comma;
-        }
-    }
-
     fn open(&mut self, bracket: &str) -> &mut Self {
-        if self.depth == 1 && !self.extra.is_empty() && !self.extra.starts_with(bracket) {
-            self.replace();
-        }
-        self.separate();
-        self.put(bracket);
+        self.raw(bracket);
         self.depth += 1;
         self.needs_comma = false;
         self
     }
 
     fn close(&mut self, bracket: &str) -> &mut Self {
-        self.unmute();
-        if self.depth == 2 && self.is_merging() {
-            let inside = self.extra.get(1..self.extra.len() - 1).unwrap_or_default();
-            if !inside.trim_ascii().is_empty() {
-                self.raw(inside);
-            }
-        }
+        self.weave(Step::Close, bracket);
         self.put(bracket);
         self.depth -= 1;
         self.needs_comma = true;

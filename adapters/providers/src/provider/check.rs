@@ -6,6 +6,12 @@ use super::Provider;
 use crate::json::{self, MAX_BODY_FIELDS};
 use crate::token::mentions;
 
+/// What is wrong and how. It quotes no value, since any may be secret.
+type Mistake<'a> = (&'a str, &'static str);
+pub(super) type Check = fn(&Provider) -> Option<Mistake<'_>>;
+
+const NOT_PRINTABLE: &str = "has a character that HTTP does not allow there";
+
 impl Provider {
     /// Checks the URL, the key, and the extra headers and fields. Every call does so too; call it
     /// yourself to fail at start-up.
@@ -19,47 +25,25 @@ impl Provider {
         }
     }
 
-    /// What is wrong and how. It quotes no value, since any may be secret.
-    fn mistake(&self) -> Option<(&str, &'static str)> {
-        const NOT_PRINTABLE: &str = "has a character that HTTP does not allow there";
+    fn mistake(&self) -> Option<Mistake<'_>> {
         if self.origin().is_none() {
             let rule = "must be http(s)://host/path, with no user, query or space";
             return Some(("the base URL", rule));
         }
-        if !is_word(self.key(), b"") {
-            return Some(("the key", NOT_PRINTABLE));
-        }
-        if !is_word(self.api_version.as_str(), b"&#") {
-            return Some(("the API version", NOT_PRINTABLE));
-        }
-        if !is_word(self.key_header.as_str(), b":") {
-            return Some(("the key's header", NOT_PRINTABLE));
+        let words = [
+            ("the key", self.key()),
+            ("the key's header", self.key_header.as_str()),
+            ("the API version", self.api_version.as_str()),
+        ];
+        if let Some((subject, _)) = words.iter().find(|word| !is_word(word.1, b"")) {
+            return Some((subject, NOT_PRINTABLE));
         }
         let is_hosted = self.needs_key() && self.base_url() == self.preset.base_url;
-        if is_hosted && self.secrets().all(str::is_empty) {
+        if is_hosted && !self.has_key() && self.check_headers.is_none() {
             return Some(("the key", "is missing"));
         }
-        for (name, value) in self.headers.all() {
-            if name.is_empty() || !is_word(name, b":") {
-                return Some(("a header's name", NOT_PRINTABLE));
-            }
-            if value.bytes().any(|byte| byte.is_ascii_control()) {
-                return Some((name, NOT_PRINTABLE));
-            }
-            let framing = ["host", "content-length", "transfer-encoding"];
-            if framing.iter().any(|own| own.eq_ignore_ascii_case(name)) {
-                return Some((name, "is the transport's to set"));
-            }
-        }
-        for (index, (name, value)) in self.body_fields.all().enumerate() {
-            if index == MAX_BODY_FIELDS {
-                return Some(("the list of body fields", "is longer than 32"));
-            }
-            if !json::is_valid(value) {
-                return Some((name, "is not JSON; a string needs its quotes"));
-            }
-        }
-        None
+        let extras = [self.check_headers, self.check_body_fields];
+        extras.iter().find_map(|check| (*check)?(self))
     }
 
     /// The base URL's host with its port, and its path, if the URL is usable.
@@ -80,6 +64,30 @@ impl Provider {
         let headers = headers.filter_map(|(name, value)| secret_in(name, value));
         core::iter::once(self.key()).chain(headers)
     }
+}
+
+pub(super) fn headers(provider: &Provider) -> Option<Mistake<'_>> {
+    const FRAMING: [&str; 3] = ["host", "content-length", "transfer-encoding"];
+    provider.headers.all().find_map(|(name, value)| {
+        if name.is_empty() || !is_word(name, b":") {
+            Some(("a header's name", NOT_PRINTABLE))
+        } else if value.bytes().any(|byte| byte.is_ascii_control()) {
+            Some((name, NOT_PRINTABLE))
+        } else if FRAMING.iter().any(|own| own.eq_ignore_ascii_case(name)) {
+            Some((name, "is the transport's to set"))
+        } else {
+            None
+        }
+    })
+}
+
+pub(super) fn body_fields(provider: &Provider) -> Option<Mistake<'_>> {
+    let fields = &provider.body_fields;
+    if fields.all().count() > MAX_BODY_FIELDS {
+        return Some(("the list of body fields", "is longer than 32"));
+    }
+    let (name, _) = fields.all().find(|field| !json::is_valid(field.1))?;
+    Some((name, "is not JSON; a string needs its quotes"))
 }
 
 /// The secret in an extra header, without a scheme such as `Bearer`.

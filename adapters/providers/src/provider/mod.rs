@@ -13,6 +13,7 @@ pub use quirks::CacheLifetime;
 pub(crate) use quirks::Quirks;
 
 use crate::Format;
+use crate::json::{self, Step, Writer};
 use crate::pairs::Pairs;
 
 /// A server, its key, its wire [`Format`] and its quirks.
@@ -39,6 +40,10 @@ pub struct Provider {
     pub(crate) api_version: Label,
     pub(crate) headers: Pairs,
     pub(crate) body_fields: Pairs,
+    // These are set with the extras that they serve, so that other programs do not link them.
+    check_headers: Option<check::Check>,
+    check_body_fields: Option<check::Check>,
+    pub(crate) weave: Option<fn(&mut Writer<'_>, Step, &str)>,
     pub(crate) max_response_bytes: usize,
 }
 
@@ -54,6 +59,9 @@ impl Provider {
             api_version: "".into(),
             headers: Pairs::default(),
             body_fields: Pairs::default(),
+            check_headers: None,
+            check_body_fields: None,
+            weave: None,
             max_response_bytes: 16 << 20,
         }
     }
@@ -103,13 +111,15 @@ impl Provider {
     #[must_use]
     pub fn with_header(mut self, name: impl Into<Label>, value: impl Into<Label>) -> Self {
         self.headers.added.push((name.into(), value.into()));
-        self
+        let fixed = self.headers.fixed;
+        self.with_headers(fixed)
     }
 
     /// Sets a fixed list of extra headers. It needs no allocator.
     #[must_use]
     pub fn with_headers(mut self, headers: &'static [(&'static str, &'static str)]) -> Self {
         self.headers.fixed = headers;
+        self.check_headers = Some(check::headers);
         self
     }
 
@@ -127,13 +137,16 @@ impl Provider {
     #[must_use]
     pub fn with_body_field(mut self, name: impl Into<Label>, json: impl Into<Label>) -> Self {
         self.body_fields.added.push((name.into(), json.into()));
-        self
+        let fixed = self.body_fields.fixed;
+        self.with_body_fields(fixed)
     }
 
     /// Sets a fixed list of extra body fields, each a name and JSON text. It needs no allocator.
     #[must_use]
     pub fn with_body_fields(mut self, fields: &'static [(&'static str, &'static str)]) -> Self {
         self.body_fields.fixed = fields;
+        self.check_body_fields = Some(check::body_fields);
+        self.weave = Some(json::weave);
         self
     }
 

@@ -271,6 +271,19 @@ impl Provider {
         Self::new(&PRESET).with_base_url(base_url)
     }
 
+    /// A server of chat completions, for a device that is short of flash.
+    ///
+    /// It has text, tools, schemas, token counts and classified errors in a little over half the code
+    /// of [`openai_compatible`](Self::openai_compatible). It refuses media, drops reasoning and
+    /// metadata, and asks for a whole reply where a stream is wanted.
+    pub fn openai_basic(base_url: impl Into<Label>) -> Self {
+        static PRESET: Preset = Preset {
+            format: chat::BASIC,
+            ..COMPATIBLE
+        };
+        Self::new(&PRESET).with_base_url(base_url)
+    }
+
     /// The preset with one of the [`names`](Self::names). Calling this links every format.
     pub fn named(name: &str) -> Result<Self> {
         if let Some((_, preset)) = NAMED.iter().find(|row| row.0.eq_ignore_ascii_case(name)) {

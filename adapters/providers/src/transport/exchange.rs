@@ -63,13 +63,9 @@ impl<'a> Exchange<'a> {
     /// The content type, the key, and the provider's and the user's own headers. The transport
     /// adds `Host` and the framing.
     pub fn headers(&self) -> impl Iterator<Item = Header<'_>> {
-        let extra = &self.provider.headers;
-        let [key, version] = (self.provider.format.0.headers)(self.provider);
-        let json = Header::plain("content-type", "application/json");
-        [json, key, version]
-            .into_iter()
-            .filter(|own| !own.is_empty() && extra.find(own.name()).is_none())
-            .chain(extra.iter().map(|(_, pair)| Header::plain(pair.0, pair.1)))
+        (0..)
+            .map_while(|index| Header::at(self.provider, index))
+            .flatten()
     }
 
     /// Whether the response is expected to arrive over time.
@@ -94,7 +90,8 @@ impl<'a> Exchange<'a> {
     pub fn write_body(&self, sink: &mut dyn FnMut(&[u8]) -> Result<()>) -> Result<()> {
         let fault = Fault::default();
         let mut out = Writer::new(sink, self.provider, &fault);
-        out.body(&mut |out| self.job.write(out));
+        self.job.write(out.object());
+        out.end_object();
         fault.into_result()
     }
 

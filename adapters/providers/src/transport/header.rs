@@ -40,8 +40,26 @@ impl<'a> Header<'a> {
         Self::plain("", "")
     }
 
-    pub(super) fn is_empty(&self) -> bool {
-        self.value.is_empty()
+    /// The header at `index`, of the format's and then the user's. One that is not sent is
+    /// `Some(None)`.
+    pub(super) fn at(provider: &'a Provider, index: usize) -> Option<Option<Self>> {
+        let [key, version] = (provider.format.0.headers)(provider);
+        let own = [
+            Self::plain("content-type", "application/json"),
+            key,
+            version,
+        ];
+        let (header, position) = match own.get(index) {
+            Some(header) if header.value.is_empty() => return Some(None),
+            Some(header) => (*header, None),
+            None => {
+                let position = index - own.len();
+                let (name, value) = provider.headers.at(position)?;
+                (Self::plain(name, value), Some(position))
+            }
+        };
+        let winner = provider.headers.find(header.name).map(|found| found.0);
+        Some((winner == position).then_some(header))
     }
 
     /// The name.

@@ -6,6 +6,7 @@ mod response;
 
 use super::Codec;
 use crate::Provider;
+use crate::assembly::assemble;
 use crate::transport::{Header, Url};
 
 // The kinds of state. Each thinking block keeps its own text, since its signature covers that.
@@ -33,7 +34,8 @@ pub(super) const CODEC: Codec = Codec {
         [Header::key(provider, key_header), version]
     },
     write: request::write,
-    read: response::read,
+    read: |json, call, failure| assemble(json, call, failure, response::read),
+    can_stream: true,
 };
 
 fn version(provider: &Provider) -> &str {

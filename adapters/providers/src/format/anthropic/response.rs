@@ -39,14 +39,14 @@ impl Decoder {
         let mut object = json.object();
         while let Some(key) = object.next(json) {
             match key {
-                b"type" => json.token(&mut kind),
-                b"index" => index = json.count(),
-                b"delta" => self.block(json, reply, &mut block),
-                b"content_block" => {
+                "type" => json.token(&mut kind),
+                "index" => index = json.count(),
+                "delta" => self.block(json, reply, &mut block),
+                "content_block" => {
                     self.thinking = None;
                     self.block(json, reply, &mut block);
                 }
-                b"message" if json.peek() == Some(b'{') => {
+                "message" if json.peek() == Some(b'{') => {
                     let mut message = json.object();
                     while let Some(key) = message.next(json) {
                         self.message_member(json, key, reply);
@@ -55,16 +55,16 @@ impl Decoder {
                 _ => self.message_member(json, key, reply),
             }
         }
-        match kind.as_bytes() {
-            b"message_stop" => reply.is_over = true,
-            b"error" => reply.failure.report(ErrorKind::Server, b""),
+        match kind.as_str() {
+            "message_stop" => reply.is_over = true,
+            "error" => reply.failure.report(ErrorKind::Server, ""),
             _ => settle(&block, index, reply),
         }
     }
 
-    fn message_member(&mut self, json: &mut Reader<'_>, key: &[u8], reply: &mut Assembly<'_, '_>) {
+    fn message_member(&mut self, json: &mut Reader<'_>, key: &str, reply: &mut Assembly<'_, '_>) {
         match key {
-            b"content" => {
+            "content" => {
                 reply.saw_payload();
                 reply.is_over |= !json.in_event() && json.peek() == Some(b'[');
                 let mut blocks = json.array();
@@ -75,10 +75,10 @@ impl Decoder {
                     settle(&block, None, reply);
                 }
             }
-            b"stop_reason" => stop_reason(json, reply),
-            b"usage" => usage(json, reply),
-            b"id" => reply.metadata(json, Field::Id),
-            b"model" => reply.metadata(json, Field::Model),
+            "stop_reason" => stop_reason(json, reply),
+            "usage" => usage(json, reply),
+            "id" => reply.metadata(json, Field::Id),
+            "model" => reply.metadata(json, Field::Model),
             _ => reply.failure.member(json, key),
         }
     }
@@ -89,17 +89,17 @@ impl Decoder {
         let mut object = json.object();
         while let Some(key) = object.next(json) {
             match key {
-                b"type" => json.token(&mut block.kind),
-                b"text" => reply.pipe(json, Target::Text),
-                b"partial_json" => reply.pipe(json, Target::Held),
-                b"input" => json.text_or_json(&mut |piece| reply.push(Target::Held, piece)),
-                b"id" => json.token(&mut block.called.id),
-                b"name" => json.token(&mut block.called.name),
-                b"thinking" | b"signature" => {
+                "type" => json.token(&mut block.kind),
+                "text" => reply.pipe(json, Target::Text),
+                "partial_json" => reply.pipe(json, Target::Held),
+                "input" => json.text_or_json(&mut |piece| reply.push(Target::Held, piece)),
+                "id" => json.token(&mut block.called.id),
+                "name" => json.token(&mut block.called.name),
+                "thinking" | "signature" => {
                     while let Some(piece) = json.piece() {
                         let start = || [THINKING, SIGNATURE].map(|kind| reply.start_state(kind));
                         let [text, signature] = *self.thinking.get_or_insert_with(start);
-                        if key == b"signature" {
+                        if key == "signature" {
                             reply.push(signature, piece);
                         } else {
                             reply.push(text, piece);
@@ -107,11 +107,11 @@ impl Decoder {
                         }
                     }
                 }
-                b"data" if json.peek() == Some(b'"') => {
+                "data" if json.peek() == Some(b'"') => {
                     let state = reply.start_state(REDACTED);
                     reply.pipe(json, state);
                 }
-                b"stop_reason" => stop_reason(json, reply),
+                "stop_reason" => stop_reason(json, reply),
                 _ => json.skip(),
             }
         }
@@ -120,15 +120,15 @@ impl Decoder {
 
 /// Gives held input to its call. That of a tool which the server runs itself has none.
 fn settle(block: &Block, index: Option<u32>, reply: &mut Assembly<'_, '_>) {
-    let call = match block.kind.as_bytes() {
-        b"tool_use" => {
+    let call = match block.kind.as_str() {
+        "tool_use" => {
             // A stream opens each call with `{}`, and sends the real input afterwards.
             if reply.held_len() == "{}".len() {
                 reply.release(Target::Nowhere);
             }
             reply.start_call(index)
         }
-        b"input_json_delta" => reply.calls.find(index, 0),
+        "input_json_delta" => reply.calls.find(index, 0),
         _ => None,
     };
     match call {
@@ -140,15 +140,15 @@ fn settle(block: &Block, index: Option<u32>, reply: &mut Assembly<'_, '_>) {
 fn stop_reason(json: &mut Reader<'_>, reply: &mut Assembly<'_, '_>) {
     let mut word = Inline::<32>::default();
     json.token(&mut word);
-    let word = word.as_bytes();
+    let word = word.as_str();
     reply.finish = Some(match word {
-        b"" => return,
-        b"end_turn" | b"stop_sequence" => FinishReason::Stop,
-        b"tool_use" => FinishReason::ToolCalls,
-        b"max_tokens" | b"model_context_window_exceeded" => FinishReason::Length,
-        b"refusal" => FinishReason::ContentFilter,
-        b"pause_turn" => return reply.failure.report(ErrorKind::Truncated, word),
-        b"schema_enforcement_failed" => return reply.failure.report(ErrorKind::Server, word),
+        "" => return,
+        "end_turn" | "stop_sequence" => FinishReason::Stop,
+        "tool_use" => FinishReason::ToolCalls,
+        "max_tokens" | "model_context_window_exceeded" => FinishReason::Length,
+        "refusal" => FinishReason::ContentFilter,
+        "pause_turn" => return reply.failure.report(ErrorKind::Truncated, word),
+        "schema_enforcement_failed" => return reply.failure.report(ErrorKind::Server, word),
         _ => FinishReason::Other,
     });
 }
@@ -158,16 +158,14 @@ fn usage(json: &mut Reader<'_>, reply: &mut Assembly<'_, '_>) {
     while let Some(key) = object.next(json) {
         let counts = &mut reply.counts;
         match key {
-            b"input_tokens" => json.update(&mut counts.input),
-            b"output_tokens" => json.update(&mut counts.output),
-            b"cache_read_input_tokens" => json.update(&mut counts.cached),
-            b"cache_creation_input_tokens" => json.update(&mut counts.cache_written),
-            b"output_tokens_details" => {
-                json.only(b"thinking_tokens", |json| {
-                    json.update(&mut counts.reasoning)
-                });
+            "input_tokens" => json.update(&mut counts.input),
+            "output_tokens" => json.update(&mut counts.output),
+            "cache_read_input_tokens" => json.update(&mut counts.cached),
+            "cache_creation_input_tokens" => json.update(&mut counts.cache_written),
+            "output_tokens_details" => {
+                json.only("thinking_tokens", |json| json.update(&mut counts.reasoning));
             }
-            b"service_tier" => reply.metadata(json, Field::ServiceTier),
+            "service_tier" => reply.metadata(json, Field::ServiceTier),
             _ => json.skip(),
         }
     }

@@ -69,16 +69,16 @@ impl Fragment {
         let mut object = json.object();
         while let Some(key) = object.next(json) {
             match key {
-                b"index" => fragment.index = json.count(),
-                b"id" => json.token(&mut fragment.called.id),
-                b"function" => {
+                "index" => fragment.index = json.count(),
+                "id" => json.token(&mut fragment.called.id),
+                "function" => {
                     let mut function = json.object();
                     while let Some(key) = function.next(json) {
                         fragment.function_member(json, key, reply);
                     }
                 }
                 // Gemini's compatible endpoint wants this back on the same call.
-                b"extra_content" if json.peek() == Some(b'{') => {
+                "extra_content" if json.peek() == Some(b'{') => {
                     let state = reply.start_state(super::EXTRA_CONTENT);
                     json.copy(&mut |piece| reply.push(state, piece));
                     signature = Some(state);
@@ -93,10 +93,10 @@ impl Fragment {
         }
     }
 
-    fn function_member(&mut self, json: &mut Reader<'_>, key: &[u8], reply: &mut Assembly<'_, '_>) {
+    fn function_member(&mut self, json: &mut Reader<'_>, key: &str, reply: &mut Assembly<'_, '_>) {
         match key {
-            b"name" => json.token(&mut self.called.name),
-            b"arguments" => json.text_or_json(&mut |piece| {
+            "name" => json.token(&mut self.called.name),
+            "arguments" => json.text_or_json(&mut |piece| {
                 self.has_arguments = true;
                 self.progress.follow(piece);
                 reply.push(Target::Held, piece);

@@ -57,14 +57,14 @@ impl Blocks {
         let mut seal = "";
         let mut object = json.object();
         while let Some(key) = object.next(json) {
-            let position = LABELS.iter().position(|label| label.as_bytes() == key);
+            let position = LABELS.iter().position(|label| *label == key);
             match (key, position.and_then(|at| labels.get_mut(at))) {
                 (_, Some(label)) => json.copy(&mut |piece| label.push(piece.as_bytes())),
-                (b"text", _) => self.text(json, reply, "text"),
-                (b"summary", _) => self.text(json, reply, "summary"),
-                (b"signature" | b"data", _) => {
+                ("text", _) => self.text(json, reply, "text"),
+                ("summary", _) => self.text(json, reply, "summary"),
+                ("signature" | "data", _) => {
                     while let Some(piece) = json.escaped_piece() {
-                        seal = if key == b"data" { "data" } else { "signature" };
+                        seal = if key == "data" { "data" } else { "signature" };
                         reply.push(Target::Held, piece);
                     }
                 }
@@ -82,7 +82,7 @@ impl Blocks {
             _ => None,
         };
         for (kept, new) in self.labels.iter_mut().zip(labels) {
-            if !new.is_cut() && !matches!(new.as_bytes(), b"" | b"null") {
+            if !new.is_cut() && !matches!(new.as_str(), "" | "null") {
                 *kept = new;
             }
         }

@@ -24,6 +24,7 @@ pub(super) fn write(out: &mut Writer<'_>, draft: &Draft<'_>) {
         functions(out, draft);
     }
     request::settings(out, draft);
+    request::stream(out, draft);
 }
 
 /// A message has room for one call here, so each call is written just before its result.

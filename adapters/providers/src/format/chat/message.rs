@@ -2,7 +2,7 @@
 
 use bespeak::message::{MediaKind, MessageRef, Role};
 
-use super::request::{Replay, open_function};
+use super::request::{Replay, open_function, role};
 use super::{EXTRA_CONTENT, REASONING_KEY};
 use crate::draft::{Content, Draft, Takes};
 use crate::json::{self, Writer};
@@ -13,11 +13,7 @@ pub(super) fn write<'a>(
     message: MessageRef<'a>,
     replay: Replay<'_, 'a>,
 ) {
-    let role = match message.role() {
-        Role::System if draft.provider.quirks.developer_role => "developer",
-        role => role.as_str(),
-    };
-    out.object().field("role", role);
+    out.object().field("role", role(draft, message));
     match message.role() {
         Role::User => user(out, message, draft.provider.preset.takes),
         Role::Assistant => {

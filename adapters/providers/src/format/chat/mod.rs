@@ -1,5 +1,6 @@
 //! OpenAI's chat completions.
 
+mod basic;
 mod calls;
 mod details;
 mod legacy;
@@ -11,6 +12,8 @@ pub(crate) use request::reasoning_effort;
 pub(super) use response::usage;
 
 use super::{Codec, Format, bearer, openai_url};
+use crate::assembly::assemble;
+use crate::transport::Url;
 
 // The kinds of state.
 /// Which key the reasoning came under, and so goes back under.
@@ -23,7 +26,8 @@ pub(super) const CODEC: Codec = Codec {
     url: |provider, model, _| openai_url(provider, Some(model), "/chat/completions"),
     headers: bearer,
     write: |out, draft| request::write(out, draft, &mut |_, _| {}),
-    read: response::read,
+    read: |json, call, failure| assemble(json, call, failure, response::read),
+    can_stream: true,
 };
 
 pub(super) const LEGACY_CODEC: Codec = Codec {
@@ -32,9 +36,18 @@ pub(super) const LEGACY_CODEC: Codec = Codec {
     ..CODEC
 };
 
+pub(crate) const BASIC: Format = Format(&Codec {
+    name: "openai-basic",
+    url: |provider, _, _| Url::base(provider).with_rest(["/chat/completions", "", "", "", ""]),
+    headers: bearer,
+    write: basic::write,
+    read: basic::read,
+    can_stream: false,
+});
+
 /// The same format with `reasoning_details`, which other programs need not link.
 pub(crate) const OPENROUTER: Format = Format(&Codec {
     write: |out, draft| request::write(out, draft, &mut |out, m| details::write(out, draft, m)),
-    read: details::read,
+    read: |json, call, failure| assemble(json, call, failure, details::read),
     ..CODEC
 });

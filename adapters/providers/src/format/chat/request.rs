@@ -1,6 +1,6 @@
 //! Writes the request, apart from its messages.
 
-use bespeak::message::MessageRef;
+use bespeak::message::{MessageRef, Role};
 use bespeak::model::{Effort, ToolChoice};
 
 use super::message;
@@ -16,10 +16,9 @@ pub(super) fn write<'a>(out: &mut Writer<'_>, draft: &Draft<'a>, replay: Replay<
         message::write(out, draft, each, replay);
     }
     out.end_array();
-    if draft.has_tools() {
-        tools(out, draft);
-    }
+    tools(out, draft);
     settings(out, draft);
+    stream(out, draft);
 }
 
 pub(super) fn open_messages(out: &mut Writer<'_>, draft: &Draft<'_>) {
@@ -33,7 +32,17 @@ pub(super) fn open_messages(out: &mut Writer<'_>, draft: &Draft<'_>) {
     }
 }
 
-fn tools(out: &mut Writer<'_>, draft: &Draft<'_>) {
+pub(super) fn role(draft: &Draft<'_>, message: MessageRef<'_>) -> &'static str {
+    match message.role() {
+        Role::System if draft.provider.quirks.developer_role => "developer",
+        role => role.as_str(),
+    }
+}
+
+pub(super) fn tools(out: &mut Writer<'_>, draft: &Draft<'_>) {
+    if !draft.has_tools() {
+        return;
+    }
     out.key("tools").array();
     for tool in draft.request.tools() {
         let is_strict = draft.provider.quirks.strict_tools && tool.parameters().fits_strict();
@@ -94,10 +103,12 @@ pub(super) fn settings(out: &mut Writer<'_>, draft: &Draft<'_>) {
     if let Some(effort) = draft.request.parameters().reasoning_effort() {
         (preset.effort)(out, effort);
     }
+}
 
+pub(super) fn stream(out: &mut Writer<'_>, draft: &Draft<'_>) {
     if draft.request.is_streamed() {
         out.key("stream").flag(true);
-        if quirks.stream_usage {
+        if draft.provider.quirks.stream_usage {
             out.key("stream_options").object();
             out.key("include_usage").flag(true).end_object();
         }

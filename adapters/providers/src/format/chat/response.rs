@@ -38,19 +38,19 @@ impl Decoder<'_> {
         let mut object = json.object();
         while let Some(key) = object.next(json) {
             match key {
-                b"choices" => {
+                "choices" => {
                     let (mut choices, mut is_first) = (json.array(), true);
                     while choices.next(json) {
                         self.choice(json, reply, is_first);
                         is_first = false;
                     }
                 }
-                b"id" => reply.metadata(json, Field::Id),
-                b"model" => reply.metadata(json, Field::Model),
-                b"created" => reply.created(json),
-                b"service_tier" => reply.metadata(json, Field::ServiceTier),
-                b"system_fingerprint" => reply.metadata(json, Field::Fingerprint),
-                b"usage" | b"x_groq" => usage(json, reply, 2),
+                "id" => reply.metadata(json, Field::Id),
+                "model" => reply.metadata(json, Field::Model),
+                "created" => reply.created(json),
+                "service_tier" => reply.metadata(json, Field::ServiceTier),
+                "system_fingerprint" => reply.metadata(json, Field::Fingerprint),
+                "usage" | "x_groq" => usage(json, reply, 2),
                 _ => reply.failure.member(json, key),
             }
         }
@@ -60,17 +60,17 @@ impl Decoder<'_> {
         let mut object = json.object();
         while let Some(key) = object.next(json) {
             match key {
-                b"delta" if json.peek() == Some(b'{') => {
+                "delta" if json.peek() == Some(b'{') => {
                     reply.release(Target::Nowhere);
                     self.has_deltas = true;
                     self.message(json, reply, is_first, true);
                 }
-                b"message" if !self.has_deltas && json.peek() == Some(b'{') => {
+                "message" if !self.has_deltas && json.peek() == Some(b'{') => {
                     self.message(json, reply, is_first, false);
                     reply.is_over |= !json.in_event();
                 }
-                b"finish_reason" => finish_reason(json, reply),
-                b"error" => reply.failure.member(json, key),
+                "finish_reason" => finish_reason(json, reply),
+                "error" => reply.failure.member(json, key),
                 _ => json.skip(),
             }
         }
@@ -93,7 +93,7 @@ impl Decoder<'_> {
         let mut object = json.object();
         while let Some(key) = object.next(json) {
             match key {
-                b"tool_calls" => {
+                "tool_calls" => {
                     let mut calls = json.array();
                     while calls.next(json) {
                         reply.release(Target::Text);
@@ -102,15 +102,15 @@ impl Decoder<'_> {
                 }
                 // One answer was asked for, but some gateways give each call a choice of its own.
                 _ if !is_first => json.skip(),
-                b"content" => content(json, reply, text, 2),
-                b"function_call" if json.peek() == Some(b'{') => {
+                "content" => content(json, reply, text, 2),
+                "function_call" if json.peek() == Some(b'{') => {
                     reply.release(Target::Text);
                     Fragment::read(json, reply, &mut self.latest_call, is_delta);
                 }
-                b"refusal" => reply.pipe(json, Target::Refusal),
-                b"reasoning_content" => self.reasoning(json, reply, "reasoning_content"),
-                b"reasoning" => self.reasoning(json, reply, "reasoning"),
-                b"reasoning_details" => (self.details)(json, reply),
+                "refusal" => reply.pipe(json, Target::Refusal),
+                "reasoning_content" => self.reasoning(json, reply, "reasoning_content"),
+                "reasoning" => self.reasoning(json, reply, "reasoning"),
+                "reasoning_details" => (self.details)(json, reply),
                 _ => json.skip(),
             }
         }
@@ -148,17 +148,17 @@ fn content(json: &mut Reader<'_>, reply: &mut Assembly<'_, '_>, target: Target, 
         let mut part = json.object();
         while let Some(key) = part.next(json) {
             match key {
-                b"type" => json.token(&mut kind),
-                b"text" => reply.pipe(json, Target::Held),
-                b"thinking" | b"summary" => content(json, reply, Target::Reasoning, levels - 1),
-                b"refusal" => reply.pipe(json, Target::Refusal),
+                "type" => json.token(&mut kind),
+                "text" => reply.pipe(json, Target::Held),
+                "thinking" | "summary" => content(json, reply, Target::Reasoning, levels - 1),
+                "refusal" => reply.pipe(json, Target::Refusal),
                 _ => json.skip(),
             }
         }
-        reply.release(match kind.as_bytes() {
+        reply.release(match kind.as_str() {
             _ if levels == 1 => Target::Reasoning,
-            b"" | b"text" | b"output_text" => Target::Text,
-            b"thinking" | b"reasoning" => Target::Reasoning,
+            "" | "text" | "output_text" => Target::Text,
+            "thinking" | "reasoning" => Target::Reasoning,
             _ => Target::Nowhere,
         });
     }
@@ -167,16 +167,16 @@ fn content(json: &mut Reader<'_>, reply: &mut Assembly<'_, '_>, target: Target, 
 fn finish_reason(json: &mut Reader<'_>, reply: &mut Assembly<'_, '_>) {
     let mut word = Inline::<32>::default();
     json.token(&mut word);
-    let word = word.as_bytes();
+    let word = word.as_str();
     reply.finish = Some(match word {
-        b"" | b"null" => return,
-        b"stop" | b"eos" | b"end_turn" => FinishReason::Stop,
-        b"tool_calls" | b"function_call" => FinishReason::ToolCalls,
-        b"length" | b"model_length" | b"max_tokens" => FinishReason::Length,
-        b"content_filter" => FinishReason::ContentFilter,
-        b"error" => return reply.failure.report(ErrorKind::Server, word),
-        b"abort" => return reply.failure.report(ErrorKind::Truncated, word),
-        b"insufficient_system_resource" => {
+        "" | "null" => return,
+        "stop" | "eos" | "end_turn" => FinishReason::Stop,
+        "tool_calls" | "function_call" => FinishReason::ToolCalls,
+        "length" | "model_length" | "max_tokens" => FinishReason::Length,
+        "content_filter" => FinishReason::ContentFilter,
+        "error" => return reply.failure.report(ErrorKind::Server, word),
+        "abort" => return reply.failure.report(ErrorKind::Truncated, word),
+        "insufficient_system_resource" => {
             return reply.failure.report(ErrorKind::Overloaded, word);
         }
         _ => FinishReason::Other,
@@ -192,12 +192,12 @@ pub(in crate::format) fn usage(json: &mut Reader<'_>, reply: &mut Assembly<'_, '
     while let Some(key) = object.next(json) {
         let counts = &mut reply.counts;
         let count = match key {
-            b"prompt_tokens" | b"input_tokens" => &mut counts.input,
-            b"completion_tokens" | b"output_tokens" => &mut counts.output,
-            b"cached_tokens" | b"prompt_cache_hit_tokens" => &mut counts.cached,
-            b"cache_write_tokens" => &mut counts.cache_written,
-            b"reasoning_tokens" => &mut counts.reasoning,
-            _ if levels > 0 && (key == b"usage" || key.ends_with(b"tokens_details")) => {
+            "prompt_tokens" | "input_tokens" => &mut counts.input,
+            "completion_tokens" | "output_tokens" => &mut counts.output,
+            "cached_tokens" | "prompt_cache_hit_tokens" => &mut counts.cached,
+            "cache_write_tokens" => &mut counts.cache_written,
+            "reasoning_tokens" => &mut counts.reasoning,
+            _ if levels > 0 && (key == "usage" || key.ends_with("tokens_details")) => {
                 usage(json, reply, levels - 1);
                 continue;
             }

@@ -6,6 +6,7 @@ mod response;
 
 use super::Codec;
 use crate::Provider;
+use crate::assembly::assemble;
 use crate::transport::{Header, Url};
 
 // The kinds of state.
@@ -23,7 +24,8 @@ pub(super) const CODEC: Codec = Codec {
     },
     headers: |provider| [Header::key(provider, "x-goog-api-key"), Header::none()],
     write: request::write,
-    read: response::read,
+    read: |json, call, failure| assemble(json, call, failure, response::read),
+    can_stream: true,
 };
 
 pub(crate) fn url<'a>(provider: &'a Provider, model: &'a str, method: &'static str) -> Url<'a> {

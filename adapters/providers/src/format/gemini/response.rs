@@ -22,27 +22,19 @@ fn envelope(json: &mut Reader<'_>, reply: &mut Assembly<'_, '_>) {
     let mut object = json.object();
     while let Some(key) = object.next(json) {
         match key {
-            b"candidates" => {
-                let mut candidates = json.array();
-                if candidates.next(json) {
-                    candidate(json, reply);
-                }
-                while candidates.next(json) {
-                    json.skip();
-                }
-            }
-            b"promptFeedback" => json.only(b"blockReason", |json| {
+            "candidates" => json.first(&mut |json| candidate(json, reply)),
+            "promptFeedback" => json.only("blockReason", |json| {
                 let mut reason = Inline::<32>::default();
                 json.token(&mut reason);
                 if !reason.is_empty() {
-                    let reason = reason.as_bytes();
+                    let reason = reason.as_str();
                     reply.failure.report(ErrorKind::ContentFilter, reason);
                 }
             }),
-            b"usageMetadata" => usage(json, reply),
-            b"responseId" => reply.metadata(json, Field::Id),
-            b"modelVersion" => reply.metadata(json, Field::Model),
-            b"createTime" => reply.created_on(json),
+            "usageMetadata" => usage(json, reply),
+            "responseId" => reply.metadata(json, Field::Id),
+            "modelVersion" => reply.metadata(json, Field::Model),
+            "createTime" => reply.created_on(json),
             _ => reply.failure.member(json, key),
         }
     }
@@ -53,14 +45,14 @@ fn candidate(json: &mut Reader<'_>, reply: &mut Assembly<'_, '_>) {
     let mut object = json.object();
     while let Some(key) = object.next(json) {
         match key {
-            b"content" => json.only(b"parts", |json| {
+            "content" => json.only("parts", |json| {
                 reply.is_over |= !json.in_event();
                 let mut parts = json.array();
                 while parts.next(json) {
                     part(json, reply);
                 }
             }),
-            b"finishReason" => finish_reason(json, reply),
+            "finishReason" => finish_reason(json, reply),
             _ => json.skip(),
         }
     }
@@ -72,17 +64,17 @@ fn part(json: &mut Reader<'_>, reply: &mut Assembly<'_, '_>) {
     while let Some(key) = object.next(json) {
         match key {
             // Only a later key tells an answer from a thought.
-            b"text" => reply.pipe(json, Target::Held),
-            b"thought" => {
+            "text" => reply.pipe(json, Target::Held),
+            "thought" => {
                 if json.flag() {
                     text = Target::Reasoning;
                 }
             }
-            b"functionCall" if json.peek() == Some(b'{') => {
+            "functionCall" if json.peek() == Some(b'{') => {
                 reply.release(text);
                 call = function_call(json, reply);
             }
-            b"thoughtSignature" if json.peek() == Some(b'"') => {
+            "thoughtSignature" if json.peek() == Some(b'"') => {
                 let state = reply.start_state(SIGNATURE);
                 reply.pipe(json, state);
                 signature = Some(state);
@@ -101,9 +93,9 @@ fn function_call(json: &mut Reader<'_>, reply: &mut Assembly<'_, '_>) -> Option<
     let mut object = json.object();
     while let Some(key) = object.next(json) {
         match key {
-            b"id" => json.token(&mut called.id),
-            b"name" => json.token(&mut called.name),
-            b"args" => json.text_or_json(&mut |piece| reply.push(Target::Held, piece)),
+            "id" => json.token(&mut called.id),
+            "name" => json.token(&mut called.name),
+            "args" => json.text_or_json(&mut |piece| reply.push(Target::Held, piece)),
             _ => json.skip(),
         }
     }
@@ -119,14 +111,14 @@ fn finish_reason(json: &mut Reader<'_>, reply: &mut Assembly<'_, '_>) {
     const FILTERS: &str = "SAFETY|RECITATION|BLOCKLIST|PROHIBITED|SPII|ARMOR";
     let mut word = Inline::<40>::default();
     json.token(&mut word);
-    let word = word.as_bytes();
+    let word = word.as_str();
     reply.finish = Some(match word {
-        b"" | b"FINISH_REASON_UNSPECIFIED" => return,
-        b"STOP" => FinishReason::Stop,
-        b"MAX_TOKENS" | b"CONTINUATION" => FinishReason::Length,
-        b"MISSING_THOUGHT_SIGNATURE" => return reply.failure.report(ErrorKind::BadRequest, word),
-        _ if mentions(word, FILTERS) => FinishReason::ContentFilter,
-        _ if mentions(word, "MALFORMED|TOOL_CALL") => {
+        "" | "FINISH_REASON_UNSPECIFIED" => return,
+        "STOP" => FinishReason::Stop,
+        "MAX_TOKENS" | "CONTINUATION" => FinishReason::Length,
+        "MISSING_THOUGHT_SIGNATURE" => return reply.failure.report(ErrorKind::BadRequest, word),
+        _ if mentions(word.as_bytes(), FILTERS) => FinishReason::ContentFilter,
+        _ if mentions(word.as_bytes(), "MALFORMED|TOOL_CALL") => {
             return reply.failure.report(ErrorKind::Server, word);
         }
         // Every other reason is one for which the model was stopped early.
@@ -139,11 +131,11 @@ fn usage(json: &mut Reader<'_>, reply: &mut Assembly<'_, '_>) {
     while let Some(key) = object.next(json) {
         let counts = &mut reply.counts;
         match key {
-            b"promptTokenCount" => json.update(&mut counts.input),
-            b"candidatesTokenCount" => json.update(&mut counts.output),
-            b"cachedContentTokenCount" => json.update(&mut counts.cached),
-            b"thoughtsTokenCount" => json.update(&mut counts.reasoning),
-            b"serviceTier" => reply.metadata(json, Field::ServiceTier),
+            "promptTokenCount" => json.update(&mut counts.input),
+            "candidatesTokenCount" => json.update(&mut counts.output),
+            "cachedContentTokenCount" => json.update(&mut counts.cached),
+            "thoughtsTokenCount" => json.update(&mut counts.reasoning),
+            "serviceTier" => reply.metadata(json, Field::ServiceTier),
             _ => json.skip(),
         }
     }

@@ -5,6 +5,7 @@ mod response;
 
 use super::{Codec, bearer};
 use crate::Provider;
+use crate::assembly::assemble;
 use crate::transport::Url;
 
 /// The only kind of state. It says that the message's reasoning came from this server.
@@ -15,7 +16,8 @@ pub(super) const CODEC: Codec = Codec {
     url: |provider, _, _| url(provider, "/api/chat"),
     headers: bearer,
     write: request::write,
-    read: response::read,
+    read: |json, call, failure| assemble(json, call, failure, response::read),
+    can_stream: true,
 };
 
 pub(crate) fn url<'a>(provider: &'a Provider, endpoint: &'static str) -> Url<'a> {

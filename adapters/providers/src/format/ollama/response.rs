@@ -13,13 +13,13 @@ pub(super) fn read(json: &mut Reader<'_>, reply: &mut Assembly<'_, '_>) {
         let mut object = json.object();
         while let Some(key) = object.next(json) {
             match key {
-                b"message" if json.peek() == Some(b'{') => message(json, reply, &mut has_thought),
-                b"done" => reply.is_over = json.flag(),
-                b"done_reason" => done_reason(json, reply),
-                b"prompt_eval_count" => json.update(&mut reply.counts.input),
-                b"eval_count" => json.update(&mut reply.counts.output),
-                b"model" => reply.metadata(json, Field::Model),
-                b"created_at" => reply.created_on(json),
+                "message" if json.peek() == Some(b'{') => message(json, reply, &mut has_thought),
+                "done" => reply.is_over = json.flag(),
+                "done_reason" => done_reason(json, reply),
+                "prompt_eval_count" => json.update(&mut reply.counts.input),
+                "eval_count" => json.update(&mut reply.counts.output),
+                "model" => reply.metadata(json, Field::Model),
+                "created_at" => reply.created_on(json),
                 _ => reply.failure.member(json, key),
             }
         }
@@ -31,8 +31,8 @@ fn message(json: &mut Reader<'_>, reply: &mut Assembly<'_, '_>, has_thought: &mu
     let mut object = json.object();
     while let Some(key) = object.next(json) {
         match key {
-            b"content" => reply.pipe(json, Target::Text),
-            b"thinking" => {
+            "content" => reply.pipe(json, Target::Text),
+            "thinking" => {
                 while let Some(piece) = json.piece() {
                     if !core::mem::replace(has_thought, true) {
                         reply.state(THINKING, "");
@@ -40,7 +40,7 @@ fn message(json: &mut Reader<'_>, reply: &mut Assembly<'_, '_>, has_thought: &mu
                     reply.push(Target::Reasoning, piece);
                 }
             }
-            b"tool_calls" => {
+            "tool_calls" => {
                 let mut calls = json.array();
                 while calls.next(json) {
                     tool_call(json, reply);
@@ -57,13 +57,13 @@ fn tool_call(json: &mut Reader<'_>, reply: &mut Assembly<'_, '_>) {
     let mut object = json.object();
     while let Some(key) = object.next(json) {
         match key {
-            b"id" => json.token(&mut called.id),
-            b"function" => {
+            "id" => json.token(&mut called.id),
+            "function" => {
                 let mut function = json.object();
                 while let Some(key) = function.next(json) {
                     match key {
-                        b"name" => json.token(&mut called.name),
-                        b"arguments" => {
+                        "name" => json.token(&mut called.name),
+                        "arguments" => {
                             json.text_or_json(&mut |text| reply.push(Target::Held, text))
                         }
                         _ => json.skip(),
@@ -81,10 +81,10 @@ fn tool_call(json: &mut Reader<'_>, reply: &mut Assembly<'_, '_>) {
 fn done_reason(json: &mut Reader<'_>, reply: &mut Assembly<'_, '_>) {
     let mut word = Inline::<16>::default();
     json.token(&mut word);
-    reply.finish = match word.as_bytes() {
-        b"" => None,
-        b"stop" => Some(FinishReason::Stop),
-        b"length" => Some(FinishReason::Length),
+    reply.finish = match word.as_str() {
+        "" => None,
+        "stop" => Some(FinishReason::Stop),
+        "length" => Some(FinishReason::Length),
         _ => Some(FinishReason::Other),
     };
 }

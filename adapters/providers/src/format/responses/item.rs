@@ -32,13 +32,13 @@ impl Item {
         let mut object = json.object();
         while let Some(key) = object.next(json) {
             match key {
-                b"type" => json.token(&mut item.kind),
-                b"id" => json.token(&mut item.id),
-                b"call_id" => json.token(&mut item.called.id),
-                b"name" => json.token(&mut item.called.name),
-                b"arguments" => json.text_or_json(&mut |piece| reply.push(Target::Held, piece)),
-                b"content" | b"summary" if json.peek() == Some(b'[') => parts(json, reply, repeats),
-                b"encrypted_content" if !repeats.encrypted && json.peek() == Some(b'"') => {
+                "type" => json.token(&mut item.kind),
+                "id" => json.token(&mut item.id),
+                "call_id" => json.token(&mut item.called.id),
+                "name" => json.token(&mut item.called.name),
+                "arguments" => json.text_or_json(&mut |piece| reply.push(Target::Held, piece)),
+                "content" | "summary" if json.peek() == Some(b'[') => parts(json, reply, repeats),
+                "encrypted_content" if !repeats.encrypted && json.peek() == Some(b'"') => {
                     let mut state = None;
                     while let Some(piece) = json.piece() {
                         let state = *state.get_or_insert_with(|| reply.start_state(ENCRYPTED));
@@ -56,16 +56,16 @@ impl Item {
     }
 
     pub(super) fn is_call(&self) -> bool {
-        self.kind.as_bytes() == b"function_call"
+        self.kind.as_str() == "function_call"
     }
 
     /// What deltas call the item by. llama.cpp gives no index, and no id but the call's.
     fn key(&self, index: Option<u32>) -> Option<u32> {
-        let id = match self.id.as_bytes() {
-            b"" => self.called.id.as_bytes(),
+        let id = match self.id.as_str() {
+            "" => self.called.id.as_str(),
             id => id,
         };
-        index.or(Some(fingerprint(0, id)))
+        index.or(Some(fingerprint(0, id.as_bytes())))
     }
 
     /// Takes an item that deltas will fill.
@@ -89,8 +89,8 @@ impl Item {
         seen: &mut Seen,
     ) {
         let is_replayed = seen.encrypted && !repeats.encrypted;
-        match self.kind.as_bytes() {
-            b"message" => {
+        match self.kind.as_str() {
+            "message" => {
                 if !repeats.text {
                     seen.text |= reply.held_len() > 0;
                     reply.release(Target::Text);
@@ -99,7 +99,7 @@ impl Item {
                     reply.state(MESSAGE, self.id.as_str());
                 }
             }
-            b"reasoning" => {
+            "reasoning" => {
                 if !repeats.reasoning {
                     seen.reasoning |= reply.held_len() > 0;
                     reply.release(Target::Reasoning);
@@ -148,8 +148,8 @@ fn parts(json: &mut Reader<'_>, reply: &mut Assembly<'_, '_>, repeats: Seen) {
         let mut part = json.object();
         while let Some(key) = part.next(json) {
             match key {
-                b"text" => reply.pipe(json, Target::Held),
-                b"refusal" if !repeats.refusal => reply.pipe(json, Target::Refusal),
+                "text" => reply.pipe(json, Target::Held),
+                "refusal" if !repeats.refusal => reply.pipe(json, Target::Refusal),
                 _ => json.skip(),
             }
         }

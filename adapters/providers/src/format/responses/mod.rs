@@ -6,6 +6,7 @@ mod response;
 mod stream;
 
 use super::{Codec, bearer, openai_url};
+use crate::assembly::assemble;
 
 // The kinds of state. A reply with encrypted reasoning keeps the id of each of its items, in order.
 const ENCRYPTED: &str = "encrypted:";
@@ -19,5 +20,6 @@ pub(super) const CODEC: Codec = Codec {
     url: |provider, _, _| openai_url(provider, None, "/responses"),
     headers: bearer,
     write: request::write,
-    read: stream::read,
+    read: |json, call, failure| assemble(json, call, failure, stream::read),
+    can_stream: true,
 };

@@ -20,12 +20,12 @@ impl Ending {
     pub(super) fn member(
         &mut self,
         json: &mut Reader<'_>,
-        key: &[u8],
+        key: &str,
         reply: &mut Assembly<'_, '_>,
         seen: &mut Seen,
     ) {
         match key {
-            b"output" => {
+            "output" => {
                 reply.saw_payload();
                 self.has_output = json.peek() == Some(b'[');
                 // A stream's last event repeats what the stream said, and may add to it.
@@ -35,26 +35,26 @@ impl Ending {
                     Item::read(json, reply, streamed).finish(reply, None, streamed, seen);
                 }
             }
-            b"status" => json.token(&mut self.status),
-            b"incomplete_details" => json.only(b"reason", |json| json.token(&mut self.reason)),
-            b"usage" => crate::format::chat::usage(json, reply, 1),
-            b"id" => reply.metadata(json, Field::Id),
-            b"model" => reply.metadata(json, Field::Model),
-            b"created_at" => reply.created(json),
-            b"service_tier" => reply.metadata(json, Field::ServiceTier),
+            "status" => json.token(&mut self.status),
+            "incomplete_details" => json.only("reason", |json| json.token(&mut self.reason)),
+            "usage" => crate::format::chat::usage(json, reply, 1),
+            "id" => reply.metadata(json, Field::Id),
+            "model" => reply.metadata(json, Field::Model),
+            "created_at" => reply.created(json),
+            "service_tier" => reply.metadata(json, Field::ServiceTier),
             _ => reply.failure.member(json, key),
         }
     }
 
     pub(super) fn apply(&self, reply: &mut Assembly<'_, '_>, is_event: bool) {
-        let status = self.status.as_bytes();
-        reply.finish = Some(match (status, self.reason.as_bytes()) {
-            (b"completed", _) => FinishReason::Stop,
-            (b"", _) if self.has_output && !is_event => FinishReason::Stop,
-            (b"incomplete", b"content_filter") => FinishReason::ContentFilter,
-            (b"incomplete", _) => FinishReason::Length,
-            (b"failed", _) => return reply.failure.report(ErrorKind::Server, status),
-            (b"cancelled", _) => return reply.failure.report(ErrorKind::Truncated, status),
+        let status = self.status.as_str();
+        reply.finish = Some(match (status, self.reason.as_str()) {
+            ("completed", _) => FinishReason::Stop,
+            ("", _) if self.has_output && !is_event => FinishReason::Stop,
+            ("incomplete", "content_filter") => FinishReason::ContentFilter,
+            ("incomplete", _) => FinishReason::Length,
+            ("failed", _) => return reply.failure.report(ErrorKind::Server, status),
+            ("cancelled", _) => return reply.failure.report(ErrorKind::Truncated, status),
             _ => return,
         });
         reply.is_over = true;

@@ -31,27 +31,27 @@ impl Decoder {
         let mut object = json.object();
         while let Some(key) = object.next(json) {
             match key {
-                b"type" => json.token(&mut kind),
-                b"output_index" => index = json.count(),
-                b"item_id" => {
+                "type" => json.token(&mut kind),
+                "output_index" => index = json.count(),
+                "item_id" => {
                     let mut id = Inline::<128>::default();
                     json.token(&mut id);
                     item_id = Some(fingerprint(0, id.as_bytes()));
                 }
-                b"delta" | b"arguments" if json.peek() == Some(b'"') => {
+                "delta" | "arguments" if json.peek() == Some(b'"') => {
                     reply.saw_payload();
                     let target = self.target(&kind).unwrap_or(Target::Held);
                     reply.pipe(json, target);
                 }
-                b"item" => {
-                    let is_added = kind.as_bytes() == b"response.output_item.added";
+                "item" => {
+                    let is_added = kind.as_str() == "response.output_item.added";
                     let repeats = Seen {
                         encrypted: is_added,
                         ..self.deltas
                     };
                     item = Some(Item::read(json, reply, repeats));
                 }
-                b"response" => {
+                "response" => {
                     reply.saw_payload();
                     let mut response = json.object();
                     while let Some(key) = response.next(json) {
@@ -63,23 +63,23 @@ impl Decoder {
         }
 
         match (short(&kind), &item) {
-            (b"output_item.added", Some(item)) => {
+            ("output_item.added", Some(item)) => {
                 self.deltas.calls |= item.is_call();
                 item.begin(reply, index, &mut self.seen);
             }
-            (b"output_item.done", Some(item)) => {
+            ("output_item.done", Some(item)) => {
                 item.finish(reply, index, self.deltas, &mut self.seen)
             }
-            (b"function_call_arguments.delta", _) => arguments(reply, index.or(item_id), false),
-            (b"function_call_arguments.done", _) => arguments(reply, index.or(item_id), true),
-            (b"error", _) => reply.failure.report(ErrorKind::Server, b""),
-            (status @ (b"completed" | b"incomplete" | b"failed"), _) => {
+            ("function_call_arguments.delta", _) => arguments(reply, index.or(item_id), false),
+            ("function_call_arguments.done", _) => arguments(reply, index.or(item_id), true),
+            ("error", _) => reply.failure.report(ErrorKind::Server, ""),
+            (status @ ("completed" | "incomplete" | "failed"), _) => {
                 if ending.status.is_empty() {
-                    ending.status.push(status);
+                    ending.status.push(status.as_bytes());
                 }
                 ending.apply(reply, true);
             }
-            (b"" | b"done", _) => ending.apply(reply, json.in_event()),
+            ("" | "done", _) => ending.apply(reply, json.in_event()),
             _ => {
                 if let Some(target) = self.target(&kind) {
                     reply.release(target);
@@ -93,15 +93,15 @@ impl Decoder {
     fn target(&mut self, kind: &Token) -> Option<Target> {
         let (seen, deltas) = (&mut self.seen, &mut self.deltas);
         match short(kind) {
-            b"output_text.delta" => {
+            "output_text.delta" => {
                 (seen.text, deltas.text) = (true, true);
                 Some(Target::Text)
             }
-            b"refusal.delta" => {
+            "refusal.delta" => {
                 (seen.refusal, deltas.refusal) = (true, true);
                 Some(Target::Refusal)
             }
-            b"reasoning_summary_text.delta" | b"reasoning_text.delta" | b"reasoning.delta" => {
+            "reasoning_summary_text.delta" | "reasoning_text.delta" | "reasoning.delta" => {
                 (seen.reasoning, deltas.reasoning) = (true, true);
                 Some(Target::Reasoning)
             }
@@ -110,9 +110,9 @@ impl Decoder {
     }
 }
 
-fn short(kind: &Token) -> &[u8] {
-    let kind = kind.as_bytes();
-    kind.strip_prefix(b"response.").unwrap_or(kind)
+fn short(kind: &Token) -> &str {
+    let kind = kind.as_str();
+    kind.strip_prefix("response.").unwrap_or(kind)
 }
 
 /// Gives held arguments to their call. Arguments that are `whole` repeat any deltas.
