@@ -39,7 +39,7 @@ pub fn check<I: Index>(mut empty: impl FnMut() -> Result<I>) -> Result<()> {
             let index = &empty()?;
             holds(&Probe { index, method }).map_err(|cause| {
                 let message = format!("{method:?}: the rule \"{rule}\" is broken: {cause}");
-                Error::new(ErrorKind::Retrieval, message).with_source(cause)
+                Error::new(ErrorKind::Retrieval, message)
             })?;
         }
     }

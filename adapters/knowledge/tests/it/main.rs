@@ -1,1 +1,35 @@
 //! Tests through the public API.
+
+mod contract;
+mod documents;
+mod fakes;
+mod files;
+mod search;
+mod splitting;
+mod tenants;
+
+use bespeak::Result;
+use bespeak_knowledge::{Builder, Document, Filter, Knowledge, MemoryIndex};
+
+fn by_vectors() -> Builder {
+    Knowledge::builder(MemoryIndex::new()).embedder(fakes::Topics("topics"))
+}
+
+fn note(id: &str, text: &str) -> Document {
+    Document::from_passages(id, [text])
+}
+
+/// The texts that a search with no tenant finds.
+fn found(knowledge: &Knowledge, question: &str) -> Vec<String> {
+    let hits = knowledge.search(question, &Filter::new()).unwrap();
+    hits.iter().map(|hit| hit.text().to_owned()).collect()
+}
+
+/// A line for each error, with its kind.
+fn errors<T>(results: impl IntoIterator<Item = Result<T>>) -> String {
+    let lines = results.into_iter().map(|result| match result {
+        Ok(_) => "accepted".to_owned(),
+        Err(error) => format!("{error:?}"),
+    });
+    lines.collect::<Vec<_>>().join("\n")
+}
