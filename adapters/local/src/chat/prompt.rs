@@ -24,6 +24,14 @@ pub(super) fn turns(request: Request<'_>) -> Result<Vec<Turn>> {
     for message in messages {
         add_message(&mut turns, message)?;
     }
+    let result = request.messages().last().and_then(MessageRef::tool_result);
+    let may_answer = matches!(request.tool_choice(), ToolChoice::Auto | ToolChoice::None);
+    if result.is_some_and(|result| !result.is_error())
+        && may_answer
+        && let Some(last) = turns.last_mut()
+    {
+        last.content += tools::cue_to_answer(request);
+    }
     if turns.is_empty() {
         let reason = "the request has no message to reply to";
         return Err(Error::new(ErrorKind::InvalidInput, reason));

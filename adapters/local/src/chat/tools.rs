@@ -47,6 +47,14 @@ pub(super) fn write_result(result: ToolResult<'_>) -> String {
     )
 }
 
+/// Without this after a result, a small model mostly calls a tool again.
+pub(super) fn cue_to_answer(request: Request<'_>) -> &'static str {
+    match request.schema() {
+        None => "\nThat is the result. Now answer in plain words.",
+        Some(_) => "\nThat is the result. Now answer in the format asked for.",
+    }
+}
+
 /// The name and the arguments of a call that the grammar has shaped.
 pub(super) fn read_call(text: &str) -> Result<(String, &str)> {
     #[derive(Deserialize)]

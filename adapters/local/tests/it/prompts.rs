@@ -78,6 +78,18 @@ fn tools_and_the_answers_format_become_plain_turns() {
 }
 
 #[test]
+fn a_good_result_is_followed_by_a_cue_to_answer() {
+    let call = ToolCall::new("1", "weather", "{}");
+    let messages = [
+        Message::user("How is it?"),
+        Message::assistant("").with_tool_call(call),
+        Message::tool_success(call, "sunny"),
+    ];
+    let ending = "</tool_response>\nThat is the result. Now answer in plain words.\n";
+    assert!(turns(Chat::new(&messages)).ends_with(ending));
+}
+
+#[test]
 fn a_template_without_a_system_role_hears_it_from_the_user() {
     let guard =
         "{% if messages[0].role == 'system' %}{{ raise_exception('no system') }}{% endif %}";
