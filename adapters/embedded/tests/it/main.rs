@@ -1,0 +1,4 @@
+//! bespeak-embedded through its public API.
+
+mod flash;
+mod http;
