@@ -72,8 +72,11 @@ fn chat(
 fn profile<'a>(provider: &Provider, model: &'a str) -> Profile<'a> {
     let preset = provider.preset;
     // Local servers take a schema in the formats that they borrow, and then ignore it.
-    let format = provider.format.name();
-    let is_heeded = provider.format == preset.format || format == "openai-chat";
+    let is_heeded = match provider.format.name() {
+        "openai-chat" => true,
+        "openai-responses" => preset.schemas == SchemaSupport::Full,
+        _ => provider.format == preset.format,
+    };
     let schemas = match provider.quirks.enforced_schemas.unwrap_or(is_heeded) {
         true => preset.schemas,
         false => SchemaSupport::None,

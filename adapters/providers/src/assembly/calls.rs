@@ -10,12 +10,15 @@ use crate::token::{Inline, fingerprint};
 /// How many of the latest calls can still be continued. Servers rarely interleave at all.
 const OPEN: usize = if cfg!(feature = "alloc") { 128 } else { 8 };
 
+/// A name that is cut matches no tool, since none is offered under one so long.
+pub(crate) type Name = Inline<72>;
+
 /// What an object says a call is called. Either part may be missing.
 #[derive(Default)]
 pub(crate) struct CallName {
     /// No provider takes a longer id back, so one that is cut gets replaced.
     pub(crate) id: Inline<64>,
-    pub(crate) name: Inline<96>,
+    pub(crate) name: Name,
 }
 
 impl CallName {
@@ -53,8 +56,8 @@ impl Calls {
         }
     }
 
-    pub(crate) fn count(&self) -> u16 {
-        self.count
+    pub(crate) fn is_latest(&self, call: &OpenCall) -> bool {
+        call.ordinal == self.count.wrapping_sub(1)
     }
 
     /// Whether a call was pushed out by later ones.

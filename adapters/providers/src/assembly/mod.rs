@@ -7,7 +7,7 @@ mod think;
 use bespeak::ErrorKind;
 pub(crate) use bespeak::model::MetadataField as Field;
 use bespeak::model::{Call, Destination, FinishReason, Reply, Slot, Usage};
-pub(crate) use calls::{CallName, OpenCall};
+pub(crate) use calls::{CallName, Name, OpenCall};
 
 use crate::Provider;
 use crate::draft::Owner;

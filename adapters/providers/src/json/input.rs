@@ -16,6 +16,8 @@ pub(crate) struct Reader<'a> {
     /// The unread bytes are `buffer[start..end]`.
     pub(super) start: usize,
     pub(super) end: usize,
+    /// Changes whenever bytes that were read are moved or overwritten.
+    pub(super) revision: usize,
     /// How many more bytes the body may have.
     allowance: usize,
     has_ended: bool,
@@ -39,6 +41,7 @@ impl<'a> Reader<'a> {
             buffer,
             start: 0,
             end: 0,
+            revision: 0,
             allowance,
             has_ended: false,
             in_event: false,
@@ -58,6 +61,7 @@ impl<'a> Reader<'a> {
         if self.has_ended || self.fault.is_set() {
             return false;
         }
+        self.revise();
         let kept = self.unread().len();
         self.shift(self.start, 0, kept);
         (self.start, self.end) = (0, kept);
@@ -76,6 +80,10 @@ impl<'a> Reader<'a> {
         self.end += count;
         self.has_ended = count == 0;
         !self.has_ended
+    }
+
+    pub(super) fn revise(&mut self) {
+        self.revision = self.revision.wrapping_add(1);
     }
 
     /// Moves `count` bytes towards the front of the buffer.

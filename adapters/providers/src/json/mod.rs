@@ -3,6 +3,7 @@
 
 mod framing;
 mod input;
+mod preamble;
 mod reader;
 mod string;
 mod walk;
@@ -11,6 +12,7 @@ mod writer;
 
 pub(crate) use framing::Frame;
 pub(crate) use input::{BUFFER, Reader};
+pub(crate) use preamble::Preamble;
 pub(crate) use reader::whole_part;
 pub(crate) use walk::is_valid;
 pub(crate) use weave::{MAX_BODY_FIELDS, Step, weave};

@@ -28,6 +28,14 @@ pub(crate) struct Members {
 }
 
 impl Members {
+    /// The members that follow one whose key has been taken.
+    pub(super) fn resumed() -> Self {
+        Members {
+            place: Place::Later,
+            key: Inline::default(),
+        }
+    }
+
     #[inline]
     pub(crate) fn next(&mut self, json: &mut Reader<'_>) -> Option<&str> {
         json.member(&mut self.place, &mut self.key)

@@ -129,6 +129,7 @@ impl Reader<'_> {
             };
             self.start += length;
             if unescape {
+                self.revise();
                 for byte in character.encode_utf8(&mut [0; 4]).bytes() {
                     *self.buffer.get_mut(to)? = byte;
                     to += 1;

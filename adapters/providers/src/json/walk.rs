@@ -12,9 +12,21 @@ impl Reader<'_> {
     pub(crate) fn skip(&mut self) {
         if self.eat(b'"') {
             self.skip_string();
-        } else {
+        } else if !(cfg!(feature = "std") && self.skip_common()) {
             self.walk(None);
         }
+    }
+
+    /// The quick way past the values that fill most streams.
+    #[inline]
+    fn skip_common(&mut self) -> bool {
+        let length = match self.unread() {
+            [b'n', b'u', b'l', b'l', ..] => 4,
+            [b'0'..=b'9', b',' | b'}', ..] => 1,
+            _ => return false,
+        };
+        self.start += length;
+        true
     }
 
     /// Hands one value to `sink` as compact JSON text.

@@ -5,17 +5,18 @@
 
 use bespeak::ErrorKind;
 
-use crate::assembly::{Assembly, CallName, OpenCall, Target};
+use crate::assembly::{Assembly, CallName, Name, OpenCall, Target};
 use crate::json::Reader;
 use crate::token::fingerprint;
 
 /// Follows the brackets of arguments, to tell when they are whole.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Progress {
+struct Progress {
     depth: u16,
     in_string: bool,
     is_escaped: bool,
     is_whole: bool,
+
     /// Of the text since the arguments began.
     hash: u32,
 }
@@ -43,12 +44,21 @@ impl Progress {
     }
 }
 
+/// What is known of the latest call.
+#[derive(Default)]
+pub(super) struct Latest {
+    progress: Progress,
+    /// Its name, if that came again once the arguments were whole: an echo, or the start of another call of the same tool.
+    named_again: Name,
+}
+
 /// One item of `tool_calls`. Its arguments are held, since they may come before its index.
 #[derive(Default)]
 pub(super) struct Fragment {
     index: Option<u32>,
     called: CallName,
-    has_arguments: bool,
+    /// Of its arguments, not counting white space.
+    first_byte: Option<u8>,
     /// How far the latest call would be, if this fragment is part of it.
     progress: Progress,
 }
@@ -58,11 +68,11 @@ impl Fragment {
     pub(super) fn read(
         json: &mut Reader<'_>,
         reply: &mut Assembly<'_, '_>,
-        latest: &mut Progress,
+        latest: &mut Latest,
         is_streamed: bool,
     ) {
         let mut fragment = Fragment {
-            progress: *latest,
+            progress: latest.progress,
             ..Fragment::default()
         };
         let mut signature = None;
@@ -97,7 +107,7 @@ impl Fragment {
         match key {
             "name" => json.token(&mut self.called.name),
             "arguments" => json.text_or_json(&mut |piece| {
-                self.has_arguments = true;
+                self.first_byte = self.first_byte.or(piece.trim_ascii_start().bytes().next());
                 self.progress.follow(piece);
                 reply.push(Target::Held, piece);
             }),
@@ -106,54 +116,87 @@ impl Fragment {
     }
 
     fn place(
-        &self,
+        &mut self,
         reply: &mut Assembly<'_, '_>,
-        latest: &mut Progress,
+        latest: &mut Latest,
         is_streamed: bool,
     ) -> Option<OpenCall> {
+        if self.opens() && self.called.name.is_empty() {
+            self.called.name = core::mem::take(&mut latest.named_again);
+        }
         let (id, name) = self.called.fingerprints();
-        let calls = &reply.calls;
-        let mut known = calls.find(self.index, id).filter(|_| is_streamed);
-        if known.is_none() && is_streamed {
-            // Some servers make up an id for each fragment, and some send it after the name.
-            let unnamed_or_late = |call: &OpenCall| name == 0 || call.id == 0;
-            known = calls.find(self.index, 0).filter(unnamed_or_late);
+        let is_empty = self.first_byte.is_none();
+        let nearest = self
+            .nearest(reply, &latest.progress)
+            .filter(|_| is_streamed);
+        let continued = nearest.filter(|call| !self.starts_after(call, reply, &latest.progress));
+        if nearest.is_none() && id == 0 && name == 0 && is_empty {
+            reply.release(Target::Nowhere);
+            return None;
         }
-        if known.is_none() && is_streamed && name == 0 && id == 0 {
-            if calls.has_forgotten() {
-                let message = "the reply interleaves more tool calls than can be followed";
-                reply.fault.raise(ErrorKind::Limit, message);
-            }
-            // Some count fragments and not calls.
-            known = calls.find(None, 0).filter(|_| !latest.is_whole);
-        }
-
-        let is_latest = |call: &OpenCall| call.ordinal + 1 == calls.count();
-        let starts_again = latest.is_whole && self.has_arguments;
-        match known {
-            Some(call) if name != 0 && call.name != 0 && name != call.name => known = None,
-            Some(call) if name != 0 && is_latest(&call) && starts_again => {
-                if id != 0 && id == call.id && self.progress.hash == latest.hash {
-                    // The whole call, said once more at the end.
-                    reply.release(Target::Nowhere);
-                    return Some(call);
-                }
-                known = None;
-            }
-            None if name == 0 && id == 0 && !self.has_arguments => return None,
-            _ => {}
+        if let Some(call) = nearest.filter(|_| continued.is_none())
+            && id != 0
+            && (id, name, self.progress.hash) == (call.id, call.name, latest.progress.hash)
+        {
+            // The whole call, said once more at the end.
+            reply.release(Target::Nowhere);
+            return Some(call);
         }
 
-        if known.is_none_or(|call| is_latest(&call)) {
-            let is_fresh = known.is_none() && !self.has_arguments;
-            *latest = if is_fresh {
-                Progress::default()
-            } else {
-                self.progress
-            };
+        match continued {
+            Some(call) if !reply.calls.is_latest(&call) => {}
+            Some(_) if is_empty && name != 0 && latest.progress.is_whole => {
+                latest.named_again = self.called.name.clone()
+            }
+            None if is_empty => *latest = Latest::default(),
+            _ => latest.progress = self.progress,
         }
-        let call = known.or_else(|| reply.start_call(self.index))?;
+        // Some open with `{}` and send the real arguments next. Having none means the same.
+        if self.opens() && self.progress.is_whole && reply.held_len() == "{}".len() {
+            reply.release(Target::Nowhere);
+        }
+
+        if continued.is_none() {
+            latest.named_again.clear();
+        }
+        let call = continued.or_else(|| reply.start_call(self.index))?;
         reply.fill_call(call, &self.called);
         Some(call)
+    }
+
+    fn opens(&self) -> bool {
+        self.first_byte == Some(b'{')
+    }
+
+    /// The call that this fragment continues, unless it starts a new one.
+    fn nearest(&self, reply: &Assembly<'_, '_>, latest: &Progress) -> Option<OpenCall> {
+        let ((id, name), calls) = (self.called.fingerprints(), &reply.calls);
+        let found = calls.find(self.index, id).or(calls.find(self.index, 0));
+        if found.is_some() || name != 0 || id != 0 {
+            return found;
+        }
+        if calls.has_forgotten() {
+            let message = "the reply interleaves more tool calls than can be followed";
+            reply.fault.raise(ErrorKind::Limit, message);
+        }
+        // Some count fragments and not calls.
+        calls.find(None, 0).filter(|_| latest.depth > 0)
+    }
+
+    fn starts_after(&self, call: &OpenCall, reply: &Assembly<'_, '_>, latest: &Progress) -> bool {
+        let (id, name) = self.called.fingerprints();
+        let differs = |ours: u32, theirs: u32| ours != 0 && theirs != 0 && ours != theirs;
+        let is_latest = reply.calls.is_latest(call);
+        if differs(name, call.name) {
+            true
+        } else if differs(id, call.id) {
+            // Some make up an id for each fragment.
+            let is_midway = is_latest && latest.depth > 0 && self.first_byte.is_some();
+            name != 0 && (!is_midway || self.opens())
+        } else {
+            let had_placeholder = id != 0 && !call.has_arguments;
+
+            is_latest && latest.is_whole && self.opens() && name != 0 && !had_placeholder
+        }
     }
 }

@@ -1,13 +1,14 @@
 //! OpenRouter's `reasoning_details`, which it wants back as whole blocks.
 //!
 //! Each block becomes one state that holds its JSON. A stream sends a block a few words at a
-//! time, and its signature last.
+//! time, and its signature last, which gets the next state.
 
 use bespeak::message::MessageRef;
 
+use super::{DETAIL, SIGNATURE};
 use crate::assembly::{Assembly, Target};
 use crate::draft::Draft;
-use crate::json::{self, Reader, Writer};
+use crate::json::{Reader, Writer};
 use crate::token::Inline;
 
 const LABELS: [&str; 4] = ["type", "id", "format", "index"];
@@ -16,16 +17,28 @@ const LABELS: [&str; 4] = ["type", "id", "format", "index"];
 type Labels = [Inline<128>; LABELS.len()];
 
 pub(super) fn write<'a>(out: &mut Writer<'_>, draft: &Draft<'a>, message: MessageRef<'a>) {
-    let states = draft.states(message);
-    let blocks = states.filter_map(|data| data.strip_prefix(super::DETAIL));
-    let mut blocks = blocks.filter(|block| json::is_valid(block)).peekable();
-    if blocks.peek().is_some() {
-        out.key("reasoning_details").array();
-        for block in blocks {
-            out.raw(block);
-        }
-        out.end_array();
+    if draft.state(message, DETAIL).is_none() {
+        return;
     }
+    out.key("reasoning_details").array();
+    let mut states = draft
+        .states(message)
+        .filter(|data| data.starts_with(DETAIL) || data.starts_with(SIGNATURE))
+        .peekable();
+    while let Some(state) = states.next() {
+        let Some(block) = state
+            .strip_prefix(DETAIL)
+            .filter(|block| bespeak::json::is_object(block))
+        else {
+            continue;
+        };
+        out.raw(block.strip_suffix('}').unwrap_or(block));
+        if let Some(signature) = states.peek().and_then(|next| next.strip_prefix(SIGNATURE)) {
+            out.field("signature", signature);
+        }
+        out.put("}");
+    }
+    out.end_array();
 }
 
 pub(super) fn read(json: &mut Reader<'_>, reply: &mut Assembly<'_, '_>) {
@@ -36,7 +49,7 @@ pub(super) fn read(json: &mut Reader<'_>, reply: &mut Assembly<'_, '_>) {
             if json.in_event() {
                 blocks.fragment(json, reply);
             } else {
-                let state = reply.start_state(super::DETAIL);
+                let state = reply.start_state(DETAIL);
                 json.copy(&mut |piece| reply.push(state, piece));
             }
         }
@@ -54,49 +67,57 @@ struct Blocks {
 impl Blocks {
     fn fragment(&mut self, json: &mut Reader<'_>, reply: &mut Assembly<'_, '_>) {
         let mut labels = Labels::default();
-        let mut seal = "";
+        let mut is_sealed = false;
         let mut object = json.object();
         while let Some(key) = object.next(json) {
             let position = LABELS.iter().position(|label| *label == key);
             match (key, position.and_then(|at| labels.get_mut(at))) {
                 (_, Some(label)) => json.copy(&mut |piece| label.push(piece.as_bytes())),
-                ("text", _) => self.text(json, reply, "text"),
-                ("summary", _) => self.text(json, reply, "summary"),
-                ("signature" | "data", _) => {
-                    while let Some(piece) = json.escaped_piece() {
-                        seal = if key == "data" { "data" } else { "signature" };
-                        reply.push(Target::Held, piece);
-                    }
+                ("text", _) => _ = self.text(json, reply, "text"),
+                ("summary", _) => _ = self.text(json, reply, "summary"),
+                ("data", _) => {
+                    is_sealed |= self.text(json, reply, "data");
                 }
+                ("signature", _) => is_sealed |= self.signature(json, reply),
                 _ => json.skip(),
             }
         }
 
-        let state = match seal {
-            "data" => Some(self.start(reply, "data")),
-            "signature" => {
-                let state = self.continued(reply, "text");
-                reply.push(state, r#"","signature":""#);
-                Some(state)
-            }
-            _ => None,
-        };
         for (kept, new) in self.labels.iter_mut().zip(labels) {
             if !new.is_cut() && !matches!(new.as_str(), "" | "null") {
                 *kept = new;
             }
         }
-        if let Some(state) = state {
-            reply.release(state);
+        if is_sealed {
             self.close(reply);
         }
     }
 
-    fn text(&mut self, json: &mut Reader<'_>, reply: &mut Assembly<'_, '_>, key: &'static str) {
+    /// Adds to the block whose text is under `key`. Returns whether there was any.
+    fn text(
+        &mut self,
+        json: &mut Reader<'_>,
+        reply: &mut Assembly<'_, '_>,
+        key: &'static str,
+    ) -> bool {
+        let mut has_text = false;
         while let Some(piece) = json.escaped_piece() {
             let state = self.continued(reply, key);
             reply.push(state, piece);
+            has_text = true;
         }
+        has_text
+    }
+
+    /// Returns whether there was one.
+    fn signature(&mut self, json: &mut Reader<'_>, reply: &mut Assembly<'_, '_>) -> bool {
+        let mut state = None;
+        while let Some(piece) = json.piece() {
+            self.continued(reply, "text");
+            let state = *state.get_or_insert_with(|| reply.start_state(SIGNATURE));
+            reply.push(state, piece);
+        }
+        state.is_some()
     }
 
     fn continued(&mut self, reply: &mut Assembly<'_, '_>, key: &'static str) -> Target {
@@ -108,7 +129,7 @@ impl Blocks {
 
     fn start(&mut self, reply: &mut Assembly<'_, '_>, key: &'static str) -> Target {
         self.close(reply);
-        let state = reply.start_state(super::DETAIL);
+        let state = reply.start_state(DETAIL);
         for piece in ["{\"", key, "\":\""] {
             reply.push(state, piece);
         }

@@ -20,6 +20,7 @@ use crate::transport::Url;
 const REASONING_KEY: &str = "key:";
 const EXTRA_CONTENT: &str = "extra:";
 const DETAIL: &str = "detail:";
+const SIGNATURE: &str = "signature:";
 
 pub(super) const CODEC: Codec = Codec {
     name: "openai-chat",

@@ -3,9 +3,9 @@
 use bespeak::ErrorKind;
 use bespeak::model::FinishReason;
 
-use super::calls::{Fragment, Progress};
+use super::calls::{Fragment, Latest};
 use crate::assembly::{Assembly, Field, Target};
-use crate::json::Reader;
+use crate::json::{Preamble, Reader};
 use crate::token::Inline;
 
 /// Reads the value of `reasoning_details`.
@@ -18,7 +18,8 @@ pub(super) fn read(json: &mut Reader<'_>, reply: &mut Assembly<'_, '_>) {
 pub(super) fn read_with(json: &mut Reader<'_>, reply: &mut Assembly<'_, '_>, details: Details<'_>) {
     let mut decoder = Decoder {
         details,
-        latest_call: Progress::default(),
+        preamble: Preamble::default(),
+        latest_call: Latest::default(),
         reasoning_key: "",
         has_deltas: false,
     };
@@ -27,7 +28,8 @@ pub(super) fn read_with(json: &mut Reader<'_>, reply: &mut Assembly<'_, '_>, det
 
 struct Decoder<'a> {
     details: Details<'a>,
-    latest_call: Progress,
+    preamble: Preamble,
+    latest_call: Latest,
     /// Some servers send the same reasoning under two keys. The first to have any is followed.
     reasoning_key: &'static str,
     has_deltas: bool,
@@ -35,15 +37,18 @@ struct Decoder<'a> {
 
 impl Decoder<'_> {
     fn envelope(&mut self, json: &mut Reader<'_>, reply: &mut Assembly<'_, '_>) {
-        let mut object = json.object();
+        let (mut object, is_at_choices) = self.preamble.enter(json);
+        if is_at_choices {
+            self.choices(json, reply);
+        }
+        let mut has_choices = is_at_choices;
         while let Some(key) = object.next(json) {
             match key {
                 "choices" => {
-                    let (mut choices, mut is_first) = (json.array(), true);
-                    while choices.next(json) {
-                        self.choice(json, reply, is_first);
-                        is_first = false;
+                    if !core::mem::replace(&mut has_choices, true) {
+                        self.preamble.remember(json);
                     }
+                    self.choices(json, reply);
                 }
                 "id" => reply.metadata(json, Field::Id),
                 "model" => reply.metadata(json, Field::Model),
@@ -53,6 +58,14 @@ impl Decoder<'_> {
                 "usage" | "x_groq" => usage(json, reply, 2),
                 _ => reply.failure.member(json, key),
             }
+        }
+    }
+
+    fn choices(&mut self, json: &mut Reader<'_>, reply: &mut Assembly<'_, '_>) {
+        let (mut choices, mut is_first) = (json.array(), true);
+        while choices.next(json) {
+            self.choice(json, reply, is_first);
+            is_first = false;
         }
     }
 
@@ -69,7 +82,7 @@ impl Decoder<'_> {
                     self.message(json, reply, is_first, false);
                     reply.is_over |= !json.in_event();
                 }
-                "finish_reason" => finish_reason(json, reply),
+                "finish_reason" if json.peek() == Some(b'"') => finish_reason(json, reply),
                 "error" => reply.failure.member(json, key),
                 _ => json.skip(),
             }

@@ -60,7 +60,7 @@ impl Item {
     }
 
     /// What deltas call the item by. llama.cpp gives no index, and no id but the call's.
-    fn key(&self, index: Option<u32>) -> Option<u32> {
+    pub(super) fn key(&self, index: Option<u32>) -> Option<u32> {
         let id = match self.id.as_str() {
             "" => self.called.id.as_str(),
             id => id,
@@ -80,11 +80,12 @@ impl Item {
         }
     }
 
-    /// Takes a whole item, but for the kinds of content that it `repeats`.
+    /// Takes a whole item, but for the kinds of content that it `repeats`. An item of a response's
+    /// `output` has no `key`.
     pub(super) fn finish(
         &self,
         reply: &mut Assembly<'_, '_>,
-        index: Option<u32>,
+        key: Option<u32>,
         repeats: Seen,
         seen: &mut Seen,
     ) {
@@ -110,7 +111,7 @@ impl Item {
                 }
             }
             _ if self.is_call() => {
-                self.finish_call(reply, index, repeats.calls);
+                self.finish_call(reply, key, repeats.calls);
                 seen.calls = true;
                 if is_replayed {
                     reply.state(CALL, self.id.as_str());
@@ -121,16 +122,16 @@ impl Item {
         reply.release(Target::Nowhere);
     }
 
-    fn finish_call(&self, reply: &mut Assembly<'_, '_>, index: Option<u32>, may_repeat: bool) {
+    fn finish_call(&self, reply: &mut Assembly<'_, '_>, key: Option<u32>, may_repeat: bool) {
         let (id, _) = self.called.fingerprints();
-        let key = self.key(index);
         let calls = &reply.calls;
         let by_id = || calls.find(None, id).filter(|_| id != 0);
-        let known = calls.find(key, id).or_else(by_id).or(calls.find(key, 0));
+        let by_key = |id| key.and_then(|_| calls.find(key, id));
+        let known = by_key(id).or_else(by_id).or(by_key(0));
         let call = match known.filter(|_| may_repeat) {
             Some(call) => Some(call),
             // Some gateways change every id between a stream and its summary.
-            None if may_repeat && index.is_none() => None,
+            None if may_repeat && key.is_none() => None,
             None => reply.start_call(key),
         };
         if let Some(call) = call {

@@ -68,7 +68,7 @@ impl Decoder {
                 item.begin(reply, index, &mut self.seen);
             }
             ("output_item.done", Some(item)) => {
-                item.finish(reply, index, self.deltas, &mut self.seen)
+                item.finish(reply, item.key(index), self.deltas, &mut self.seen)
             }
             ("function_call_arguments.delta", _) => arguments(reply, index.or(item_id), false),
             ("function_call_arguments.done", _) => arguments(reply, index.or(item_id), true),
