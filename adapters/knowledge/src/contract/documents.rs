@@ -156,7 +156,7 @@ fn replaces_atomically(probe: &Probe<'_>) -> Result<()> {
     let is_whole = || {
         let found = probe.apples(&Filter::new())?;
         let version = VERSIONS.into_iter().find(|version| found == *version);
-        same(&found, &version.unwrap_or(VERSIONS[0]), "a search")
+        same(found, version.unwrap_or(VERSIONS[0]), "a search")
     };
     probe.put("a", VERSIONS[0])?;
     thread::scope(|scope| {

@@ -6,6 +6,9 @@ use bespeak::{Error, ErrorKind, Result};
 use pulldown_cmark::{Event, HeadingLevel, Options, Parser, Tag};
 use text_splitter::{ChunkConfig, ChunkSizer, MarkdownSplitter, TextSplitter};
 
+/// A token is at most four bytes, so a window holds at least four passages.
+const WINDOW_BYTES_PER_TOKEN: usize = 16;
+
 /// Cuts texts into passages. Sizes are estimated tokens, which is what limits an embedder.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Splitter {
@@ -37,7 +40,8 @@ impl Splitter {
 
     pub(crate) fn text(self, text: &str) -> Result<Vec<Cow<'_, str>>> {
         let splitter = TextSplitter::new(self.config()?);
-        Ok(splitter.chunks(text).map(Cow::from).collect())
+        let chunks = self.by_windows(text, |window| splitter.chunk_indices(window).collect());
+        Ok(chunks.into_iter().map(|(_, chunk)| chunk.into()).collect())
     }
 
     /// Repeats the headings above each passage, which often say what its text never does.
@@ -46,7 +50,8 @@ impl Splitter {
         let mut headings = headings(text).peekable();
         let mut trail: Vec<Heading<'_>> = Vec::new();
         let mut passages: Vec<Cow<'_, str>> = Vec::new();
-        for (start, chunk) in splitter.chunk_indices(text) {
+        let chunks = self.by_windows(text, |window| splitter.chunk_indices(window).collect());
+        for (start, chunk) in chunks {
             while let Some(heading) = headings.next_if(|next| next.range.start <= start) {
                 trail.retain(|outer| outer.level < heading.level);
                 trail.push(heading);
@@ -60,6 +65,31 @@ impl Splitter {
             });
         }
         Ok(passages)
+    }
+
+    /// Shows `split` a few passages' worth at a time, because text-splitter's time grows with the
+    /// square of its input. Gives the chunks with their offsets in `text`.
+    fn by_windows<'a>(
+        self,
+        text: &'a str,
+        split: impl Fn(&'a str) -> Vec<(usize, &'a str)>,
+    ) -> Vec<(usize, &'a str)> {
+        let window_bytes = self.size.saturating_mul(WINDOW_BYTES_PER_TOKEN);
+        let mut all = Vec::new();
+        let mut start = 0;
+        while start < text.len() {
+            let end = text.ceil_char_boundary(start.saturating_add(window_bytes));
+            let mut chunks = split(&text[start..end]);
+            // The window's edge may have cut the last chunk short, so the next window redoes it.
+            let redone = chunks.pop_if(|(offset, _)| end < text.len() && *offset > 0);
+            all.extend(
+                chunks
+                    .iter()
+                    .map(|&(offset, chunk)| (start + offset, chunk)),
+            );
+            start = redone.map_or(end, |(offset, _)| start + offset);
+        }
+        all
     }
 
     /// The headings before `start`: the innermost ones that fit in a quarter of a passage.

@@ -73,6 +73,20 @@ fn passages_can_overlap() {
     ");
 }
 
+#[test]
+fn a_long_text_is_cut_only_between_paragraphs() {
+    let paragraphs: Vec<_> = (100..400)
+        .map(|n| format!("Item {n} is on a shelf."))
+        .collect();
+    let text = paragraphs.join("\n\n");
+    for document in [Document::text("a", &text), Document::markdown("a", &text)] {
+        assert_eq!(
+            split(by_vectors().passage_tokens(12), &document),
+            paragraphs
+        );
+    }
+}
+
 fn text() -> impl Strategy<Value = String> {
     let pieces = [
         "word ",
