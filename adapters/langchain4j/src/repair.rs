@@ -23,7 +23,7 @@ pub enum RepairKind {
     NewCallId,
     /// A note was put in the place of the question that the history should open with.
     MissingQuestion,
-    /// A note was put in the place of a missing or empty answer.
+    /// A note was put in the place of a missing answer.
     MissingAnswer,
     /// A message's contents became one text followed by its media.
     MergedContents,

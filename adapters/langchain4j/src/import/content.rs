@@ -60,6 +60,10 @@ impl Contents {
         Ok(is_present.then_some(Self { text, media }))
     }
 
+    pub(super) fn has_media(&self) -> bool {
+        !self.media.is_empty()
+    }
+
     pub(super) fn attach_media(&self, mut message: Message) -> Message {
         for (kind, detail, file) in &self.media {
             let media = match &file.source {

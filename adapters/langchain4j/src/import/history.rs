@@ -5,6 +5,7 @@ use std::collections::HashSet;
 use bespeak::json::quote;
 use bespeak::message::{Message, Role, ToolCall};
 
+use super::json::compact;
 use super::pairing::{Pairs, pair};
 use super::record::{Body, Call, Record, Reply};
 use crate::repair::Log;
@@ -13,6 +14,7 @@ use crate::{Repair, RepairKind};
 const NO_QUESTION: &str = "(The start of this conversation was not recorded.)";
 const NO_ANSWER: &str = "(No answer was recorded.)";
 const NO_RESULT: &str = "No result was recorded for this call. It may or may not have run.";
+const NO_MEDIA: &str = "(The result was media, which was not kept.)";
 
 pub(super) fn build(records: &[Record<'_>], repairs: &mut Vec<Repair>) -> Vec<Message> {
     let mut history = History {
@@ -62,12 +64,6 @@ impl<'a> History<'a> {
         }
 
         let mut message = Message::assistant(&reply.text);
-        // Several providers reject a request that has an empty message anywhere in it.
-        if reply.text.trim().is_empty() && reply.calls.is_empty() {
-            let what = "put a note in an empty answer";
-            self.log().note(RepairKind::MissingAnswer, what);
-            message = Message::assistant(NO_ANSWER);
-        }
         if let Some(thinking) = &reply.thinking {
             message = message.with_reasoning(thinking);
         }
@@ -102,18 +98,26 @@ impl<'a> History<'a> {
             self.log().note(RepairKind::UnansweredCall, what);
             return Message::tool_error(call, NO_RESULT);
         };
+        let mut log = self.log();
+        log.index = record.index;
         if !outcome.name.is_empty() && outcome.name != call.name() {
-            let mut log = self.log();
-            log.index = record.index;
             let what = "left out a `toolName` that differs from its call's";
             log.removal(RepairKind::LeftOut, what, quote(&outcome.name).to_string());
         }
-        let message = if outcome.is_error {
-            Message::tool_error(call, &outcome.contents.text)
+        let mut text = outcome.contents.text.as_str();
+        // Only a user's media can be sent, so keeping this would fail every later call.
+        if outcome.contents.has_media() {
+            let what = "left out the media of a tool result";
+            log.removal(RepairKind::LeftOut, what, compact(record.source));
+            if text.is_empty() {
+                text = NO_MEDIA;
+            }
+        }
+        record.attribute(if outcome.is_error {
+            Message::tool_error(call, text)
         } else {
-            Message::tool_success(call, &outcome.contents.text)
-        };
-        record.attribute(outcome.contents.attach_media(message))
+            Message::tool_success(call, text)
+        })
     }
 
     fn close_turn(&mut self) {

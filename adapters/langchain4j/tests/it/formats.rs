@@ -20,8 +20,7 @@ const CURRENT: &str = r#"[
 {"id":"b","name":"photo","arguments":"{}"}],"attributes":{"signature":"c2ln"},"type":"AI"},
 {"id":"a","toolName":"find","contents":[{"text":"shelf closed","type":"TEXT"}],
 "isError":true,"attributes":{"tries":2},"type":"TOOL_EXECUTION_RESULT"},
-{"id":"b","toolName":"photo","contents":[
-{"image":{"url":"https://example.com/b.png"},"detailLevel":"LOW","type":"IMAGE"}],
+{"id":"b","toolName":"photo","contents":[{"text":"","type":"TEXT"}],
 "attributes":{},"type":"TOOL_EXECUTION_RESULT"},
 {"text":"I cannot tell.","toolExecutionRequests":[],"attributes":{},"type":"AI"}
 ]"#;
@@ -32,7 +31,7 @@ fn reads_the_current_format() {
     [user Ada] | Is this "雨伞" mine? | <image ultra_high> https://example.com/a.png | <image image/png> 3 bytes | <audio audio/wav> 1 bytes | <video video/mp4> https://example.com/a.mp4 | <pdf application/pdf> 2 bytes | <state langchain4j> {"z":123456789012345678901234567890,"a":[1.10,"x \" y\\"]}
     [assistant] | Looking. | <reasoning> Two tools. | <call find a> {"what": "umbrella"} | <call photo b> {} | <state langchain4j> {"signature":"c2ln"}
     [tool] | <error find a> shelf closed | <state langchain4j> {"tries":2}
-    [tool] | <result photo b>  | <image low> https://example.com/b.png
+    [tool] | <result photo b> 
     [assistant] | I cannot tell.
     "#);
 }

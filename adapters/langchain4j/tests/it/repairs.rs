@@ -122,12 +122,11 @@ fn a_reused_id_belongs_to_its_latest_call() {
     [tool] | <error a 0> No result was recorded for this call. It may or may not have run.
     [assistant] | <call b lc0000001> {}
     [tool] | <result b lc0000001> of b
-    [assistant] | (No answer was recorded.)
+    [assistant]
     UnansweredCall, message 2: added an error as the missing result of "a"
     NewCallId, message 3: gave the call of "b" the id "lc0000001", as "0" was used before
     LeftOut, message 4: left out a `toolName` that differs from its call's: "renamed"
     OrphanedResult, message 5: removed a tool result that answers no call: {"id":"0","text":"of b again","toolName":"b","type":"TOOL_EXECUTION_RESULT"}
-    MissingAnswer, message 6: put a note in an empty answer
     "#);
 }
 
@@ -151,5 +150,23 @@ fn contents_and_fields_that_have_no_place() {
     MergedContents, message 1: joined 2 texts with blank lines
     MergedContents, message 1: put the text before the media
     LeftOut, message 1: left out the field "sentAt": {"day":3}
+    "#);
+}
+
+#[test]
+fn media_in_a_tool_result_is_handed_back() {
+    let contents = json!([{"image": {"url": "a.png"}, "type": "IMAGE"}]);
+    let messages = [
+        user("Draw."),
+        ai("", &[("1", "draw")]),
+        json!({"id": "1", "contents": contents, "type": "TOOL_EXECUTION_RESULT"}),
+        ai("Here.", &[]),
+    ];
+    assert_snapshot!(repaired(&messages), @r#"
+    [user] | Draw.
+    [assistant] | <call draw 1> {}
+    [tool] | <result draw 1> (The result was media, which was not kept.)
+    [assistant] | Here.
+    LeftOut, message 3: left out the media of a tool result: {"contents":[{"image":{"url":"a.png"},"type":"IMAGE"}],"id":"1","type":"TOOL_EXECUTION_RESULT"}
     "#);
 }
