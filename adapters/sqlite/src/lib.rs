@@ -17,6 +17,10 @@
 //!
 //! Every table's name starts with `bespeak_`, so the file can hold your own tables too.
 //! `docs/stores.md` specifies them.
+//!
+//! # Features
+//!
+//! - `knowledge`: `SqliteIndex`, keyword and vector search for `bespeak-knowledge`.
 
 #![forbid(unsafe_code)]
 #![cfg_attr(docsrs, feature(doc_cfg))]
@@ -24,6 +28,10 @@
 mod database;
 mod failure;
 mod format;
+#[cfg(feature = "knowledge")]
+mod index;
 mod store;
 
+#[cfg(feature = "knowledge")]
+pub use index::SqliteIndex;
 pub use store::SqliteStore;

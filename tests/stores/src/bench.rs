@@ -1,7 +1,12 @@
 //! Measurements, for `cargo bench`.
 
+use std::hash::{DefaultHasher, Hasher};
 use std::time::{Duration, Instant};
 
+use bespeak_knowledge::{Document, Filter, Knowledge};
+use fastrand::Rng;
+
+use crate::knowledge::FnEmbedder;
 use crate::{Place, exchange};
 
 /// Times loading the default window at 1,000 and at 100,000 stored messages.
@@ -30,8 +35,53 @@ pub fn window<P: Place>() {
     assert!(growth <= 2.0, "the window grows with the conversation");
 }
 
+/// Vectors of 384 numbers, which depend on the text and mean nothing.
+pub const NOISE: FnEmbedder = FnEmbedder("noise", |text| {
+    let mut hasher = DefaultHasher::new();
+    hasher.write(text.as_bytes());
+    let mut random = Rng::with_seed(hasher.finish());
+    (0..384).map(|_| random.f32() - 0.5).collect()
+});
+
+/// `count` of 50,000 words, as unevenly as in a language, and without the `skipped` commonest.
+pub fn words(random: &mut Rng, count: usize, skipped: u16) -> String {
+    let first = f64::from(skipped) + 1.0;
+    let mut rank = || first * (50_000.0 / first).powf(random.f64());
+    (0..count).map(|_| format!("w{} ", rank() as u32)).collect()
+}
+
+/// Adds 10,000 passages of 80 words to the first, and 100,000 to the second.
+pub fn fill(bases: &[Knowledge; 2]) {
+    let mut random = Rng::with_seed(1);
+    for (knowledge, passages) in bases.iter().zip([10_000, 100_000]) {
+        let started = Instant::now();
+        for id in 0..passages / 50 {
+            let texts = (0..50).map(|_| words(&mut random, 80, 0));
+            knowledge
+                .add(&Document::from_passages(id.to_string(), texts))
+                .unwrap();
+        }
+        println!("adding {passages} passages: {:.1?}", started.elapsed());
+    }
+}
+
+/// Times the same questions on both knowledge bases of [`fill`].
+pub fn search(label: &str, bases: &[Knowledge; 2], question: impl Fn(&mut Rng) -> String) {
+    let [small, large] = medians(101, |size, round| {
+        let question = question(&mut Rng::with_seed(round as u64 + 2));
+        assert!(
+            !bases[size]
+                .search(&question, &Filter::new())
+                .unwrap()
+                .is_empty()
+        );
+    });
+    let growth = large.div_duration_f64(small);
+    println!("{label}: {small:.1?} at 10,000 passages, {large:.1?} at 100,000 ({growth:.1}x)");
+}
+
 /// The median times of `run(0, round)` and `run(1, round)`. They take turns, so noise meets both.
-pub fn medians(rounds: usize, mut run: impl FnMut(usize, usize)) -> [Duration; 2] {
+fn medians(rounds: usize, mut run: impl FnMut(usize, usize)) -> [Duration; 2] {
     let mut times = [Vec::new(), Vec::new()];
     for round in 0..rounds {
         for (case, times) in times.iter_mut().enumerate() {

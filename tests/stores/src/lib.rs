@@ -2,6 +2,7 @@
 
 pub mod bench;
 pub mod fixture;
+pub mod knowledge;
 pub mod processes;
 pub mod server;
 

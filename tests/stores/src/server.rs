@@ -1,5 +1,6 @@
 //! The servers that `tests/live/databases` runs.
 
+use std::fmt::Debug;
 use std::net::{Ipv4Addr, TcpListener};
 use std::path::Path;
 use std::process::Command;
@@ -18,6 +19,18 @@ pub fn variable(name: &str) -> String {
 /// One of the PEM files that the script made.
 pub fn pem(name: &str) -> Vec<u8> {
     fs::read(Path::new(&variable("BESPEAK_DATABASES")).join(name)).unwrap()
+}
+
+/// The error's kind and text, without the server's port. It must not hold the password `…sesame`.
+pub fn error_text<T: Debug>(outcome: bespeak::Result<T>) -> String {
+    let error = outcome.unwrap_err();
+    assert!(!format!("{error:?}").contains("sesame"), "{error:?}");
+    let text = format!("{:?}: {error}", error.kind());
+    let words = text.split(' ').map(|word| match word.split_once(':') {
+        Some(("localhost" | "127.0.0.1", _)) => "SERVER:",
+        _ => word,
+    });
+    words.collect::<Vec<_>>().join(" ")
 }
 
 /// A loopback port that takes connections and never answers, while the listener lives.

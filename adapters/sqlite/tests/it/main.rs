@@ -2,6 +2,8 @@
 
 mod bad_files;
 mod file;
+#[cfg(feature = "knowledge")]
+mod index;
 mod store;
 
 use file::File;
