@@ -121,7 +121,7 @@ impl Assembly<'_, '_> {
     /// Ends a state with a space and the position of the call that it belongs to.
     pub(crate) fn tie_to_call(&mut self, state: Target, call: OpenCall) {
         let mut suffix = Inline::<8>::default();
-        let _ = write!(suffix, " {}", call.ordinal);
+        let _ = write!(suffix, " {}", usize::from(call.ordinal));
         self.push(state, suffix.as_str());
     }
 }

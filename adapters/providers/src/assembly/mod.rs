@@ -120,7 +120,7 @@ impl<'a, 'f> Assembly<'a, 'f> {
         }
 
         if self.is_over || self.finish.is_some() {
-            if !json.in_event() && !self.is_streamed {
+            if !json.in_event() {
                 json.expect_end();
             }
         } else if has_begun || is_awaited {

@@ -161,9 +161,11 @@ impl<'a> Failure<'a> {
         let message = self.message.as_str().trim_ascii();
         let colon = if message.is_empty() { "" } else { ": " };
         let cut = if self.message.is_cut() { "…" } else { "" };
-        let error = Error::new(
+        // Each integer type that is displayed links its own code, and `usize` is there already.
+let number = usize::from(status);
+let error = Error::new(
             kind,
-            format_args!("{name} answered {status}{note}{colon}{message}{cut}"),
+            format_args!("{name} answered {number}{note}{colon}{message}{cut}"),
         );
         match self.retry_after {
             Some(wait) => error.with_retry_after(wait),

@@ -86,7 +86,8 @@ pub(super) fn body_fields(provider: &Provider) -> Option<Mistake<'_>> {
     if fields.all().count() > MAX_BODY_FIELDS {
         return Some(("the list of body fields", "is longer than 32"));
     }
-    let (name, _) = fields.all().find(|field| !json::is_valid(field.1))?;
+    if fields.find("n").is_some_and(|(_, count)| count.trim_ascii() != "1") { return Some(("n", "must be 1, since a call has one reply")); }
+let (name, _) = fields.all().find(|field| !json::is_valid(field.1))?;
     Some((name, "is not JSON; a string needs its quotes"))
 }
 

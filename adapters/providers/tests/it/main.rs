@@ -1,0 +1,13 @@
+//! Every test talks to a transport that answers from memory. Nothing opens a socket.
+
+mod allocations;
+mod calls;
+mod embeddings;
+mod errors;
+mod json;
+mod moderation;
+mod reasoning;
+mod replies;
+mod requests;
+mod settings;
+mod support;
