@@ -162,8 +162,8 @@ impl<'a> Failure<'a> {
         let colon = if message.is_empty() { "" } else { ": " };
         let cut = if self.message.is_cut() { "…" } else { "" };
         // Each integer type that is displayed links its own code, and `usize` is there already.
-let number = usize::from(status);
-let error = Error::new(
+        let number = usize::from(status);
+        let error = Error::new(
             kind,
             format_args!("{name} answered {number}{note}{colon}{message}{cut}"),
         );

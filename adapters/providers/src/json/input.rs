@@ -5,7 +5,7 @@ use bespeak::ErrorKind;
 use crate::{fault::Fault, transport::Body};
 
 /// How much of a response is in memory at a time. The size changes speed only.
-pub(crate) const BUFFER: usize = if cfg!(feature = "std") { 8192 } else { 64 };
+pub(crate) const BUFFER: usize = if cfg!(feature = "std") { 4096 } else { 64 };
 
 /// Reads JSON values from a body as its bytes arrive.
 ///

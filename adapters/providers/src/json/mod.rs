@@ -3,6 +3,7 @@
 
 mod framing;
 mod input;
+mod output;
 mod preamble;
 mod reader;
 mod string;

@@ -2,16 +2,16 @@
 
 use core::fmt::{self, Display, Write};
 
-use bespeak::{Error, ErrorKind, Result};
+use bespeak::{Error, ErrorKind};
 
+use super::output::{Output, Sink};
 use super::plain_run;
 use super::weave::{Step, Weaving};
 use crate::Provider;
 use crate::fault::Fault;
 
 pub(crate) struct Writer<'a> {
-    sink: &'a mut dyn FnMut(&[u8]) -> Result<()>,
-    fault: &'a Fault,
+    output: Output<'a>,
     pub(super) provider: &'a Provider,
     pub(super) depth: u8,
     pub(super) needs_comma: bool,
@@ -19,19 +19,18 @@ pub(crate) struct Writer<'a> {
 }
 
 impl<'a> Writer<'a> {
-    pub(crate) fn new(
-        sink: &'a mut dyn FnMut(&[u8]) -> Result<()>,
-        provider: &'a Provider,
-        fault: &'a Fault,
-    ) -> Self {
+    pub(crate) fn new(sink: Sink<'a>, provider: &'a Provider, fault: &'a Fault) -> Self {
         Writer {
-            sink,
-            fault,
+            output: Output::new(sink, fault),
             provider,
             depth: 0,
             needs_comma: false,
             weaving: Weaving::default(),
         }
+    }
+
+    pub(crate) fn flush(&mut self) {
+        self.output.flush_with(&[]);
     }
 
     /// Refuses the request, because the provider cannot take `what`.
@@ -44,14 +43,17 @@ impl<'a> Writer<'a> {
     pub(crate) fn refuse(&mut self, what: &dyn Display) {
         let (name, format) = (self.provider.name(), self.provider.format.name());
         let message = format_args!("{name} ({format} format) cannot take {what}");
-        self.fault.set(Error::new(ErrorKind::Unsupported, message));
+        self.output
+            .fault
+            .set(Error::new(ErrorKind::Unsupported, message));
     }
 
+    /// Starts a member, whose `name` must need no escaping.
     pub(crate) fn key(&mut self, name: &str) -> &mut Self {
         self.weave(Step::Key, name);
         self.separate();
         self.put("\"");
-        self.escaped(name);
+        self.put(name);
         self.put("\":");
         self.needs_comma = false;
         self
@@ -90,6 +92,7 @@ impl<'a> Writer<'a> {
     }
 
     /// A value that is JSON already, or the start of one that [`put`](Self::put) continues.
+    #[inline]
     pub(crate) fn raw(&mut self, json: &str) -> &mut Self {
         self.weave(Step::Value, json);
         self.separate();
@@ -102,7 +105,7 @@ impl<'a> Writer<'a> {
         self.raw("");
         if write!(self, "{json}").is_err() {
             let message = "a schema cannot be written as JSON";
-            self.fault.raise(ErrorKind::InvalidInput, message);
+            self.output.fault.raise(ErrorKind::InvalidInput, message);
         }
         self
     }
@@ -129,22 +132,26 @@ impl<'a> Writer<'a> {
     }
 
     /// Continues a value with text that needs no escaping.
+    #[inline]
     pub(crate) fn put(&mut self, text: &str) {
         self.put_bytes(text.as_bytes());
     }
 
+    #[inline]
     pub(crate) fn put_bytes(&mut self, bytes: &[u8]) {
-        if !self.weaving.is_muted() && !bytes.is_empty() && !self.fault.is_set() {
-            self.fault.check((self.sink)(bytes));
+        if !self.weaving.is_muted() {
+            self.output.put(bytes);
         }
     }
 
+    #[inline]
     fn weave(&mut self, step: Step, text: &str) {
         if let Some(weave) = self.provider.weave {
             weave(self, step, text);
         }
     }
 
+    #[inline]
     fn separate(&mut self) {
         if self.needs_comma {
             self.put(",");
@@ -152,6 +159,7 @@ impl<'a> Writer<'a> {
         self.needs_comma = true;
     }
 
+    #[inline]
     fn open(&mut self, bracket: &str) -> &mut Self {
         self.raw(bracket);
         self.depth += 1;
@@ -159,6 +167,7 @@ impl<'a> Writer<'a> {
         self
     }
 
+    #[inline]
     fn close(&mut self, bracket: &str) -> &mut Self {
         self.weave(Step::Close, bracket);
         self.put(bracket);

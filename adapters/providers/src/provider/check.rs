@@ -86,8 +86,19 @@ pub(super) fn body_fields(provider: &Provider) -> Option<Mistake<'_>> {
     if fields.all().count() > MAX_BODY_FIELDS {
         return Some(("the list of body fields", "is longer than 32"));
     }
-    if fields.find("n").is_some_and(|(_, count)| count.trim_ascii() != "1") { return Some(("n", "must be 1, since a call has one reply")); }
-let (name, _) = fields.all().find(|field| !json::is_valid(field.1))?;
+    if fields
+        .find("n")
+        .is_some_and(|(_, count)| count.trim_ascii() != "1")
+    {
+        return Some(("n", "must be 1, since a call has one reply"));
+    }
+    if fields.all().any(|field| !is_word(field.0, b"\"\\")) {
+        return Some((
+            "a body field's name",
+            "must be visible ASCII with no quote or backslash",
+        ));
+    }
+    let (name, _) = fields.all().find(|field| !json::is_valid(field.1))?;
     Some((name, "is not JSON; a string needs its quotes"))
 }
 

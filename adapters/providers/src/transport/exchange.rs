@@ -83,7 +83,7 @@ impl<'a> Exchange<'a> {
         Ok(len)
     }
 
-    /// Writes the body in many small pieces, the same ones each time.
+    /// Writes the body in pieces, the same ones each time. Without `std` they are a few bytes each.
     ///
     /// It fails on what the provider cannot take, so buffer the body or [count](Self::body_len)
     /// it before you connect.
@@ -91,7 +91,7 @@ impl<'a> Exchange<'a> {
         let fault = Fault::default();
         let mut out = Writer::new(sink, self.provider, &fault);
         self.job.write(out.object());
-        out.end_object();
+        out.end_object().flush();
         fault.into_result()
     }
 

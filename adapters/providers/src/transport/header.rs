@@ -8,7 +8,7 @@ pub struct Header<'a> {
     name: &'a str,
     scheme: &'static str,
     value: &'a str,
-    is_key: bool,
+    secret: Option<&'a str>,
 }
 
 impl<'a> Header<'a> {
@@ -17,7 +17,7 @@ impl<'a> Header<'a> {
             name,
             scheme: "",
             value,
-            is_key: false,
+            secret: None,
         }
     }
 
@@ -32,7 +32,7 @@ impl<'a> Header<'a> {
             name,
             scheme: if is_bearer { "Bearer " } else { "" },
             value: provider.key(),
-            is_key: true,
+            secret: Some(provider.key()),
         }
     }
 
@@ -55,7 +55,14 @@ impl<'a> Header<'a> {
             None => {
                 let position = index - own.len();
                 let (name, value) = provider.headers.at(position)?;
-                (Self::plain(name, value), Some(position))
+                let secret = secret_in(name, value);
+                (
+                    Header {
+                        secret,
+                        ..Self::plain(name, value)
+                    },
+                    Some(position),
+                )
             }
         };
         let winner = provider.headers.find(header.name).map(|found| found.0);
@@ -78,11 +85,7 @@ impl<'a> Header<'a> {
 
     /// The bare key, if this header carries one. Keep it out of logs and recordings.
     pub fn secret(&self) -> Option<&'a str> {
-        if self.is_key {
-            Some(self.value)
-        } else {
-            secret_in(self.name, self.value)
-        }
+        self.secret
     }
 }
 

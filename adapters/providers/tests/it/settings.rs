@@ -58,7 +58,9 @@ fn mistakes_are_named_and_quote_no_secret() {
         compatible().with_header("x-token", format!("{KEY}\n")),
         compatible().with_header("x y", "z"),
         compatible().with_header("Content-Length", "0"),
-        compatible().with_body_field("user", "ada"), compatible().with_body_field("n", "2"),
+        compatible().with_body_field("user", "ada"),
+        compatible().with_body_field("n", "2"),
+        compatible().with_body_field("a\"b", "2"),
     ];
     let mistakes = providers.map(|provider| {
         assert!(!format!("{provider:?}").contains(KEY));

@@ -94,7 +94,8 @@ fn assistant<'a>(out: &mut Writer<'_>, draft: &Draft<'a>, message: MessageRef<'a
         text => out.field("content", text),
     };
     match draft.state(message, REASONING_KEY).zip(message.reasoning()) {
-        Some((key, reasoning)) => out.field(key, reasoning),
+        Some(("reasoning", reasoning)) => out.field("reasoning", reasoning),
+        Some((_, reasoning)) => out.field("reasoning_content", reasoning),
         None if has_calls && preset.needs_reasoning => out.field("reasoning_content", ""),
         None => out,
     };
