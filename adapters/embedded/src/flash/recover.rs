@@ -19,8 +19,9 @@ impl<F: NorFlash> Log<F> {
             Some((start, record)) => {
                 let end = region.advance(record.mark, Region::<F>::UNIT);
                 // Anything after the newest record is a torn one, which spoils the page.
+                let is_in_last_page = Some(start) != header.newest;
                 let can_go_on =
-                    end / room == page && region.is_blank(end, Region::<F>::left_in_page(end))?;
+                    is_in_last_page && region.is_blank(end, Region::<F>::left_in_page(end))?;
                 let next_page = region.page_boundary(end);
                 (Some(start), if can_go_on { end } else { next_page })
             }

@@ -9,7 +9,7 @@
 //! ```
 
 use bespeak_providers::transport::Head;
-use httparse::Status;
+use httparse::{Error::HeaderName, Status};
 
 /// How much of a line is kept. The rest is skipped, so a header may be of any length.
 const LINE_BYTES: usize = 128;
@@ -152,7 +152,7 @@ impl Framing {
         let mut parsed = [httparse::EMPTY_HEADER];
         let (name, value) = match httparse::parse_headers(&self.line, &mut parsed) {
             Ok(Status::Complete((_, [header]))) => (header.name, header.value),
-            _ if self.line_is_cut && !self.line.contains(&b':') => return Ok(()),
+            Err(HeaderName) if self.line_is_cut => return Ok(()),
             _ => return Err(BAD),
         };
         // A value that was cut is not understood, whatever it begins with.

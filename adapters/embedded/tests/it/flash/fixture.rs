@@ -55,12 +55,28 @@ fn this_release_writes_version_1() {
 fn a_newer_version_is_refused_and_left_alone() {
     let mut image = VERSION_1.to_vec();
     image[4] = 2;
-    let crc = Crc::<u32>::new(&CRC_32_ISO_HDLC).checksum(&image[..36]);
-    image[36..40].copy_from_slice(&crc.to_le_bytes());
+    mend_first_header(&mut image);
     let chip = Small::holding(image);
     assert_snapshot!(
         open_error(&chip, chip.whole()),
         @"Store: the flash holds history of format version 2, which needs a newer bespeak"
     );
     assert_eq!(chip.cells().work, 0);
+}
+
+#[test]
+fn a_header_that_misplaces_its_first_record_loses_no_later_turn() {
+    let chip = Small::blank(1024);
+    say(&open(&chip), "a", "old").unwrap();
+    let mut image = chip.cells().bytes.clone();
+    image[28..36].copy_from_slice(&[0, 0, 0, 0, 4, 0, 0, 0]);
+    mend_first_header(&mut image);
+    let chip = Small::holding(image);
+    say(&open(&chip), "a", "new").unwrap();
+    assert_eq!(said(&open(&chip), "a"), ["old", "new"]);
+}
+
+fn mend_first_header(image: &mut [u8]) {
+    let crc = Crc::<u32>::new(&CRC_32_ISO_HDLC).checksum(&image[..36]);
+    image[36..40].copy_from_slice(&crc.to_le_bytes());
 }

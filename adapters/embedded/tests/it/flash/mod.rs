@@ -197,8 +197,8 @@ fn text_that_imitates_a_record_is_never_read_as_one() {
     // At one of these offsets it lands on the position that the oldest record points to.
     for offset in 0..216 {
         let history = open(&Small::blank(768));
-        for _ in 0..4 {
-            say(&history, "b", &"x".repeat(100)).unwrap();
+        for _ in 0..5 {
+            say(&history, "b", &"x".repeat(80)).unwrap();
         }
         say(&history, "b", &(" ".repeat(offset) + &forgery)).unwrap();
         assert_eq!(said(&history, "victim"), [""; 0]);
