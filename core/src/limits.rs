@@ -60,6 +60,16 @@ limits! {
     retries, with_retries = 2;
 }
 
+impl Limits {
+    pub(crate) fn reply_too_long(&self) -> crate::Error {
+        let limit = self.reply_bytes;
+        crate::error::error!(
+            Limit,
+            "the reply is longer than {limit} bytes, the reply_bytes limit"
+        )
+    }
+}
+
 impl Default for Limits {
     fn default() -> Self {
         Self::new()

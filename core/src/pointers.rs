@@ -19,3 +19,9 @@ macro_rules! forward_through_pointers {
 }
 
 pub(crate) use forward_through_pointers;
+
+/// Cheap to clone under std. Some targets that have an allocator have no `Arc`.
+#[cfg(feature = "std")]
+pub(crate) type Shared<T> = alloc::sync::Arc<T>;
+#[cfg(all(feature = "alloc", not(feature = "std")))]
+pub(crate) type Shared<T> = alloc::boxed::Box<T>;

@@ -1,5 +1,169 @@
 //! Checks on what goes in and what comes out.
+//!
+//! Input guards run first, then the [`Moderator`], both before anything is sent or stored. Each tool
+//! call then passes the approval hook, and the answer passes the output guards.
+//!
+//! ```
+//! # use bespeak::{Service, testing::ScriptedModel};
+//! let service = Service::builder(ScriptedModel::new(["Hello"]))
+//!     .input_guard(|input| match input.text() {
+//!         text if text.contains("password") => input.refuse("no passwords, please"),
+//!         text => input.rewrite(text.trim()),
+//!     })
+//!     .output_guard(|output| match output.text().len() {
+//!         0..=280 => Ok(()),
+//!         _ => output.ask_again("Say that in 280 characters."),
+//!     })
+//!     .build()?;
+//! # Ok::<(), bespeak::Error>(())
+//! ```
 
 mod moderation;
 
+use core::any::Any;
+use core::fmt::{self, Display};
+
 pub use moderation::{Moderator, Review};
+
+use crate::error::error;
+use crate::transcript::Transcript;
+use crate::{Result, Scope};
+
+/// What a guard decided, other than to refuse.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Verdict {
+    Pass,
+    /// Its text takes the place of the one that was judged.
+    Rewrite,
+    /// Its text goes back to the model.
+    Reject,
+}
+
+/// What all guards are made of.
+pub(crate) struct Judgement<'a> {
+    pub(crate) text: &'a str,
+    pub(crate) scope: Scope<'a>,
+    pub(crate) out: Transcript<'a>,
+    /// Where the guard's text begins in `out`.
+    pub(crate) start: usize,
+    pub(crate) verdict: Verdict,
+}
+
+impl<'a> Judgement<'a> {
+    pub(crate) fn new(text: &'a str, scope: Scope<'a>, out: Transcript<'a>) -> Self {
+        Self {
+            text,
+            scope,
+            start: out.len(),
+            out,
+            verdict: Verdict::Pass,
+        }
+    }
+
+    fn decide(&mut self, verdict: Verdict, text: &dyn Display) -> Result<()> {
+        self.out.truncate(self.start);
+        self.verdict = verdict;
+        Ok(self.out.push_fmt(format_args!("{text}"))?)
+    }
+}
+
+impl fmt::Debug for Judgement<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Debug::fmt(self.text, f)
+    }
+}
+
+/// The user's rendered message, before an input guard. Return `Ok(())` to let it pass.
+#[derive(Debug)]
+pub struct Input<'a>(pub(crate) Judgement<'a>);
+
+impl<'a> Input<'a> {
+    /// The message, as earlier guards left it.
+    pub fn text(&self) -> &'a str {
+        self.0.text
+    }
+
+    /// The memory id and the context of the call.
+    pub fn scope(&self) -> Scope<'a> {
+        self.0.scope
+    }
+
+    /// Replaces the message. The new text is what is sent and stored.
+    pub fn rewrite(&mut self, text: impl Display) -> Result<()> {
+        self.0.decide(Verdict::Rewrite, &text)
+    }
+
+    /// The error that stops the call, of kind [`Guard`](crate::ErrorKind::Guard). Return it.
+    pub fn refuse(&mut self, reason: impl Display) -> Result<()> {
+        Err(error!(Guard, "the input was refused: {reason}"))
+    }
+}
+
+/// An answer that was read, before an output guard. Return `Ok(())` to let it pass.
+#[derive(Debug)]
+pub struct Output<'a> {
+    pub(crate) judgement: Judgement<'a>,
+    pub(crate) value: &'a dyn Any,
+}
+
+impl<'a> Output<'a> {
+    /// The model's text, as earlier guards left it.
+    pub fn text(&self) -> &'a str {
+        self.judgement.text
+    }
+
+    /// The typed value, if the method returns a `T` or an `Outcome<T>`.
+    pub fn value<T: Any>(&self) -> Option<&'a T> {
+        self.value.downcast_ref()
+    }
+
+    /// The memory id and the context of the call.
+    pub fn scope(&self) -> Scope<'a> {
+        self.judgement.scope
+    }
+
+    /// Replaces the text. The new one is read into the return type, and is what is stored.
+    pub fn rewrite(&mut self, text: impl Display) -> Result<()> {
+        self.judgement.decide(Verdict::Rewrite, &text)
+    }
+
+    /// Sends `reason` to the model and asks again, within the [`retries`](crate::Limits::retries) limit.
+    pub fn ask_again(&mut self, reason: impl Display) -> Result<()> {
+        self.judgement.decide(Verdict::Reject, &reason)
+    }
+
+    /// The error that stops the call, of kind [`Guard`](crate::ErrorKind::Guard). Return it.
+    pub fn refuse(&mut self, reason: impl Display) -> Result<()> {
+        Err(error!(Guard, "the answer was refused: {reason}").with_reply(self.text()))
+    }
+}
+
+/// A tool call that is about to run. Return `Ok(())` to let it, or an error to end the turn.
+#[derive(Debug)]
+pub struct Approval<'a> {
+    pub(crate) judgement: Judgement<'a>,
+    pub(crate) name: &'a str,
+}
+
+impl<'a> Approval<'a> {
+    /// The tool's own name.
+    pub fn name(&self) -> &'a str {
+        self.name
+    }
+
+    /// The arguments exactly as the tool will get them, as strict JSON.
+    pub fn arguments_json(&self) -> &'a str {
+        self.judgement.text
+    }
+
+    /// The memory id and the context of the call.
+    pub fn scope(&self) -> Scope<'a> {
+        self.judgement.scope
+    }
+
+    /// Keeps the tool from running, and tells the model why.
+    pub fn decline(&mut self, reason: impl Display) -> Result<()> {
+        let text = format_args!("The call was declined: {reason}");
+        self.judgement.decide(Verdict::Reject, &text)
+    }
+}

@@ -22,7 +22,7 @@ impl<F: Fn(&mut Review<'_>) -> Result<()>> Moderator for F {
 pub struct Review<'a> {
     texts: &'a [&'a str],
     /// Records whose messages and passages are judged too.
-    pub(crate) runs: [&'a [u8]; 3],
+    pub(crate) runs: [&'a [u8]; 2],
 }
 
 impl<'a> Review<'a> {
@@ -30,7 +30,7 @@ impl<'a> Review<'a> {
     pub fn new(texts: &'a [&'a str]) -> Self {
         Self {
             texts,
-            runs: [&[]; 3],
+            runs: [&[]; 2],
         }
     }
 

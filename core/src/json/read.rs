@@ -24,6 +24,8 @@ pub(crate) struct Reader<'de> {
     wary: bool,
     /// Whether a map's key comes next, which has quotes even if it is a number.
     at_key: bool,
+    /// The text that the empty string in `rest` stands for.
+    raw: Option<&'de str>,
 }
 
 impl<'de> Reader<'de> {
@@ -35,12 +37,21 @@ impl<'de> Reader<'de> {
             depth,
             wary: false,
             at_key: false,
+            raw: None,
         }
     }
 
     /// Gives up wherever the schema could know better than the type.
-    pub(crate) fn wary(self, wary: bool) -> Self {
-        Self { wary, ..self }
+    pub(crate) fn wary(self) -> Self {
+        Self { wary: true, ..self }
+    }
+
+    /// Reads `text` as one string, which has no quotes or escapes.
+    pub(crate) fn raw(text: &'de str) -> Self {
+        Self {
+            raw: Some(text),
+            ..Self::new("\"\"", &mut [], 0)
+        }
     }
 
     /// How much scratch space reading `json` can take.
@@ -109,7 +120,7 @@ impl<'de> Reader<'de> {
         match self.rest.split_at_checked(len) {
             Some((text, rest)) if rest.starts_with('"') => {
                 self.rest = after(rest, 1);
-                Ok(text)
+                Ok(self.raw.unwrap_or(text))
             }
             _ => self.unescape().ok_or_else(|| expected("a string")),
         }

@@ -13,6 +13,8 @@ pub(crate) enum Style {
     Json,
     /// For a template: text bare, `None` as nothing, lists as `[a, b]`.
     Prose,
+    /// For an example: like `Prose`, but a list has one item on each line.
+    Lines,
     /// For a tool's result: text bare, `()` as `Success`.
     ToolResult,
     /// A map's key: a scalar in quotes.
@@ -53,16 +55,16 @@ impl<'a> Writer<'a> {
     fn text(self, text: fmt::Arguments<'_>) -> Done {
         match self.style {
             Style::Json | Style::Key => Ok(write_quoted(self.out, text)?),
-            Style::Prose | Style::ToolResult => Ok(self.out.write_fmt(text)?),
+            Style::Prose | Style::Lines | Style::ToolResult => Ok(self.out.write_fmt(text)?),
         }
     }
 
     fn not_finite(self, is_nan: bool, is_negative: bool) -> Done {
         let word = match (self.style, is_nan, is_negative) {
-            (Style::Json | Style::ToolResult | Style::Key, ..) => "null",
             (Style::Prose, true, _) => "NaN",
             (Style::Prose, false, true) => "-Infinity",
             (Style::Prose, false, false) => "Infinity",
+            _ => "null",
         };
         self.scalar(format_args!("{word}"))
     }
@@ -71,11 +73,15 @@ impl<'a> Writer<'a> {
         if self.style == Style::Key {
             return Err(ser::Error::custom("a map key must be text or a number"));
         }
+        let (style, opener, closer) = match (self.style, closer) {
+            (Style::Lines, "]") => (Style::Lines, "", ""),
+            (Style::Prose, "]") => (Style::Prose, opener, closer),
+            _ => (Style::Json, opener, closer),
+        };
         self.out.write_str(opener)?;
-        let prose = self.style == Style::Prose && closer == "]";
         Ok(Compound {
             out: self.out,
-            style: if prose { Style::Prose } else { Style::Json },
+            style,
             started: false,
             closer,
         })
@@ -237,10 +243,10 @@ struct Compound<'a> {
 
 impl Compound<'_> {
     fn separate(&mut self) -> Done {
-        let comma = if self.style == Style::Prose {
-            ", "
-        } else {
-            ","
+        let comma = match self.style {
+            Style::Prose => ", ",
+            Style::Lines => "\n",
+            _ => ",",
         };
         if core::mem::replace(&mut self.started, true) {
             self.out.write_str(comma)?;

@@ -139,7 +139,7 @@ fn write_messages(transcript: &mut Transcript<'_>, messages: &[Message]) -> Resu
         if is_system {
             layout.system = Some(record.body_start()..transcript.len());
         } else if message.role() == Role::User {
-            layout.question = start;
+            (layout.preamble, layout.question) = (0..start, start);
         }
     }
     Ok(layout)

@@ -3,6 +3,7 @@
 use super::reply::{Progress, key};
 use crate::message::{Messages, ToolCall};
 use crate::text::{as_text, hash};
+use crate::tool::WireName;
 use crate::transcript::record::{Records, tag};
 use crate::transcript::{Aside, Full, Transcript, copy};
 
@@ -123,7 +124,9 @@ fn write_message(
                 let mut fresh = [0; 9];
                 let runs = [aside.history(), earlier, aside.out.turn()];
                 let id = unique_id(as_text(id), runs, &mut fresh);
-                ToolCall::new(id, as_text(name), arguments).encode(&mut aside.out)?;
+                // Providers check the names in history too, and would refuse a made-up one for good.
+                let name = WireName::of(as_text(name));
+                ToolCall::new(id, name.as_str(), arguments).encode(&mut aside.out)?;
             }
         }
     }

@@ -285,12 +285,8 @@ impl Reply<'_> {
         if text.is_empty() {
             return Ok(());
         }
-        let limit = self.limits.reply_bytes();
-        if text.len() > limit - self.progress.bytes {
-            return Err(error!(
-                Limit,
-                "the reply is longer than {limit} bytes, the reply_bytes limit"
-            ));
+        if text.len() > self.limits.reply_bytes() - self.progress.bytes {
+            return Err(self.limits.reply_too_long());
         }
         let open = match self.progress.last {
             Some((open, last_key)) if last_key == key => open,

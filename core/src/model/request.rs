@@ -26,6 +26,8 @@ pub struct Request<'a> {
 pub(crate) struct Layout {
     /// The parts of the system message.
     pub(crate) system: Option<Range<usize>>,
+    /// Messages that are sent between the system message and history.
+    pub(crate) preamble: Range<usize>,
     /// Where the user's message starts. History is sent just before it.
     pub(crate) question: usize,
     /// The text that is sent in place of the user's.
@@ -119,11 +121,12 @@ impl<'a> Request<'a> {
     /// All messages in order. A service's request has at most one system message, which is first.
     pub fn messages(self) -> impl Iterator<Item = MessageRef<'a>> + Clone {
         let part = |range: &Option<Range<usize>>| self.turn.get(range.clone()?);
-        let split = self.turn.split_at_checked(self.layout.question);
-        let (examples, current) = split.unwrap_or_default();
+        let preamble = self.turn.get(self.layout.preamble.clone());
+        let current = self.turn.get(self.layout.question..);
+        let runs = [preamble, Some(self.history), current];
         RequestMessages {
             system: part(&self.layout.system),
-            runs: [examples, self.history, current].map(Messages::new),
+            runs: runs.map(|run| Messages::new(run.unwrap_or_default())),
             stand_in: part(&self.layout.stand_in),
         }
     }

@@ -58,6 +58,20 @@ impl<'a> Passage<'a> {
         out.fields(tag::PASSAGE, &fields)
     }
 
+    /// The passages among `records` with a blank line between them, each under its source if `cited`.
+    pub(crate) fn joined(records: &'a [u8], cited: bool) -> impl core::fmt::Display {
+        core::fmt::from_fn(move |f| {
+            let mut separator = "";
+            Self::among(records).try_for_each(|passage| {
+                f.write_str(core::mem::replace(&mut separator, "\n\n"))?;
+                if let Some(source) = passage.source().filter(|_| cited) {
+                    writeln!(f, "[{source}]")?;
+                }
+                f.write_str(passage.text)
+            })
+        })
+    }
+
     /// The passages among `records`.
     pub(crate) fn among(records: &'a [u8]) -> impl Iterator<Item = Self> + Clone {
         let mut records = Records(records);

@@ -35,7 +35,11 @@ pub(super) fn write_type<'a>(
 impl View<'_> {
     /// Names the type briefly, to tell the model what was expected.
     pub(crate) fn write_expected(&self, out: &mut dyn Write) -> Result {
-        write_type(out, self, &Recursive::NONE)
+        write_type(out, self, &Recursive::NONE)?;
+        if self.rules.max_bytes < usize::MAX {
+            out.write_str(" (a character outside ASCII counts as up to four)")?;
+        }
+        Ok(())
     }
 }
 

@@ -11,7 +11,7 @@ pub(crate) mod node;
 #[cfg(feature = "alloc")]
 mod parse;
 mod render;
-mod rules;
+pub(crate) mod rules;
 #[cfg(feature = "alloc")]
 mod runtime;
 mod view;
@@ -22,7 +22,7 @@ use core::fmt::{self, Display};
 pub use dialect::{Dialect, Keyword};
 pub use node::Schema;
 pub(crate) use node::{Format, Kind, Presence};
-pub use rules::Rules;
+pub(crate) use rules::Rules;
 #[cfg(feature = "alloc")]
 pub use runtime::JsonSchema;
 pub(crate) use view::{Field, View};
@@ -56,6 +56,8 @@ pub trait Describe {
 pub struct SchemaRef<'a>(view::Link<'a>);
 
 impl<'a> SchemaRef<'a> {
+    pub(crate) const ANY: Self = Self::from_static(&Schema::new(Kind::Any, &[]));
+
     /// The schema of `T`.
     pub const fn of<T: Describe + ?Sized>() -> Self {
         Self::from_static(T::SCHEMA)
@@ -102,7 +104,14 @@ impl<'a> SchemaRef<'a> {
         walk::walk(self, &mut |_| true).is_none_or(|found| found.iter().next().is_some())
     }
 
+    /// Whether a value that deserialises is sure to be valid, so that the schema need not be consulted.
+    pub(crate) fn is_enforced_by_type(self) -> bool {
+        // Recursion, and anything very large, is left to the general route.
+        self.is_plain(&mut 256)
+    }
+
     /// Whether `test` holds for every part of the schema.
+    #[cfg(feature = "alloc")]
     pub(crate) fn all(self, test: &mut dyn FnMut(&View<'a>) -> bool) -> bool {
         walk::walk(self, test).is_some()
     }

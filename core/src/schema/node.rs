@@ -1,6 +1,6 @@
 //! Schemas as constant data. The derive builds these; users see only the opaque [`Schema`].
 
-#![expect(missing_docs, reason = "only generated code names these")]
+#![allow(missing_docs, reason = "only generated code names these")]
 #![expect(clippy::exhaustive_enums, reason = "only generated code names these")]
 
 use core::fmt;
@@ -98,7 +98,7 @@ pub enum Presence {
     Flattened,
 }
 
-pub fn link<T: Describe + ?Sized>() -> &'static Schema {
+pub(crate) fn link<T: Describe + ?Sized>() -> &'static Schema {
     T::SCHEMA
 }
 
@@ -130,7 +130,9 @@ impl Schema {
     }
 
     pub const fn described(mut self, description: &'static str) -> Self {
-        self.description = description;
+        if !description.is_empty() {
+            self.description = description;
+        }
         self
     }
 
@@ -145,6 +147,27 @@ impl Schema {
 
     pub const fn is_nullable(&self) -> bool {
         self.essence.1
+    }
+}
+
+impl Kind {
+    pub const fn is_number(self) -> bool {
+        matches!(
+            self,
+            Self::Integer(_) | Self::Float(_) | Self::Text(Format::Decimal | Format::BigInteger)
+        )
+    }
+
+    pub const fn is_text(self) -> bool {
+        matches!(self, Self::Text(Format::Plain) | Self::Choice)
+    }
+
+    pub const fn has_length(self) -> bool {
+        matches!(self, Self::Text(Format::Plain) | Self::List(_) | Self::Map)
+    }
+
+    pub const fn has_keys(self) -> bool {
+        matches!(self, Self::Object(_) | Self::Map)
     }
 }
 

@@ -1,6 +1,6 @@
 //! Constraints on a value. Bounds are decimal text, which compares exactly for every number type.
 
-#![expect(missing_docs, reason = "only generated code names these")]
+#![allow(missing_docs, reason = "only generated code names these")]
 
 use core::fmt;
 

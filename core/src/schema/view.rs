@@ -48,7 +48,8 @@ pub(crate) struct View<'a> {
 }
 
 impl<'a> SchemaRef<'a> {
-    pub(crate) const fn from_static(schema: &'static Schema) -> Self {
+    #[doc(hidden)]
+    pub const fn from_static(schema: &'static Schema) -> Self {
         Self(Link::Static(schema))
     }
 
@@ -71,6 +72,29 @@ impl<'a> SchemaRef<'a> {
             view.node = view.inner(0);
         }
         view
+    }
+
+    /// This runs before every reading, so it looks at the nodes directly.
+    pub(super) fn is_plain(self, budget: &mut usize) -> bool {
+        fn is_plain(schema: &Schema, depth: usize, budget: &mut usize) -> bool {
+            *budget = budget.saturating_sub(1);
+            let has_rules = schema
+                .rules
+                .is_some_and(|rules| rules.max_bytes == usize::MAX);
+            match schema.kind {
+                _ if has_rules || depth == 0 || *budget == 0 => false,
+                Kind::Text(format) => format == Format::Plain,
+                // An enum checks its variants; a string with allowed values does not.
+                Kind::Choice | Kind::Literal => schema.identity.is_some(),
+                _ => (schema.members.iter())
+                    .all(|member| is_plain((member.schema)(), depth - 1, budget)),
+            }
+        }
+        match self.0 {
+            Link::Static(schema) => is_plain(schema, 12, budget),
+            #[cfg(feature = "alloc")]
+            Link::Parsed(..) => false,
+        }
     }
 
     pub(super) fn own_name(self) -> &'a str {

@@ -35,3 +35,13 @@ pub(crate) fn hash(seed: u32, bytes: &[u8]) -> u32 {
     let mix = |hash: u32, byte: &u8| (hash ^ u32::from(*byte)).wrapping_mul(0x0100_0193);
     bytes.iter().fold(seed ^ 0x811c_9dc5, mix)
 }
+
+/// Like `str::find` for a short needle, without the two kilobytes of code that its searcher takes.
+pub(crate) fn find_text(text: &str, needle: &str) -> Option<usize> {
+    let Some((&first, _)) = needle.as_bytes().split_first() else {
+        return Some(0);
+    };
+    let starts_here = |at| after(text, at).starts_with(needle);
+    let mut bytes = text.bytes().enumerate();
+    bytes.position(|(at, byte)| byte == first && starts_here(at))
+}

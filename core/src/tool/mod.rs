@@ -1,10 +1,54 @@
-//! Tools.
+//! Functions that a model can call.
+//!
+//! Most tools are written with [`#[tools]`](macro@crate::tools) or [`#[tool]`](macro@crate::tool).
+//! Those that are known only at run time are a `Tool`, or an implementation of [`Tools`].
 
+pub(crate) mod exclusive;
 mod execution;
+#[cfg(feature = "alloc")]
+mod history;
+mod invocation;
+pub(crate) mod returned;
+#[cfg(feature = "alloc")]
+mod runtime;
+mod search;
 mod spec;
 
+#[cfg(feature = "std")]
+pub use exclusive::Locked;
 #[cfg(feature = "alloc")]
 pub use execution::Execution;
 pub use execution::ExecutionRef;
+#[cfg(feature = "alloc")]
+pub use history::HistoryTool;
+pub use invocation::Invocation;
+pub(crate) use invocation::Status;
+pub use returned::ToolError;
+#[cfg(feature = "alloc")]
+pub use runtime::Tool;
+pub use search::RetrieverTool;
 pub use spec::ToolSpec;
 pub(crate) use spec::{WireName, is_legal_name};
+
+use crate::Result;
+
+/// A toolbox.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a toolbox",
+    note = "put `#[bespeak::tools]` on its `impl` block, and `#[tool]` on the methods",
+    note = "a toolbox with `&mut self` tools goes in `bespeak::tool::Locked::new(…)`, or in a `RefCell`",
+    note = "for `#[tool] fn get_time`, give `GetTimeTool`"
+)]
+pub trait Tools {
+    /// The tool at `index`, counting from zero without gaps.
+    fn spec(&self, index: usize) -> Option<ToolSpec<'_>>;
+
+    /// Runs the tool at [`Invocation::index`]. An `Err` ends the turn; to tell the model of a failure,
+    /// use [`Invocation::fail`].
+    fn call(&self, invocation: &mut Invocation<'_>) -> Result<()>;
+}
+
+crate::forward_through_pointers!(Tools {
+    fn spec(&self, index: usize) -> Option<ToolSpec<'_>>;
+    fn call(&self, invocation: &mut Invocation<'_>) -> Result<()>;
+});

@@ -17,6 +17,7 @@ use core::fmt;
 use core::ops::Range;
 
 pub(crate) use aside::Aside;
+pub(crate) use buffer::Lend;
 pub use buffer::{Buffer, Heap, Stack};
 use record::{HEADER, Records, header, tag};
 

@@ -1,6 +1,7 @@
 //! Reads one JSON question a line, and prints one answer a line.
 
 mod decode;
+mod service;
 
 use std::io;
 
@@ -21,10 +22,13 @@ fn main() -> io::Result<()> {
 }
 
 fn answer(line: &str) -> Result<Value> {
-    let question: Value =
-        serde_json::from_str(line).map_err(|error| Error::new(ErrorKind::InvalidInput, error))?;
+    let question: Value = serde_json::from_str(line).map_err(service::invalid)?;
     match question["op"].as_str() {
         Some("decode") => decode::answer(&question),
+        Some("read") => service::read(line),
+        Some("arguments") => service::arguments(line),
+        Some("instruction") => service::instruction(line),
+        Some("template") => service::template(line),
         _ => Err(Error::new(ErrorKind::Unsupported, "unknown op")),
     }
 }

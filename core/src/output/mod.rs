@@ -1,0 +1,179 @@
+//! How an answer is asked for, and how it is read.
+//!
+//! A reply that a careful reader would take in only one way is read, however it is dressed. One that
+//! is ambiguous or cut off is an error that says why. `docs/return-types.md` lists both kinds.
+
+mod normalize;
+
+use core::ops::Range;
+
+#[cfg(feature = "alloc")]
+pub(crate) use normalize::MAX_FIELDS;
+pub(crate) use normalize::normalize;
+use serde::de::DeserializeOwned;
+
+use crate::json::{ReadError, Reader};
+use crate::schema::{Kind, SchemaRef};
+use crate::text::as_text;
+use crate::transcript::{Full, Transcript};
+
+/// How the return type is asked for. Free text is never asked for in any way.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Format {
+    /// By what the model's [`Profile`](crate::model::Profile) says it enforces.
+    #[default]
+    Auto,
+    /// As a JSON Schema that the provider enforces.
+    Native,
+    /// In words, after the user's message.
+    Instruction,
+    /// As a JSON Schema and in words.
+    Both,
+    /// As the arguments of a tool that the model must call.
+    Tool,
+}
+
+/// Reads a model's text as a service that returns `T` does.
+///
+/// ```
+/// let primes: Vec<u8> = bespeak::output::read("Sure!\n```json\n[2, 3, 5,]\n```")?;
+/// assert_eq!(primes, [2, 3, 5]);
+/// assert!(bespeak::output::read::<Vec<u8>>("[2, 3, 5").is_err());
+/// # Ok::<(), bespeak::Error>(())
+/// ```
+#[cfg(feature = "alloc")]
+pub fn read<T: DeserializeOwned + crate::Describe>(text: &str) -> crate::Result<T> {
+    read_as(SchemaRef::of::<T>(), text)
+}
+
+/// Like [`read`], but guided by `schema`, which may be a [`JsonSchema`](crate::schema::JsonSchema).
+#[cfg(feature = "alloc")]
+pub fn read_as<'s, T: DeserializeOwned>(
+    schema: impl Into<SchemaRef<'s>>,
+    text: &str,
+) -> crate::Result<T> {
+    use crate::transcript::{Bytes, Marks};
+
+    let limits = crate::Limits::new();
+    let task = Task {
+        schema: schema.into(),
+        purpose: Purpose::Answer,
+        strict: false,
+        depth: limits.json_depth(),
+    };
+    if text.len() > limits.reply_bytes() {
+        return Err(limits.reply_too_long());
+    }
+    let mut buffer = alloc::vec::Vec::new();
+    let bytes = Bytes::Growing(&mut buffer);
+    let mut marks = Marks::new(&bytes, limits.transcript_bytes());
+    let mut out = Transcript::new(bytes, &mut marks);
+    let mut value = None;
+    let mut fill = |reader: Reader<'_>| reader.read().map(|read| value = Some(read));
+    task.read(text, &mut out, &mut fill)?;
+    value.ok_or_else(|| unreadable(as_text(out.turn()), text))
+}
+
+pub(crate) fn unreadable(reason: &str, reply: &str) -> crate::Error {
+    crate::error::error!(Unreadable, "the reply could not be read: {reason}").with_reply(reply)
+}
+
+/// What is to be read, and how.
+pub(crate) struct Task<'s> {
+    pub(crate) schema: SchemaRef<'s>,
+    pub(crate) purpose: Purpose,
+    pub(crate) strict: bool,
+    pub(crate) depth: usize,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Purpose {
+    Answer,
+    /// An answer to a JSON Schema, whose root is always an object.
+    WrappedAnswer,
+    Arguments,
+}
+
+/// Deserialises into a place that it knows.
+pub(crate) type Fill<'f> = &'f mut dyn FnMut(Reader<'_>) -> Result<(), ReadError>;
+
+impl Task<'_> {
+    /// Fills the value and returns true, or writes the reason to `out` and returns false.
+    pub(crate) fn read(
+        &self,
+        text: &str,
+        out: &mut Transcript<'_>,
+        fill: Fill<'_>,
+    ) -> Result<bool, Full> {
+        let start = out.len();
+        let view = self.schema.view();
+        let filled = if view.kind == Kind::Null {
+            fill(Reader::new("null", &mut [], 0))
+        } else if self.is_raw_text() {
+            let answer = normalize::without_thinking(text)
+                .filter(|_| !self.strict)
+                .unwrap_or(text);
+            if !view.rules.allows_len(answer.chars().count()) || answer.len() > view.rules.max_bytes
+            {
+                let expected = core::fmt::from_fn(|f| view.write_expected(f));
+                out.push_fmt(format_args!("the text does not fit; expected {expected}"))?;
+                return Ok(false);
+            }
+            fill(Reader::raw(answer))
+        } else if self.read_clean(text, out, fill) {
+            Ok(())
+        } else if normalize(text, self, out)? {
+            self.deserialize(start..out.len(), out, fill)?
+        } else {
+            return Ok(false);
+        };
+        out.truncate(start);
+        if let Err(reason) = &filled {
+            out.push_fmt(format_args!("{reason}"))?;
+        }
+        Ok(filled.is_ok())
+    }
+
+    /// Whether the model's words are the answer as they stand. A `char` is looked for instead.
+    pub(crate) fn is_raw_text(&self) -> bool {
+        is_raw_text(self.schema)
+    }
+
+    /// Most replies are clean JSON, which the type alone can read if the schema adds no rules.
+    fn read_clean(&self, text: &str, out: &mut Transcript<'_>, fill: Fill<'_>) -> bool {
+        let is_wrapped =
+            self.purpose == Purpose::WrappedAnswer && self.schema.view().wrapper_key().is_some();
+        if is_wrapped || !self.schema.is_enforced_by_type() {
+            return false;
+        }
+        let start = out.len();
+        let scratch = out
+            .extend(Reader::scratch_len(text.as_bytes()))
+            .unwrap_or_default();
+        let filled = fill(Reader::new(text, scratch, self.depth).wary());
+        out.truncate(start);
+        filled.is_ok()
+    }
+
+    fn deserialize(
+        &self,
+        json: Range<usize>,
+        out: &mut Transcript<'_>,
+        fill: Fill<'_>,
+    ) -> Result<Result<(), ReadError>, Full> {
+        let full = out.full();
+        out.extend(Reader::scratch_len(out.since(json.start)))?;
+        let (json, scratch) = out
+            .since_mut(json.start)
+            .split_at_mut_checked(json.len())
+            .ok_or(full)?;
+        // A lone item that became a list adds a level.
+        Ok(fill(Reader::new(as_text(json), scratch, usize::MAX)))
+    }
+}
+
+pub(crate) fn is_raw_text(schema: SchemaRef<'_>) -> bool {
+    let view = schema.view();
+    view.is_free_text() && view.rules.max_len != 1
+}

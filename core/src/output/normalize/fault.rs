@@ -1,0 +1,96 @@
+//! Why a reply was not read, in words for the model.
+
+use core::fmt;
+
+use crate::schema::SchemaRef;
+use crate::text::Short;
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Problem {
+    Mismatch,
+    Missing,
+    UnknownKey,
+    Repeated,
+    Syntax,
+    Rivals,
+    Hedged,
+    Echo,
+    Swappable,
+    Absent,
+    CutOff,
+    TooDeep,
+    TooWide,
+    Tangled,
+    Full,
+}
+
+impl Problem {
+    /// Whether reading the same text in another way cannot help.
+    pub(super) fn is_final(self) -> bool {
+        matches!(self, Self::Tangled | Self::Full)
+    }
+
+    fn words(self) -> &'static str {
+        match self {
+            Self::Mismatch => "the value does not fit",
+            Self::Missing => "this required field is missing",
+            Self::UnknownKey => "this key is not known",
+            Self::Repeated => "this field is given twice",
+            Self::Syntax => "the JSON is broken",
+            Self::Rivals => "there is more than one answer",
+            Self::Hedged => "the answer is negated or uncertain",
+            Self::Echo => "the instruction was repeated, not answered",
+            Self::Swappable => "the day and the month could be swapped",
+            Self::Absent => "no answer was found",
+            Self::CutOff => "the text is cut off",
+            Self::TooDeep => "the JSON is nested beyond the json_depth limit",
+            Self::TooWide => "the object has over 256 fields",
+            Self::Tangled | Self::Full => "the text is too tangled to read",
+        }
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Fault<'s> {
+    pub(super) problem: Problem,
+    pub(super) expected: Option<SchemaRef<'s>>,
+    /// Such as `.items[2].name`. It is built from the inside out, as the error travels up.
+    path: Short<70>,
+}
+
+impl<'s> Fault<'s> {
+    pub(super) fn new(problem: Problem, expected: Option<SchemaRef<'s>>) -> Self {
+        Self {
+            problem,
+            expected,
+            path: Short::EMPTY,
+        }
+    }
+
+    pub(super) fn under_key(&mut self, key: &str) {
+        self.path = Short::of(format_args!(".{key}{}", self.path));
+    }
+
+    pub(super) fn under_index(&mut self, index: usize) {
+        self.path = Short::of(format_args!("[{index}]{}", self.path));
+    }
+
+    pub(super) fn is_nested(&self) -> bool {
+        !self.path.as_str().is_empty()
+    }
+}
+
+impl fmt::Display for Fault<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if self.is_nested() {
+            let path = self.path.as_str();
+            write!(f, "at `{}`: ", path.strip_prefix('.').unwrap_or(path))?;
+        }
+        f.write_str(self.problem.words())?;
+        if let Some(schema) = self.expected {
+            f.write_str("; expected ")?;
+            schema.view().write_expected(f)?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,234 @@
+//! Rewrites what a model said as strict JSON that fits a schema, or says why that cannot be done.
+//!
+//! ```text
+//! root ─┬─ structures in the text ── value ─┬─ containers ── value …
+//!       ├─ lines                            ├─ union
+//!       └─ prose                            └─ scalar ── number, calendar
+//! ```
+//!
+//! Nothing here is generic, so one copy serves every return type and every tool. The rule throughout:
+//! read what can be taken in only one way, and refuse the rest.
+
+#[cfg(any(feature = "alloc", feature = "chrono", feature = "jiff"))]
+mod calendar;
+mod containers;
+mod fault;
+mod lines;
+mod number;
+mod prose;
+mod root;
+mod scalar;
+mod token;
+mod union;
+mod words;
+
+use core::fmt;
+
+use fault::{Fault, Problem};
+pub(crate) use root::without_thinking;
+use token::Within;
+
+use super::{Purpose, Task};
+use crate::schema::{Kind, SchemaRef, View};
+use crate::transcript::{Full, Transcript};
+
+/// The most fields that an object can have.
+pub(crate) const MAX_FIELDS: usize = 256;
+
+/// Writes the JSON to `out` and returns true, or writes the reason and returns false.
+pub(crate) fn normalize(
+    text: &str,
+    task: &Task<'_>,
+    out: &mut Transcript<'_>,
+) -> Result<bool, Full> {
+    let start = out.len();
+    let mut state = State {
+        // Each level of nesting may look at the text a few times, to choose among a union's options.
+        fuel: (text
+            .len()
+            .saturating_mul(task.depth.saturating_mul(4).saturating_add(16)))
+        .saturating_add(1 << 20),
+        depth: task.depth,
+        hops: task.depth.saturating_mul(2).saturating_add(8),
+        exact: task.strict,
+        matched: 0,
+        dropped: 0,
+        fault: Fault::new(Problem::Mismatch, None),
+    };
+    let mut normalizer = Normalizer {
+        out: out.reborrow(),
+        state: &mut state,
+    };
+    let result = match task.purpose {
+        Purpose::Arguments if matches!(text.trim_ascii(), "" | "null") => {
+            normalizer.root("{}", task)
+        }
+        _ => normalizer.root(text, task),
+    };
+    if result.is_err() {
+        out.truncate(start);
+        if state.fault.problem == Problem::Full {
+            return Err(out.full());
+        }
+        out.push_fmt(format_args!("{}", state.fault))?;
+    }
+    Ok(result.is_ok())
+}
+
+/// The reason is in [`State::fault`], which keeps results small.
+struct Stop;
+
+type Step<T = ()> = Result<T, Stop>;
+
+struct Normalizer<'n, 's> {
+    out: Transcript<'n>,
+    state: &'n mut State<'s>,
+}
+
+struct State<'s> {
+    /// Bytes that may still be scanned, which keeps time linear however the text backtracks.
+    fuel: usize,
+    /// Brackets that may still be opened.
+    depth: usize,
+    /// Calls of `value` that may still nest. Unions nest without brackets.
+    hops: usize,
+    /// Whether every value must have the right JSON type, and every key be known.
+    exact: bool,
+    /// Fields and items that fitted, which tells a failed answer from unrelated JSON.
+    matched: usize,
+    /// Unknown keys that were passed over.
+    dropped: usize,
+    fault: Fault<'s>,
+}
+
+impl<'s> Normalizer<'_, 's> {
+    /// Reads the value that `text` starts with, and returns what follows it.
+    fn value<'t>(&mut self, text: &'t str, schema: SchemaRef<'s>, within: Within) -> Step<&'t str> {
+        let Some(hops) = self.state.hops.checked_sub(1) else {
+            return self.refuse(Problem::TooDeep);
+        };
+        self.state.hops = hops;
+        let result = self.dispatch(text, schema, within);
+        self.state.hops += 1;
+        result
+    }
+
+    fn dispatch<'t>(
+        &mut self,
+        text: &'t str,
+        schema: SchemaRef<'s>,
+        within: Within,
+    ) -> Step<&'t str> {
+        let text = self.space(text)?;
+        let view = schema.view();
+        let tolerant = !self.state.exact;
+        let takes_items = matches!(view.kind, Kind::List(_) | Kind::Tuple);
+        match (text.as_bytes().first(), view.kind) {
+            (None, _) => self.refuse(Problem::CutOff),
+            (_, Kind::Union) => self.union(text, schema, within),
+            (Some(b'{'), Kind::Object(_)) => self.object(text, &view),
+            (Some(b'{'), Kind::Map | Kind::Any) => self.map(text, schema, &view),
+            (Some(b'{'), Kind::List(_)) if tolerant && self.is_lone_item(text, &view) => {
+                self.lone_item(text, schema, within)
+            }
+            (Some(b'{'), _) => self.mismatch(schema),
+            (Some(b'['), Kind::Any) => self.list(text, schema, &view),
+            (Some(b'[' | b'('), _) if takes_items => self.list(text, schema, &view),
+            (Some(b'['), _) if tolerant => self.only_item(text, schema),
+            (Some(b'['), _) => self.mismatch(schema),
+            _ => self.leaf(text, schema, &view, within),
+        }
+    }
+
+    /// Reads past a value of any type.
+    fn skip<'t>(&mut self, text: &'t str, within: Within) -> Step<&'t str> {
+        let (start, matched) = (self.out.len(), self.state.matched);
+        let exact = core::mem::replace(&mut self.state.exact, false);
+        let result = self.value(text, SchemaRef::ANY, within);
+        self.out.truncate(start);
+        (self.state.exact, self.state.matched) = (exact, matched);
+        result
+    }
+
+    /// Tries something that may fail. If it does, what it wrote is taken back.
+    fn attempt<T>(&mut self, read: impl FnOnce(&mut Self) -> Step<T>) -> Step<Option<T>> {
+        let start = self.out.len();
+        match read(self) {
+            Ok(value) => Ok(Some(value)),
+            Err(stop) if self.state.fault.problem.is_final() => Err(stop),
+            Err(_) => {
+                self.out.truncate(start);
+                Ok(None)
+            }
+        }
+    }
+
+    /// Keeps the answer at `first` and drops the one at `second`, which must be the same.
+    fn merge(&mut self, first: usize, second: usize) -> Step {
+        let both = self.out.since(first).split_at_checked(second - first);
+        let same = second == first || both.is_some_and(|(a, b)| a == b);
+        if !same {
+            return self.refuse(Problem::Rivals);
+        }
+        if second > first {
+            self.out.truncate(second);
+        }
+        Ok(())
+    }
+
+    fn spend(&mut self, bytes: usize) -> Step {
+        match self.state.fuel.checked_sub(bytes + 1) {
+            Some(fuel) => self.state.fuel = fuel,
+            None => return self.refuse(Problem::Tangled),
+        }
+        Ok(())
+    }
+
+    /// Skips white space and comments.
+    fn space<'t>(&mut self, text: &'t str) -> Step<&'t str> {
+        let rest = token::skip_space(text);
+        self.spend(text.len() - rest.len())?;
+        Ok(rest)
+    }
+
+    fn put(&mut self, text: &str) -> Step {
+        let written = self.out.push(text.as_bytes());
+        written.or_else(|_| self.refuse(Problem::Full))
+    }
+
+    fn put_fmt(&mut self, text: fmt::Arguments<'_>) -> Step {
+        let written = self.out.push_fmt(text);
+        written.or_else(|_| self.refuse(Problem::Full))
+    }
+
+    fn put_quoted(&mut self, text: &dyn fmt::Display) -> Step {
+        self.put_fmt(format_args!("{}", crate::json::quote(text)))
+    }
+
+    fn refuse<T>(&mut self, problem: Problem) -> Step<T> {
+        Err(self.stop(problem, None))
+    }
+
+    fn mismatch<T>(&mut self, schema: SchemaRef<'s>) -> Step<T> {
+        Err(self.stop(Problem::Mismatch, Some(schema)))
+    }
+
+    #[inline(never)]
+    fn stop(&mut self, problem: Problem, schema: Option<SchemaRef<'s>>) -> Stop {
+        self.state.fault = Fault::new(problem, schema);
+        Stop
+    }
+}
+
+impl From<Full> for Stop {
+    fn from(_: Full) -> Self {
+        Self
+    }
+}
+
+fn is_container(view: &View<'_>) -> bool {
+    matches!(
+        view.kind,
+        Kind::Object(_) | Kind::Map | Kind::List(_) | Kind::Tuple
+    )
+}

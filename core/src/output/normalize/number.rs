@@ -1,0 +1,112 @@
+//! Numbers as people write them.
+
+use core::fmt::{self, Write};
+
+use crate::json::{Decimal, number_len};
+use crate::schema::{Format, Kind, Rules, View};
+
+/// A number with an optional sign, `_` between digits or `,` between thousands, and a point with
+/// digits on either side or both.
+pub(super) fn parse(text: &str) -> Option<Decimal<'_>> {
+    let minus = text.strip_prefix('-').or(text.strip_prefix('−'));
+    let unsigned = minus.or(text.strip_prefix('+')).unwrap_or(text);
+    let (whole, mut rest) = digits(unsigned.as_bytes());
+    if (1..=3).contains(&whole) && !unsigned.starts_with('0') {
+        while let [b',', group @ ..] = rest {
+            let (3, more) = digits(group) else {
+                return None;
+            };
+            rest = more;
+        }
+    }
+    let mut fraction = 0;
+    if let [b'.', more @ ..] = rest {
+        (fraction, rest) = digits(more);
+    }
+    if let [b'e' | b'E', b'+' | b'-', more @ ..] | [b'e' | b'E', more @ ..] = rest {
+        let (1.., more) = digits(more) else {
+            return None;
+        };
+        rest = more;
+    }
+    let mut number = Decimal::new(unsigned);
+    number.negative = minus.is_some();
+    (rest.is_empty() && whole + fraction > 0).then_some(number)
+}
+
+/// How many digits `bytes` starts with, and what follows them.
+fn digits(mut bytes: &[u8]) -> (usize, &[u8]) {
+    let mut count = 0;
+    loop {
+        bytes = match bytes {
+            [b'0'..=b'9', rest @ ..] => rest,
+            [b'_', b'0'..=b'9', rest @ ..] if count > 0 => rest,
+            _ => return (count, bytes),
+        };
+        count += 1;
+    }
+}
+
+pub(super) fn is_json(text: &str) -> bool {
+    number_len(text.as_bytes()) == Some(text.len())
+}
+
+/// From these on, a number rounds to infinity.
+const F32_LIMIT: &str = "340282356779733661637539395458142568448";
+const F64_LIMIT: &str = "1.797693134862315807e308";
+
+/// Whether the type holds `number` without clipping it, and its rules allow it.
+pub(super) fn fits(number: Decimal<'_>, view: &View<'_>) -> bool {
+    let mut magnitude = number;
+    magnitude.negative = false;
+    let below = |limit| magnitude.compare(Decimal::new(limit)).is_lt();
+    let fits_type = match view.kind {
+        Kind::Integer(width) => {
+            let (min, max) = width.range();
+            number.is_whole() && Rules::NONE.min(min).max(max).allows(number)
+        }
+        Kind::Float(true) => below(F32_LIMIT),
+        Kind::Float(false) => below(F64_LIMIT),
+        // An exponent must not make a short text into a huge one.
+        Kind::Text(Format::BigInteger) => {
+            number.is_whole() && number.point - number.digit_count() <= 100
+        }
+        // rust_decimal rounds what has more than 28 places or 96 bits.
+        _ => {
+            let places = number.digit_count().saturating_sub(number.point).max(0);
+            magnitude.point = magnitude.point.saturating_add(places);
+            places <= 28
+                && magnitude
+                    .compare(Decimal::new("79228162514264337593543950336"))
+                    .is_lt()
+        }
+    };
+    fits_type && view.rules.allows(number)
+}
+
+/// Displays a number in full, or with an exponent if that would take many zeros.
+pub(super) struct Plain<'a>(pub(super) Decimal<'a>);
+
+impl fmt::Display for Plain<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self(number) = *self;
+        if number.negative && !number.is_zero() {
+            f.write_char('-')?;
+        }
+        let count = number.digit_count();
+        let is_short = (-30..=count.saturating_add(100)).contains(&number.point);
+        let point = if is_short { number.point } else { 1 };
+        let mut digits = number.digits();
+        for place in (point - 1).min(0)..count.max(point) {
+            if place == point {
+                f.write_char('.')?;
+            }
+            let digit = if place < 0 { None } else { digits.next() };
+            f.write_char(char::from(b'0' + digit.unwrap_or(0)))?;
+        }
+        if is_short {
+            return Ok(());
+        }
+        write!(f, "e{}", number.point.saturating_sub(1))
+    }
+}

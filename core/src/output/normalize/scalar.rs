@@ -1,0 +1,225 @@
+//! Values that are one token.
+
+use super::number::{self, Plain};
+use super::token::{self, Token, Within};
+use super::words::{find_member, is_among, is_null_word};
+use super::{Normalizer, Problem, Step, Stop, is_container};
+use crate::json::Decimal;
+use crate::schema::{Format, Kind, SchemaRef, View};
+use crate::text::as_text;
+
+impl<'s> Normalizer<'_, 's> {
+    /// A value that does not start with a bracket.
+    pub(super) fn leaf<'t>(
+        &mut self,
+        text: &'t str,
+        schema: SchemaRef<'s>,
+        view: &View<'s>,
+        within: Within,
+    ) -> Step<&'t str> {
+        let is_text = matches!(view.kind, Kind::Text(_) | Kind::Choice | Kind::Any);
+        let (token, rest) = self.token(text, within, is_text)?;
+        let tolerant = !self.state.exact;
+        if self.means_null(token, view) {
+            if !view.nullable && !matches!(view.kind, Kind::Null | Kind::Any) {
+                return self.mismatch(schema);
+            }
+            self.put("null")?;
+        } else if !is_container(view) {
+            // In `[1,000]` the comma may not be what it seems.
+            let is_padded = matches!(token.body.as_bytes(), [b'0', b'0'..=b'9', ..]);
+            if is_padded && !token.quoted && !is_text && within == Within::List {
+                return self.refuse(Problem::Syntax);
+            }
+            self.scalar(token, schema, view)?;
+        } else if tolerant && token.quoted && token.body.trim_ascii_start().starts_with(['{', '['])
+        {
+            self.json_in_string(token, schema)?;
+        } else if tolerant && matches!(view.kind, Kind::List(_)) && self.is_lone_item(text, view) {
+            return self.lone_item(text, schema, within);
+        } else {
+            return self.mismatch(schema);
+        }
+        self.state.matched += 1;
+        Ok(rest)
+    }
+
+    pub(super) fn token<'t>(
+        &mut self,
+        text: &'t str,
+        within: Within,
+        is_text: bool,
+    ) -> Step<(Token<'t>, &'t str)> {
+        let lexed = token::scalar(text, within, is_text);
+        // How far a failure looked is not known, so it pays for all of the text.
+        self.spend(text.len() - lexed.map_or(0, |(_, rest)| rest.len()))?;
+        lexed.or_else(|problem| self.refuse(problem))
+    }
+
+    pub(super) fn means_null(&self, token: Token<'_>, view: &View<'s>) -> bool {
+        let word = token.body.trim_ascii();
+        if word == "null" && !token.quoted {
+            return true;
+        }
+        let is_blank = is_null_word(word) || word.is_empty() || is_among(word, "n/a");
+        !self.state.exact
+            && match view.kind {
+                Kind::Text(Format::Plain) | Kind::Any | Kind::Union => {
+                    !token.quoted && is_null_word(word)
+                }
+                Kind::Choice => {
+                    is_blank && find_member(&mut view.members(), token, false).is_none()
+                }
+                _ => is_blank,
+            }
+    }
+
+    /// Writes `token` as the scalar that `view` wants.
+    pub(super) fn scalar(
+        &mut self,
+        token: Token<'_>,
+        schema: SchemaRef<'s>,
+        view: &View<'s>,
+    ) -> Step {
+        let exact = self.state.exact;
+        let word = token.body.trim_ascii();
+        let is_literal =
+            !token.quoted && (number::is_json(word) || matches!(word, "true" | "false"));
+        let wants_string = matches!(view.kind, Kind::Text(_) | Kind::Choice);
+        if exact && view.kind != Kind::Any && is_literal == wants_string && !is_number_text(view) {
+            return self.mismatch(schema);
+        }
+        match view.kind {
+            Kind::Any if is_literal => self.put(word),
+            Kind::Any | Kind::Bool if truth(token, view).is_some() => {
+                self.put(truth(token, view).unwrap_or_default())
+            }
+            Kind::Any | Kind::Text(Format::Plain) if holds(token, view) => self.put_quoted(&token),
+            Kind::Choice => match find_member(&mut view.members(), token, exact) {
+                Some((_, value)) => self.put_quoted(&value.name),
+                None => self.mismatch(schema),
+            },
+            Kind::Literal => {
+                let number = number::parse(word);
+                let is_equal = |name: &str| match number {
+                    Some(number) => {
+                        number::is_json(name) && number.compare(Decimal::new(name)).is_eq()
+                    }
+                    None => name.eq_ignore_ascii_case(word),
+                };
+                match view.members().find(|value| is_equal(value.name)) {
+                    Some(value) => self.put(value.name),
+                    None => self.mismatch(schema),
+                }
+            }
+            Kind::Integer(_) | Kind::Float(_) => self.number(word, schema, view),
+            #[cfg(any(feature = "alloc", feature = "rust_decimal"))]
+            Kind::Text(Format::Decimal | Format::BigInteger) => {
+                self.put("\"")?;
+                self.number(word, schema, view)?;
+                self.put("\"")
+            }
+            #[cfg(any(feature = "alloc", feature = "uuid"))]
+            Kind::Text(Format::Uuid) => self.uuid(word, schema),
+            #[cfg(any(feature = "alloc", feature = "chrono", feature = "jiff"))]
+            Kind::Text(format) => match super::calendar::parse(word, format) {
+                Some((Ok(moment), "")) => self.put_quoted(&moment),
+                Some((Err(problem), "")) => Err(self.stop(problem, Some(schema))),
+                _ => self.mismatch(schema),
+            },
+            _ => self.mismatch(schema),
+        }
+    }
+
+    fn number(&mut self, word: &str, schema: SchemaRef<'s>, view: &View<'s>) -> Step {
+        let Some(number) = number::parse(word).filter(|&number| number::fits(number, view)) else {
+            return self.mismatch(schema);
+        };
+        let has_only_digits = !word.bytes().any(|byte| matches!(byte, b'.' | b'e' | b'E'));
+        match view.kind {
+            // An untagged enum tells `1.0` from `1`.
+            Kind::Integer(_) if self.state.exact && !has_only_digits => self.mismatch(schema),
+            // As written, since `-0.0` and a decimal's `1.50` mean more than their value.
+            Kind::Float(_) if number::is_json(word) => self.put(word),
+            Kind::Text(Format::Decimal)
+                if number::is_json(word)
+                    && word.len() < 29
+                    && !word.bytes().any(|byte| byte | 0x20 == b'e') =>
+            {
+                self.put(word)
+            }
+            _ => self.put_fmt(format_args!("{}", Plain(number))),
+        }
+    }
+
+    #[cfg(any(feature = "alloc", feature = "uuid"))]
+    fn uuid(&mut self, word: &str, schema: SchemaRef<'s>) -> Step {
+        let word = word.strip_prefix("urn:uuid:").unwrap_or(word);
+        let word = word.trim_matches(['{', '}']);
+        let digits = word.chars().filter(|&character| character != '-');
+        if digits.clone().count() != 32 || !digits.clone().all(|digit| digit.is_ascii_hexdigit()) {
+            return self.mismatch(schema);
+        }
+        self.put("\"")?;
+        for (index, digit) in digits.enumerate() {
+            let hyphen = if matches!(index, 8 | 12 | 16 | 20) {
+                "-"
+            } else {
+                ""
+            };
+            self.put_fmt(format_args!("{hyphen}{}", digit.to_ascii_lowercase()))?;
+        }
+        self.put("\"")
+    }
+
+    /// Unescapes the string to the output, reads it from there, and then drops it.
+    fn json_in_string(&mut self, token: Token<'_>, schema: SchemaRef<'s>) -> Step {
+        let start = self.out.len();
+        self.put_fmt(format_args!("{token}"))?;
+        let end = self.out.len();
+        let state = &mut *self.state;
+        state.fault.problem = Problem::Full;
+        self.out.aside(0, |aside| -> Result<(), Stop> {
+            let text = as_text(aside.turn.get(start..).unwrap_or_default());
+            let mut inner = Normalizer {
+                out: aside.out,
+                state,
+            };
+            let rest = inner.value(text, schema, Within::Alone)?;
+            if !inner.space(rest)?.is_empty() {
+                return inner.refuse(Problem::Syntax);
+            }
+            // What can still fail is moving the result into place.
+            inner.state.fault.problem = Problem::Full;
+            Ok(())
+        })?;
+        self.out.remove(start..end);
+        Ok(())
+    }
+}
+
+/// Whether a string's length is within the rules.
+pub(super) fn holds(token: Token<'_>, view: &View<'_>) -> bool {
+    let rules = &view.rules;
+    if rules.min_len == 0 && token.body.len() <= rules.max_len.min(rules.max_bytes) {
+        return true;
+    }
+    let sizes = token.chars().map(char::len_utf8);
+    let (chars, bytes) = sizes.fold((0, 0), |(chars, bytes), size| (chars + 1, bytes + size));
+    rules.allows_len(chars) && bytes <= rules.max_bytes
+}
+
+fn truth(token: Token<'_>, view: &View<'_>) -> Option<&'static str> {
+    let (yes, no) = match view.kind {
+        Kind::Bool => ("true yes", "false no"),
+        _ if token.quoted => return None,
+        _ => ("true", "false"),
+    };
+    let word = token.body.trim_ascii();
+    let truth = is_among(word, yes).then_some("true");
+    truth.or(is_among(word, no).then_some("false"))
+}
+
+fn is_number_text(view: &View<'_>) -> bool {
+    matches!(view.kind, Kind::Text(Format::Decimal | Format::BigInteger))
+}

@@ -1,0 +1,14 @@
+//! What generated code names. None of this is public API.
+
+#[cfg(feature = "alloc")]
+pub use alloc::vec::Vec;
+
+pub use crate::schema::node::{Kind, Member, Presence};
+pub use crate::schema::rules::Rules;
+pub use crate::service::examples::{ExampleFn, ExampleWriter};
+pub use crate::service::method::{Declaration, Method, Moderation};
+pub use crate::template::value::{
+    Argument, Displayed, Named, Plain, Structured, Unrendered, Value,
+};
+pub use crate::tool::exclusive::ToolsMut;
+pub use crate::tool::returned::{AlwaysSucceeds, FromMemoryId, Returned};

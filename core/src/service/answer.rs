@@ -1,0 +1,153 @@
+//! Return types, and their erased form, which lets one turn loop serve them all.
+
+#![expect(missing_debug_implementations)]
+
+use core::any::Any;
+
+use serde::de::DeserializeOwned;
+
+use super::Outcome;
+use crate::error::error;
+use crate::json::{ReadError, Reader};
+use crate::message::MessageRef;
+use crate::model::{Response, Usage};
+use crate::schema::SchemaRef;
+use crate::{Describe, Result};
+
+/// What a service method can return: anything that is `Deserialize` and [`Describe`], a
+/// `Message`, or an [`Outcome`] of either.
+#[diagnostic::on_unimplemented(
+    message = "a service cannot return `{Self}`",
+    label = "the model's answer cannot be read into this",
+    note = "add `#[derive(serde::Deserialize, bespeak::Describe)]` to your type",
+    note = "the answer must be owned: `String`, not `&str`"
+)]
+pub trait Answer: Complete {}
+
+#[diagnostic::do_not_recommend]
+impl<T: Complete> Answer for T {}
+
+/// Seals [`Answer`].
+pub trait Complete: Sized {
+    type Value: Readable;
+
+    fn complete(value: Self::Value, report: &Report<'_>) -> Self;
+}
+
+pub trait Readable: Any + Sized {
+    const SCHEMA: SchemaRef<'static>;
+
+    fn read(reply: Reply<'_>) -> Result<Self, Unread>;
+}
+
+pub struct Reply<'a> {
+    pub(super) reader: Reader<'a>,
+    #[cfg_attr(not(feature = "alloc"), expect(dead_code))]
+    pub(super) message: MessageRef<'a>,
+}
+
+pub struct Unread(ReadError);
+
+impl<T: DeserializeOwned + Describe + 'static> Readable for T {
+    const SCHEMA: SchemaRef<'static> = SchemaRef::of::<T>();
+
+    fn read(reply: Reply<'_>) -> Result<Self, Unread> {
+        reply.reader.read().map_err(Unread)
+    }
+}
+
+#[cfg(feature = "alloc")]
+impl Readable for crate::message::Message {
+    const SCHEMA: SchemaRef<'static> = SchemaRef::of::<str>();
+
+    fn read(reply: Reply<'_>) -> Result<Self, Unread> {
+        Ok(reply.message.into())
+    }
+}
+
+impl<T: Readable> Complete for T {
+    type Value = T;
+
+    fn complete(value: T, _: &Report<'_>) -> T {
+        value
+    }
+}
+
+impl<T: Readable> Complete for Outcome<T> {
+    type Value = T;
+
+    fn complete(value: T, report: &Report<'_>) -> Self {
+        Self::from_report(value, report)
+    }
+}
+
+/// A finished turn, before it is cut down to what is stored.
+#[cfg_attr(not(feature = "alloc"), expect(dead_code))]
+pub struct Report<'a> {
+    pub(super) usage: Usage,
+    pub(super) response: Response<'a>,
+    /// From the user's message on.
+    pub(super) records: &'a [u8],
+    pub(super) tools: &'a super::run::Toolset<'a>,
+}
+
+#[cfg(feature = "alloc")]
+impl<'a> Report<'a> {
+    pub(super) fn executions(&self) -> impl Iterator<Item = crate::tool::ExecutionRef<'a>> {
+        let messages = crate::message::Messages::new(self.records);
+        let calls = messages.clone().flat_map(MessageRef::tool_calls);
+        let results = messages.filter_map(MessageRef::tool_result);
+        calls
+            .zip(results)
+            .map(|(call, result)| crate::tool::ExecutionRef {
+                call: self.tools.with_own_name(call),
+                result,
+            })
+    }
+}
+
+pub(super) trait AnySlot {
+    fn schema(&self) -> SchemaRef<'static>;
+    fn fill(&mut self, reply: Reply<'_>) -> Result<(), ReadError>;
+    fn value(&self) -> &dyn Any;
+    fn complete(&mut self, report: &Report<'_>);
+}
+
+pub(super) enum Slot<A: Answer> {
+    Empty,
+    Read(A::Value),
+    Complete(A),
+}
+
+impl<A: Answer> Slot<A> {
+    pub(super) fn into_answer(self) -> Result<A> {
+        match self {
+            Self::Complete(answer) => Ok(answer),
+            _ => Err(error!(Other, "the turn ended without an answer")),
+        }
+    }
+}
+
+impl<A: Answer> AnySlot for Slot<A> {
+    fn schema(&self) -> SchemaRef<'static> {
+        A::Value::SCHEMA
+    }
+
+    fn fill(&mut self, reply: Reply<'_>) -> Result<(), ReadError> {
+        *self = Self::Read(A::Value::read(reply).map_err(|unread| unread.0)?);
+        Ok(())
+    }
+
+    fn value(&self) -> &dyn Any {
+        match self {
+            Self::Read(value) => value,
+            _ => &(),
+        }
+    }
+
+    fn complete(&mut self, report: &Report<'_>) {
+        if let Self::Read(value) = core::mem::replace(self, Self::Empty) {
+            *self = Self::Complete(A::complete(value, report));
+        }
+    }
+}

@@ -1,0 +1,228 @@
+use core::fmt;
+use core::marker::PhantomData;
+
+use super::engine::{Assemble, Inline, Settings};
+use super::parts::{self, Base, Parts, With};
+use super::{Declaration, Service, check};
+use crate::guard::{Approval, Input, Moderator, Output};
+use crate::memory::{Memory, Store};
+use crate::model::Call;
+use crate::output::Format;
+use crate::retrieval::Retriever;
+use crate::template::DateTime;
+use crate::tool::Tools;
+use crate::{Buffer, Heap, Label, Limits, Listener, Model, Parameters, Result};
+
+/// Puts a service together. Toolboxes, retrievers, guards, moderators, hooks and listeners can each be
+/// added several times, and run in that order.
+///
+/// `D` is the service's type, `P` its parts so far, and `B` its buffer.
+#[must_use]
+pub struct Builder<D, P, B> {
+    engine: Inline<P, B>,
+    declaration: PhantomData<fn() -> D>,
+}
+
+impl<D, M: Model> Builder<D, Base<M>, Heap> {
+    #[doc(hidden)]
+    pub fn new(model: M) -> Self {
+        Self::from_parts(Base(model), Heap, Settings::default())
+    }
+}
+
+impl<D, P, B> Builder<D, P, B> {
+    /// Adds a toolbox.
+    pub fn tools<T: Tools>(self, tools: T) -> Builder<D, With<P, parts::ToolsPart<T>>, B> {
+        self.with(parts::ToolsPart(tools))
+    }
+
+    /// Chooses more tools for each call, from the user's message and the call's [`Scope`](crate::Scope).
+    #[cfg(feature = "alloc")]
+    pub fn tools_for<F>(self, provide: F) -> Builder<D, With<P, parts::ToolProviderPart<F>>, B>
+    where
+        F: Fn(&str, crate::Scope<'_>) -> Result<alloc::vec::Vec<crate::tool::Tool>>,
+    {
+        self.with(parts::ToolProviderPart(provide))
+    }
+
+    /// Sets where conversations are kept.
+    pub fn memory<S: Store>(self, memory: Memory<S>) -> Builder<D, With<P, Memory<S>>, B> {
+        self.with(memory)
+    }
+
+    /// Adds a source of passages, which is asked once in each turn.
+    pub fn retriever<R: Retriever>(
+        self,
+        retriever: R,
+    ) -> Builder<D, With<P, parts::RetrieverPart<R>>, B> {
+        self.with(parts::RetrieverPart(retriever))
+    }
+
+    /// Adds a moderator for the methods that are marked `#[moderate]`.
+    pub fn moderator<M: Moderator>(
+        self,
+        moderator: M,
+    ) -> Builder<D, With<P, parts::ModeratorPart<M>>, B> {
+        self.with(parts::ModeratorPart(moderator))
+    }
+
+    /// Adds a check of the user's message, which can pass, rewrite or refuse it.
+    pub fn input_guard<F>(self, guard: F) -> Builder<D, With<P, parts::InputGuardPart<F>>, B>
+    where
+        F: Fn(&mut Input<'_>) -> Result<()>,
+    {
+        self.with(parts::InputGuardPart(guard))
+    }
+
+    /// Adds a check of the answer, which can pass, rewrite or refuse it, or ask again.
+    pub fn output_guard<F>(self, guard: F) -> Builder<D, With<P, parts::OutputGuardPart<F>>, B>
+    where
+        F: Fn(&mut Output<'_>) -> Result<()>,
+    {
+        self.with(parts::OutputGuardPart(guard))
+    }
+
+    /// Adds a check of each tool call that is about to run, which can decline it.
+    pub fn approve<F>(self, hook: F) -> Builder<D, With<P, parts::ApproverPart<F>>, B>
+    where
+        F: Fn(&mut Approval<'_>) -> Result<()>,
+    {
+        self.with(parts::ApproverPart(hook))
+    }
+
+    /// Adds a hook that can change each request's parameters, system message and user message.
+    pub fn on_request<F>(self, hook: F) -> Builder<D, With<P, parts::HookPart<F>>, B>
+    where
+        F: Fn(&mut Call<'_>) -> Result<()>,
+    {
+        self.with(parts::HookPart(hook))
+    }
+
+    /// Adds a listener to every step of every call. Calls share it, so it is an `Fn` closure, or a type
+    /// whose reference is a [`Listener`].
+    pub fn listener<L>(self, listener: L) -> Builder<D, With<P, parts::ListenerPart<L>>, B>
+    where
+        for<'a> &'a L: Listener,
+    {
+        self.with(parts::ListenerPart(listener))
+    }
+
+    /// Sets the clock of `{{current_date}}` and its kin. Under std the default is the system's, in UTC.
+    pub fn clock<F: Fn() -> DateTime>(self, now: F) -> Builder<D, With<P, parts::ClockPart<F>>, B> {
+        self.with(parts::ClockPart(now))
+    }
+
+    /// Chooses the system template by the memory id. It is rendered with the method's arguments.
+    ///
+    /// A method's own `#[system]` comes first, then this, then [`system`](Self::system), then the trait's.
+    pub fn system_for<F, S>(self, provide: F) -> Builder<D, With<P, parts::SystemPart<F>>, B>
+    where
+        F: Fn(&str) -> Option<S>,
+        S: AsRef<str>,
+    {
+        self.with(parts::SystemPart(provide))
+    }
+
+    /// Sets the system template at run time, in place of the trait's.
+    pub fn system(mut self, template: impl Into<Label>) -> Self {
+        self.engine.settings.system = Some(template.into());
+        self
+    }
+
+    /// Sets the template that joins retrieved passages to the user's message. The default is
+    /// `{{userMessage}}\n\nAnswer using the following information:\n{{contents}}`.
+    ///
+    /// `{{contents}}` is the passages with a blank line between them. `{{sources}}` is the same, with
+    /// each passage after a line that names its source, for a model that should cite them.
+    pub fn injection(mut self, template: impl Into<Label>) -> Self {
+        self.engine.settings.injection = Some(template.into());
+        self
+    }
+
+    /// Sets the model's parameters for every method.
+    pub fn parameters(mut self, parameters: Parameters) -> Self {
+        self.engine.settings.parameters = parameters;
+        self
+    }
+
+    /// Sets the limits.
+    pub fn limits(mut self, limits: Limits) -> Self {
+        self.engine.settings.limits = limits;
+        self
+    }
+
+    /// Sets how return types are asked for, where a method does not say.
+    pub fn format(mut self, format: Format) -> Self {
+        self.engine.settings.format = format;
+        self
+    }
+
+    /// Reads only answers and tool arguments that follow the format to the letter.
+    pub fn strict_reading(mut self) -> Self {
+        self.engine.settings.strict = true;
+        self
+    }
+
+    /// Puts messages, tool arguments and results in the spans too. They may hold personal data.
+    #[cfg(feature = "tracing")]
+    pub fn trace_content(mut self) -> Self {
+        self.engine.settings.trace_content = true;
+        self
+    }
+
+    /// Sets where a turn is kept while it runs. Without an allocator, this is required.
+    pub fn buffer<N: Buffer>(self, buffer: N) -> Builder<D, P, N> {
+        Builder::from_parts(self.engine.parts, buffer, self.engine.settings)
+    }
+
+    fn with<T>(self, part: T) -> Builder<D, With<P, T>, B> {
+        let Inline {
+            parts,
+            buffer,
+            settings,
+        } = self.engine;
+        Builder::from_parts(With(parts, part), buffer, settings)
+    }
+
+    fn from_parts(parts: P, buffer: B, settings: Settings) -> Self {
+        Self {
+            engine: Inline {
+                parts,
+                buffer,
+                settings,
+            },
+            declaration: PhantomData,
+        }
+    }
+}
+
+impl<D: Declaration, P: Parts, B> Builder<D, P, B> {
+    /// Checks that the parts fit the methods, and gives a service that threads can share.
+    #[cfg(feature = "alloc")]
+    pub fn build(self) -> Result<D::Service<super::Boxed>>
+    where
+        P: Send + Sync + 'static,
+        B: Buffer + Send + Sync + 'static,
+    {
+        check::service(self.engine.assembly(), D::METHODS)?;
+        let engine = crate::pointers::Shared::new(self.engine);
+        Ok(D::wrap(Service(super::Boxed { engine })))
+    }
+
+    /// Like `build`, but allocates nothing, and takes parts that are borrowed or not thread-safe.
+    pub fn build_inline(self) -> Result<D::Service<Inline<P, B>>>
+    where
+        B: Buffer,
+    {
+        check::service(self.engine.assembly(), D::METHODS)?;
+        Ok(D::wrap(Service(self.engine)))
+    }
+}
+
+impl<D, P, B> fmt::Debug for Builder<D, P, B> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Builder")
+            .field(&self.engine.settings)
+            .finish()
+    }
+}

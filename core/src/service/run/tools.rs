@@ -1,0 +1,242 @@
+//! The step that answers one tool call.
+
+use core::fmt::Write;
+
+use super::prepare::message_at;
+use super::toolset::Entry;
+use super::{Effects, Run, Setup, Toolset};
+use crate::error::error;
+use crate::guard::{Approval, Judgement, Verdict};
+use crate::json::Reader;
+use crate::message::ToolCall;
+use crate::output::{Purpose, Task, normalize};
+use crate::service::parts::Kind;
+use crate::text::as_text;
+use crate::tool::{ExecutionRef, Invocation, Status, Tools, WireName};
+use crate::transcript::record::tag;
+use crate::transcript::{Full, Open, Transcript};
+use crate::{Event, Result};
+
+impl Run<'_> {
+    pub(super) fn call_tool(
+        &mut self,
+        tools: &Toolset<'_>,
+        message: usize,
+        index: usize,
+        round: usize,
+    ) -> Result<()> {
+        self.reserve_for_closing(Some((message, index)))?;
+        let setup = self.setup;
+        let limit = setup.settings.limits.tool_rounds();
+        if round > limit {
+            return Err(error!(
+                Limit,
+                "the model still calls tools after {limit} rounds, the tool_rounds limit"
+            ));
+        }
+        let call = call_at(self.transcript.turn(), message, index);
+        let entry = tools.find(call);
+        self.audience
+            .tell(Event::ToolCall(tools.with_own_name(call)))?;
+
+        // The arguments as strict JSON, or what is wrong with them, stay here until the result is written.
+        let arguments = self.transcript.len();
+        let are_valid = match &entry {
+            Some(entry) => self.normalize_arguments(entry, message, index)?,
+            None => false,
+        };
+        let result = self.transcript.len();
+        let scratch_len = Reader::scratch_len(self.transcript.since(arguments));
+        let effects = &mut self.effects;
+        self.transcript.aside(scratch_len, |mut aside| {
+            let call = call_at(aside.turn, message, index);
+            let records = ResultRecords::open(&mut aside.out, call)?;
+            let is_direct = entry.as_ref().is_some_and(|entry| entry.spec.is_direct);
+            let mut invocation = Invocation {
+                index: 0,
+                name: entry
+                    .as_ref()
+                    .map_or(call.name(), |entry| entry.spec.name()),
+                json: as_text(aside.turn.get(arguments..).unwrap_or_default()),
+                scratch: aside.scratch,
+                scope: setup.scope,
+                start: aside.out.len(),
+                out: aside.out.reborrow(),
+                limit: if is_direct {
+                    usize::MAX
+                } else {
+                    setup.settings.limits.tool_result_bytes()
+                },
+                status: Status::Unanswered,
+            };
+            match entry.as_ref().map(|entry| entry.home) {
+                None => explain_unknown(&mut invocation, tools)?,
+                Some(None) => {
+                    invocation.fail("Call this tool alone, when you have the other results.")?
+                }
+                Some(Some(_)) if !are_valid => reject_arguments(&mut invocation)?,
+                Some(Some((toolbox, index))) => {
+                    invocation.index = index;
+                    if is_approved(setup, &mut invocation)? {
+                        invoke(toolbox, &mut invocation, effects)?;
+                    }
+                }
+            }
+            let succeeded = invocation.status == Status::Succeeded;
+            records.close(&mut aside.out, succeeded);
+            if succeeded && is_direct {
+                aside.out.record(tag::DIRECT, &[])?;
+            }
+            Ok::<_, crate::Error>(())
+        })?;
+        self.transcript.remove(arguments..result);
+        self.settled = self.transcript.len();
+        if self.effects == Effects::Unrecorded {
+            self.effects = Effects::Recorded;
+        }
+
+        let turn = self.transcript.turn();
+        let call = tools.with_own_name(call_at(turn, message, index));
+        match message_at(turn, arguments).tool_result() {
+            Some(result) => self
+                .audience
+                .tell(Event::ToolResult(ExecutionRef { call, result })),
+            None => Ok(()),
+        }
+    }
+
+    fn normalize_arguments(
+        &mut self,
+        entry: &Entry<'_>,
+        message: usize,
+        index: usize,
+    ) -> Result<bool, Full> {
+        let task = Task {
+            schema: entry.spec.parameters(),
+            purpose: Purpose::Arguments,
+            strict: self.setup.is_strict(),
+            depth: self.setup.settings.limits.json_depth(),
+        };
+        self.transcript.aside(0, |mut aside| {
+            normalize(
+                call_at(aside.turn, message, index).arguments(),
+                &task,
+                &mut aside.out,
+            )
+        })
+    }
+}
+
+fn call_at(turn: &[u8], message: usize, index: usize) -> ToolCall<'_> {
+    let call = message_at(turn, message).tool_calls().nth(index);
+    call.unwrap_or(ToolCall::new("", "", ""))
+}
+
+/// A tool message whose text is still to be written: the message, its part, and the text's field.
+pub(super) struct ResultRecords([Open; 3]);
+
+impl ResultRecords {
+    pub(super) fn open(out: &mut Transcript<'_>, call: ToolCall<'_>) -> Result<Self, Full> {
+        let (message, part) = (out.open(tag::TOOL)?, out.open(tag::FAILURE)?);
+        out.record(tag::FIELD, call.id().as_bytes())?;
+        out.record(tag::FIELD, call.name().as_bytes())?;
+        Ok(Self([message, part, out.open(tag::FIELD)?]))
+    }
+
+    pub(super) fn close(self, out: &mut Transcript<'_>, succeeded: bool) {
+        for record in self.0 {
+            out.close(record);
+        }
+        if let (Some(part), true) = (out.since_mut(self.0[1].start()).first_mut(), succeeded) {
+            *part = tag::RESULT;
+        }
+    }
+}
+
+fn explain_unknown(invocation: &mut Invocation<'_>, tools: &Toolset<'_>) -> Result<()> {
+    let name = invocation.name;
+    invocation.answer(Status::Rejected, &mut |out: &mut dyn Write| {
+        write!(out, "There is no tool named `{name}`. ")?;
+        let mut separator = "The tools are: ";
+        for entry in tools.iter() {
+            write!(
+                out,
+                "{separator}{}",
+                WireName::of(entry.spec.name()).as_str()
+            )?;
+            separator = ", ";
+        }
+        Ok(out.write_str(if tools.is_empty() {
+            "Answer without tools."
+        } else {
+            "."
+        })?)
+    })
+}
+
+fn reject_arguments(invocation: &mut Invocation<'_>) -> Result<()> {
+    let reason = invocation.json;
+    let error = invocation.reject(format_args!("{reason}"));
+    if invocation.status == Status::Rejected {
+        Ok(())
+    } else {
+        Err(error)
+    }
+}
+
+fn is_approved(setup: &Setup<'_>, invocation: &mut Invocation<'_>) -> Result<bool> {
+    for part in setup.parts.iter() {
+        if let Kind::Approver(approve) = part {
+            let mut approval = Approval {
+                judgement: Judgement::new(invocation.json, setup.scope, invocation.out.reborrow()),
+                name: invocation.name,
+            };
+            approve(&mut approval)?;
+            if approval.judgement.verdict == Verdict::Reject {
+                return Ok(false);
+            }
+        }
+    }
+    Ok(true)
+}
+
+fn invoke(
+    toolbox: &dyn Tools,
+    invocation: &mut Invocation<'_>,
+    effects: &mut Effects,
+) -> Result<()> {
+    let result = call_without_unwinding(toolbox, invocation);
+    if invocation.status == Status::Rejected {
+        return Ok(());
+    }
+    *effects = Effects::Unrecorded;
+    match invocation.status {
+        Status::Unanswered => result.and_then(|()| invocation.succeed(&())),
+        _ => result,
+    }
+}
+
+#[cfg(feature = "std")]
+fn call_without_unwinding(toolbox: &dyn Tools, invocation: &mut Invocation<'_>) -> Result<()> {
+    use std::panic::{AssertUnwindSafe, catch_unwind};
+
+    // After a panic, all that the tool wrote is dropped unread.
+    catch_unwind(AssertUnwindSafe(|| toolbox.call(invocation))).unwrap_or_else(|panic| {
+        invocation.status = Status::Unanswered;
+        let owned = panic
+            .downcast_ref::<alloc::string::String>()
+            .map(|text| &**text);
+        let message = owned
+            .or(panic.downcast_ref().copied())
+            .unwrap_or("no message");
+        Err(error!(
+            Tool,
+            "the tool `{}` panicked: {message}", invocation.name
+        ))
+    })
+}
+
+#[cfg(not(feature = "std"))]
+fn call_without_unwinding(toolbox: &dyn Tools, invocation: &mut Invocation<'_>) -> Result<()> {
+    toolbox.call(invocation)
+}

@@ -1,0 +1,120 @@
+//! A streamed call as an [`Iterator`].
+
+use alloc::string::String;
+use core::ops::ControlFlow;
+use std::sync::mpsc::{Receiver, sync_channel};
+use std::thread::{self, JoinHandle};
+
+use crate::model::Completion;
+use crate::retrieval::Source;
+use crate::tool::Execution;
+use crate::{Event, Listener};
+
+/// The events of a call that runs on a thread of its own. Dropping it cancels the call at its next event.
+///
+/// ```
+/// use bespeak::stream::{Events, OwnedEvent};
+/// use bespeak::{Listener, Result, service, testing::ScriptedModel};
+///
+/// #[service]
+/// trait Teacher {
+///     fn explain(&self, topic: &str, #[stream] events: &mut dyn Listener) -> Result<String>;
+/// }
+///
+/// let teacher = TeacherService::builder(ScriptedModel::new(["Water falls."])).build()?;
+/// let mut events = Events::spawn(move |listener| teacher.explain("rain", listener));
+/// for event in &mut events {
+///     if let OwnedEvent::Text(text) = event {
+///         print!("{text}");
+///     }
+/// }
+/// assert_eq!(events.finish()?, "Water falls.");
+/// # Ok::<(), bespeak::Error>(())
+/// ```
+#[derive(Debug)]
+#[must_use = "dropping it cancels the call"]
+pub struct Events<T> {
+    events: Receiver<OwnedEvent>,
+    call: JoinHandle<T>,
+}
+
+/// The [`Event`]s that a user interface needs, owned.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub enum OwnedEvent {
+    /// A passage was retrieved, and will be sent.
+    Source(Source),
+    /// More of the reply's text.
+    Text(String),
+    /// More of the model's reasoning.
+    Reasoning(String),
+    /// The model's reply is complete.
+    Response(Completion),
+    /// The model asks for a tool.
+    #[non_exhaustive]
+    ToolCall {
+        /// What pairs the call with its result.
+        id: String,
+        /// The tool's name.
+        name: String,
+        /// The arguments, as the model wrote them.
+        arguments: String,
+    },
+    /// A call was answered.
+    ToolResult(Execution),
+    /// The text and reasoning of the latest reply do not count.
+    Withdrawn,
+}
+
+/// How far the call may run ahead of its reader.
+const BACKLOG: usize = 64;
+
+impl<T: Send + 'static> Events<T> {
+    /// Starts `call`, which should pass the listener to a `#[stream]` parameter.
+    pub fn spawn(call: impl FnOnce(&mut dyn Listener) -> T + Send + 'static) -> Self {
+        let (sender, events) = sync_channel(BACKLOG);
+        let mut listener =
+            move |event: Event<'_>| match owned(event).map(|event| sender.send(event)) {
+                Some(Err(_)) => ControlFlow::Break(()),
+                _ => ControlFlow::Continue(()),
+            };
+        let call = thread::spawn(move || call(&mut listener));
+        Self { events, call }
+    }
+
+    /// Waits for the call to end, passing over any events that are left, and gives what it returned.
+    /// If the call panicked, so does this.
+    pub fn finish(self) -> T {
+        self.events.iter().for_each(drop);
+        self.call
+            .join()
+            .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+    }
+}
+
+impl<T> Iterator for Events<T> {
+    type Item = OwnedEvent;
+
+    fn next(&mut self) -> Option<OwnedEvent> {
+        self.events.recv().ok()
+    }
+}
+
+fn owned(event: Event<'_>) -> Option<OwnedEvent> {
+    Some(match event {
+        Event::Source(passage) => OwnedEvent::Source(passage.into()),
+        Event::Text(text) => OwnedEvent::Text(text.into()),
+        Event::Reasoning(text) => OwnedEvent::Reasoning(text.into()),
+        Event::Response(response) => OwnedEvent::Response(response.into()),
+        Event::ToolCall(call) => OwnedEvent::ToolCall {
+            id: call.id().into(),
+            name: call.name().into(),
+            arguments: call.arguments().into(),
+        },
+        Event::ToolResult(execution) => OwnedEvent::ToolResult(execution.into()),
+        Event::Withdrawn => OwnedEvent::Withdrawn,
+        Event::Started(_) | Event::Request(_) | Event::Finished(_) | Event::Failed(_) => {
+            return None;
+        }
+    })
+}

@@ -1,0 +1,93 @@
+use alloc::string::String;
+use alloc::vec::Vec;
+use core::fmt;
+
+use super::{Invocation, ToolSpec, Tools};
+use crate::Result;
+use crate::error::error;
+use crate::pointers::Shared;
+use crate::schema::JsonSchema;
+
+/// A tool that is made at run time. It is a toolbox, and so is a `Vec` of them.
+///
+/// ```
+/// use bespeak::schema::JsonSchema;
+/// use bespeak::tool::Tool;
+///
+/// let parameters = JsonSchema::object().with_field::<String>("city", "Where to look");
+/// let weather = Tool::new("weather", "Today's weather", parameters, |call| {
+///     let arguments: serde_json::Value = call.arguments()?;
+///     match arguments["city"].as_str() {
+///         Some("Graz") => call.succeed("sunny"),
+///         _ => call.fail("no station there"),
+///     }
+/// });
+/// ```
+#[cfg_attr(feature = "std", derive(Clone))]
+pub struct Tool {
+    name: String,
+    description: String,
+    parameters: JsonSchema,
+    is_direct: bool,
+    run: Shared<Body>,
+}
+
+type Body = dyn Fn(&mut Invocation<'_>) -> Result<()> + Send + Sync;
+
+impl Tool {
+    /// A tool that is carried out by `run`, once its arguments fit `parameters`.
+    pub fn new(
+        name: impl Into<String>,
+        description: impl Into<String>,
+        parameters: JsonSchema,
+        run: impl Fn(&mut Invocation<'_>) -> Result<()> + Send + Sync + 'static,
+    ) -> Self {
+        Self {
+            name: name.into(),
+            description: description.into(),
+            parameters,
+            is_direct: false,
+            run: Shared::new(run),
+        }
+    }
+
+    /// Makes the tool's result the method's answer, without asking the model again.
+    #[must_use]
+    pub fn with_direct_return(mut self) -> Self {
+        self.is_direct = true;
+        self
+    }
+}
+
+impl Tools for Tool {
+    fn spec(&self, index: usize) -> Option<ToolSpec<'_>> {
+        let mut spec = ToolSpec::new(&self.name, &self.description, (&self.parameters).into());
+        spec.is_direct = self.is_direct;
+        (index == 0).then_some(spec)
+    }
+
+    fn call(&self, invocation: &mut Invocation<'_>) -> Result<()> {
+        (self.run)(invocation)
+    }
+}
+
+impl Tools for Vec<Tool> {
+    fn spec(&self, index: usize) -> Option<ToolSpec<'_>> {
+        self.get(index)?.spec(0)
+    }
+
+    fn call(&self, invocation: &mut Invocation<'_>) -> Result<()> {
+        let tool = self.get(invocation.index());
+        tool.ok_or_else(|| error!(Config, "there is no such tool"))?
+            .call(invocation)
+    }
+}
+
+impl fmt::Debug for Tool {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Tool")
+            .field("name", &self.name)
+            .field("parameters", &self.parameters)
+            .finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,67 @@
+use super::{Invocation, Status, ToolSpec, Tools};
+use crate::retrieval::{Passage, Retriever, Search};
+use crate::schema::node::{Member, Schema};
+use crate::schema::{Kind, SchemaRef};
+use crate::{Label, Limits, Result};
+
+/// Offers a retriever as a tool, so that the model searches when it sees fit, and in its own words.
+///
+/// The retriever gets the call's memory id and context as usual. Its passages are the tool's result,
+/// up to 32 KiB of them.
+#[derive(Clone, Debug)]
+pub struct RetrieverTool<R> {
+    name: Label,
+    description: Label,
+    retriever: R,
+}
+
+const PARAMETERS: &Schema = &Schema::new(
+    Kind::Object(false),
+    &[Member::new("query", crate::schema::node::link::<str>).described("What to search for")],
+);
+
+impl<R: Retriever> RetrieverTool<R> {
+    /// A tool with one parameter, `query`. Say in `description` what can be found with it.
+    pub fn new(name: impl Into<Label>, description: impl Into<Label>, retriever: R) -> Self {
+        Self {
+            name: name.into(),
+            description: description.into(),
+            retriever,
+        }
+    }
+}
+
+impl<R: Retriever> Tools for RetrieverTool<R> {
+    fn spec(&self, index: usize) -> Option<ToolSpec<'_>> {
+        let (name, description) = (self.name.as_str(), self.description.as_str());
+        (index == 0).then(|| ToolSpec::new(name, description, SchemaRef::from_static(PARAMETERS)))
+    }
+
+    fn call(&self, invocation: &mut Invocation<'_>) -> Result<()> {
+        search(&self.retriever, invocation)
+    }
+}
+
+fn search(retriever: &dyn Retriever, invocation: &mut Invocation<'_>) -> Result<()> {
+    let question: &str = invocation.argument("query")?;
+    let (scope, start) = (invocation.scope, invocation.start);
+    invocation.out.aside(0, |aside| {
+        retriever.retrieve(&mut Search {
+            question,
+            scope,
+            aside,
+            budget: Limits::new().passage_bytes().min(invocation.limit),
+        })
+    })?;
+    let end = invocation.out.len();
+    if end == start {
+        return invocation.succeed("Nothing was found.");
+    }
+    invocation.out.aside(0, |mut aside| {
+        let found = Passage::joined(aside.turn.get(start..).unwrap_or_default(), true);
+        aside.out.push_fmt(format_args!("{found}"))
+    })?;
+    invocation.out.remove(start..end);
+    invocation.status = Status::Succeeded;
+    Ok(())
+}
