@@ -2,7 +2,7 @@
 //!
 //! - ureq logs every byte of a request's head at the trace level, so it never sees a key: the
 //!   secret headers join the head here.
-//! - The head and the body leave in one write.
+//! - The head and the body leave in one write, and a connection is probed only before its reuse.
 //! - ureq looks a name up for every request, on a new thread if there is a timeout. Here that
 //!   happens only for a new connection.
 //! - Waiting for the end of a body whose content is complete takes a moment at most.
@@ -93,7 +93,7 @@ impl<C: Connector> Connector for Dialer<C> {
             ..*details
         };
         let connection = self.0.connect(&resolved, None)?;
-        Ok(connection.map(|inner| Wire { inner, held: None }.boxed()))
+        Ok(connection.map(|inner| Wire::new(inner).boxed()))
     }
 }
 
@@ -101,9 +101,19 @@ struct Wire<T> {
     inner: T,
     /// A head that waits for the start of its body, which is never empty.
     held: Option<Vec<u8>>,
+    /// It has been read from since it was last asked whether it is open.
+    is_fresh: bool,
 }
 
 impl<T: Transport> Wire<T> {
+    fn new(inner: T) -> Self {
+        Self {
+            inner,
+            held: None,
+            is_fresh: false,
+        }
+    }
+
     fn output(&mut self, amount: usize) -> &[u8] {
         &self.inner.buffers().output()[..amount]
     }
@@ -141,15 +151,17 @@ impl<T: Transport> Transport for Wire<T> {
         if IS_IMPATIENT.get() {
             timeout.after = timeout.after.min(MOMENT.into());
         }
-        self.inner.await_input(timeout)
+        self.is_fresh = self.inner.await_input(timeout)?;
+        Ok(self.is_fresh)
     }
 
     fn buffers(&mut self) -> &mut dyn Buffers {
         self.inner.buffers()
     }
 
+    /// ureq asks as it puts a connection in the pool and again as it takes it out.
     fn is_open(&mut self) -> bool {
-        self.inner.is_open()
+        std::mem::take(&mut self.is_fresh) || self.inner.is_open()
     }
 
     fn is_tls(&self) -> bool {

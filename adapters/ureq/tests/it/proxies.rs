@@ -10,7 +10,7 @@ use crate::server::*;
 use crate::{KEY, ask, assert_no_key, model_at, quick, with_variables};
 
 /// A proxy that leads every tunnel to `target`, and tells what it was asked.
-pub fn tunnel(target: SocketAddr) -> (SocketAddr, Receiver<String>) {
+pub(crate) fn tunnel(target: SocketAddr) -> (SocketAddr, Receiver<String>) {
     let (tell, asked) = mpsc::channel();
     let address = listen(move |mut client| {
         let _ = tell.send(read_head(&mut BufReader::new(&client))?);

@@ -12,7 +12,7 @@ use socket2::{Domain, SockRef, Socket, Type};
 
 /// What the server does in answer to one request.
 #[derive(Clone, Default)]
-pub struct Script(Vec<Step>);
+pub(crate) struct Script(Vec<Step>);
 
 #[derive(Clone)]
 enum Step {
@@ -25,37 +25,37 @@ enum Step {
 }
 
 impl Script {
-    pub fn send(self, bytes: impl Into<Vec<u8>>) -> Self {
+    pub(crate) fn send(self, bytes: impl Into<Vec<u8>>) -> Self {
         self.then(Step::Send(bytes.into()))
     }
 
-    pub fn chunk(self, text: &str) -> Self {
+    pub(crate) fn chunk(self, text: &str) -> Self {
         self.send(chunk(text))
     }
 
-    pub fn text(self, text: &str) -> Self {
+    pub(crate) fn text(self, text: &str) -> Self {
         self.chunk(&delta(text))
     }
 
     /// The last events of a stream, but not yet the end of its body.
-    pub fn done(self) -> Self {
+    pub(crate) fn done(self) -> Self {
         let stop = json!({ "choices": [{ "delta": {}, "finish_reason": "stop" }] });
         self.chunk(&format!("data: {stop}\n\ndata: [DONE]\n\n"))
     }
 
-    pub fn repeat(self, bytes: impl Into<Vec<u8>>, pause: Duration) -> Self {
+    pub(crate) fn repeat(self, bytes: impl Into<Vec<u8>>, pause: Duration) -> Self {
         self.then(Step::Repeat(bytes.into(), pause))
     }
 
-    pub fn pause(self, millis: u64) -> Self {
+    pub(crate) fn pause(self, millis: u64) -> Self {
         self.then(Step::Pause(Duration::from_millis(millis)))
     }
 
-    pub fn close(self) -> Self {
+    pub(crate) fn close(self) -> Self {
         self.then(Step::Close)
     }
 
-    pub fn reset(self) -> Self {
+    pub(crate) fn reset(self) -> Self {
         self.then(Step::Reset)
     }
 
@@ -66,11 +66,11 @@ impl Script {
 }
 
 /// Says nothing. Every script that does not close ends like this: by waiting for the next request.
-pub fn silence() -> Script {
+pub(crate) fn silence() -> Script {
     Script::default()
 }
 
-pub fn respond(status: u16, headers: &[&str], body: &str) -> Script {
+pub(crate) fn respond(status: u16, headers: &[&str], body: &str) -> Script {
     let headers: String = headers.iter().map(|line| format!("{line}\r\n")).collect();
     let length = body.len();
     silence().send(format!(
@@ -78,38 +78,38 @@ pub fn respond(status: u16, headers: &[&str], body: &str) -> Script {
     ))
 }
 
-pub fn fail(status: u16, headers: &[&str], code: &str, message: &str) -> Script {
+pub(crate) fn fail(status: u16, headers: &[&str], code: &str, message: &str) -> Script {
     let body = json!({ "error": { "code": code, "message": message } });
     respond(status, headers, &body.to_string())
 }
 
-pub fn answer(text: &str) -> Script {
+pub(crate) fn answer(text: &str) -> Script {
     let choice = json!({ "message": { "content": text }, "finish_reason": "stop" });
     respond(200, &[], &json!({ "choices": [choice] }).to_string())
 }
 
 /// The head of a chunked response.
-pub fn events() -> Script {
+pub(crate) fn events() -> Script {
     silence().send("HTTP/1.1 200 OK\r\ntransfer-encoding: chunked\r\n\r\n")
 }
 
-pub fn streamed(text: &str) -> Script {
+pub(crate) fn streamed(text: &str) -> Script {
     events().text(text).done().chunk("")
 }
 
-pub fn chunk(text: &str) -> String {
+pub(crate) fn chunk(text: &str) -> String {
     format!("{:x}\r\n{text}\r\n", text.len())
 }
 
-pub fn delta(text: &str) -> String {
+pub(crate) fn delta(text: &str) -> String {
     let event = json!({ "choices": [{ "delta": { "content": text } }] });
     format!("data: {event}\n\n")
 }
 
 #[derive(Clone)]
-pub struct Request {
-    pub head: String,
-    pub body: Value,
+pub(crate) struct Request {
+    pub(crate) head: String,
+    pub(crate) body: Value,
 }
 
 #[derive(Default)]
@@ -119,21 +119,24 @@ struct Log {
     closed: usize,
 }
 
-pub trait Stream: Read + Write {}
+pub(crate) trait Stream: Read + Write {}
 impl<T: Read + Write> Stream for T {}
 
-pub struct Server {
-    pub address: SocketAddr,
+pub(crate) struct Server {
+    pub(crate) address: SocketAddr,
     log: Arc<(Mutex<Log>, Condvar)>,
 }
 
 impl Server {
     /// Follows one script for each request, and the last for all that remain.
-    pub fn new(scripts: impl Into<Vec<Script>>) -> Self {
+    pub(crate) fn new(scripts: impl Into<Vec<Script>>) -> Self {
         Self::behind(|socket| Box::new(socket), scripts)
     }
 
-    pub fn behind(wrap: fn(TcpStream) -> Box<dyn Stream>, scripts: impl Into<Vec<Script>>) -> Self {
+    pub(crate) fn behind(
+        wrap: fn(TcpStream) -> Box<dyn Stream>,
+        scripts: impl Into<Vec<Script>>,
+    ) -> Self {
         let log = Arc::new((Mutex::new(Log::default()), Condvar::new()));
         let (scripts, shared) = (scripts.into(), log.clone());
         let address = listen(move |socket| {
@@ -148,24 +151,24 @@ impl Server {
         Self { address, log }
     }
 
-    pub fn url(&self) -> String {
+    pub(crate) fn url(&self) -> String {
         format!("http://{}/v1", self.address)
     }
 
-    pub fn model(&self, client: ClientBuilder) -> ChatModel {
+    pub(crate) fn model(&self, client: ClientBuilder) -> ChatModel {
         crate::model_at(self.url(), client)
     }
 
-    pub fn requests(&self) -> Vec<Request> {
+    pub(crate) fn requests(&self) -> Vec<Request> {
         self.log.0.lock().unwrap().requests.clone()
     }
 
-    pub fn connections(&self) -> usize {
+    pub(crate) fn connections(&self) -> usize {
         self.log.0.lock().unwrap().opened
     }
 
     #[track_caller]
-    pub fn wait_until_all_are_closed(&self) {
+    pub(crate) fn wait_until_all_are_closed(&self) {
         let (log, changed) = &*self.log;
         let is_open = |log: &mut Log| log.closed < log.opened;
         let waited = changed.wait_timeout_while(log.lock().unwrap(), PATIENCE, is_open);
@@ -174,10 +177,12 @@ impl Server {
 }
 
 /// Long enough for a busy machine. Only a failing test waits this long.
-pub const PATIENCE: Duration = Duration::from_secs(60);
+pub(crate) const PATIENCE: Duration = Duration::from_secs(60);
 
 /// Handles each connection on a thread of its own, until the process ends.
-pub fn listen(handle: impl Fn(TcpStream) -> io::Result<()> + Send + Sync + 'static) -> SocketAddr {
+pub(crate) fn listen(
+    handle: impl Fn(TcpStream) -> io::Result<()> + Send + Sync + 'static,
+) -> SocketAddr {
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
     let (address, handle) = (listener.local_addr().unwrap(), Arc::new(handle));
     thread::spawn(move || {
@@ -190,7 +195,7 @@ pub fn listen(handle: impl Fn(TcpStream) -> io::Result<()> + Send + Sync + 'stat
 }
 
 /// A port that is ours for as long as the socket lives, and on which nobody listens.
-pub fn closed_port() -> (Socket, SocketAddr) {
+pub(crate) fn closed_port() -> (Socket, SocketAddr) {
     let socket = Socket::new(Domain::IPV4, Type::STREAM, None).unwrap();
     let any_port = SocketAddr::from(([127, 0, 0, 1], 0));
     socket.bind(&any_port.into()).unwrap();
@@ -198,7 +203,7 @@ pub fn closed_port() -> (Socket, SocketAddr) {
     (socket, address)
 }
 
-pub fn read_head(from: &mut impl BufRead) -> io::Result<String> {
+pub(crate) fn read_head(from: &mut impl BufRead) -> io::Result<String> {
     let mut head = String::new();
     while !head.ends_with("\r\n\r\n") {
         if from.read_line(&mut head)? == 0 {
