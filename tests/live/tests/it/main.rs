@@ -1,0 +1,93 @@
+//! The model is tiny, so these tests ask it only for what it reliably gets right at temperature 0.
+
+mod chat;
+mod embeddings;
+
+use bespeak::ErrorKind;
+use bespeak_ureq::{ChatModel, Client, Format, Provider};
+
+/// Declares a test for each call, which is ignored unless asked for.
+macro_rules! live {
+    ($($name:ident: $body:expr;)*) => {$(
+        #[test]
+        #[ignore = "needs llama-server and Ollama; run tests/live/run"]
+        fn $name() {
+            $body
+        }
+    )*};
+}
+
+macro_rules! suite {
+    ($($module:ident: $server:ident, $format:ident;)*) => {$(
+        mod $module {
+            use crate::{Format, chat, smol, $server};
+
+            fn model() -> crate::ChatModel {
+                smol($server().with_format(Format::$format))
+            }
+
+            live! {
+                answers_alike_plain_and_streamed: chat::answers_alike_plain_and_streamed(model());
+                fills_a_struct: chat::fills_a_struct(model());
+                calls_a_tool_plain_and_streamed: chat::calls_a_tool_plain_and_streamed(model());
+                remembers: chat::remembers(model());
+                stops_at_the_token_limit: chat::stops_at_the_token_limit(model());
+                goes_on_after_a_cancelled_stream: chat::goes_on_after_a_cancelled_stream(model());
+            }
+        }
+    )*};
+}
+
+suite! {
+    llama_chat: llama, OPENAI_CHAT;
+    llama_responses: llama, OPENAI_RESPONSES;
+    llama_anthropic: llama, ANTHROPIC;
+    ollama_own: ollama, OLLAMA;
+    ollama_chat: ollama, OPENAI_CHAT;
+    ollama_responses: ollama, OPENAI_RESPONSES;
+    ollama_anthropic: ollama, ANTHROPIC;
+}
+
+live! {
+    llama_refuses_too_long_a_prompt:
+        for format in [Format::OPENAI_CHAT, Format::OPENAI_RESPONSES, Format::ANTHROPIC] {
+            chat::refuses_too_long_a_prompt(smol(llama().with_format(format)));
+        };
+    // In the other formats Ollama cuts the prompt, and has no way to be told not to.
+    ollama_refuses_too_long_a_prompt: chat::refuses_too_long_a_prompt(smol(ollama()));
+    ollama_names_an_unknown_model: {
+        let error = chat::ask(&Client::new().chat(ollama(), "absent").unwrap(), "Hi").unwrap_err();
+        assert_eq!((error.kind(), error.status()), (ErrorKind::BadRequest, Some(404)));
+        assert!(error.to_string().contains("absent"), "{error}");
+    };
+    a_conversation_moves_between_formats: chat::moves(
+        smol(llama().with_format(Format::ANTHROPIC)),
+        smol(ollama()),
+    );
+
+    llama_embeds: embeddings::check(llama_for_embeddings(), true);
+    ollama_embeds: embeddings::check(ollama(), true);
+    ollama_embeds_like_openai: embeddings::check(ollama().with_format(Format::OPENAI_CHAT), false);
+}
+
+fn llama() -> Provider {
+    Provider::llama_cpp().with_base_url(url_in("LLAMA_BASE_URL"))
+}
+
+fn llama_for_embeddings() -> Provider {
+    Provider::llama_cpp().with_base_url(url_in("LLAMA_EMBEDDINGS_URL"))
+}
+
+fn ollama() -> Provider {
+    Provider::ollama().with_base_url(url_in("OLLAMA_HOST"))
+}
+
+fn url_in(variable: &str) -> String {
+    std::env::var(variable).unwrap_or_else(|_| panic!("{variable} is not set; run tests/live/run"))
+}
+
+/// Without retries, which would hide a failure.
+fn smol(provider: Provider) -> ChatModel {
+    let client = Client::builder().retries(0).build().unwrap();
+    client.chat(provider, "smol").unwrap()
+}
