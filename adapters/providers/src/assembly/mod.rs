@@ -60,6 +60,7 @@ pub(crate) struct Assembly<'a, 'f> {
     pub(crate) failure: &'a mut Failure<'f>,
     pub(crate) calls: Calls,
     pub(crate) counts: Counts,
+    pub(crate) max_tokens: Option<u32>,
     pub(crate) finish: Option<FinishReason>,
     /// The format's last object has been read.
     pub(crate) is_over: bool,
@@ -75,6 +76,7 @@ pub(crate) fn assemble(
     let provider = failure.provider;
     let mut assembly = Assembly {
         is_streamed: call.request().is_streamed(),
+        max_tokens: call.request().parameters().max_tokens(),
         reply: call.reply(),
         owner: Owner::of(provider),
         think: ThinkTags::new(provider.quirks.think_tags),

@@ -1,11 +1,12 @@
 //! One reply in each format, plain and streamed, with its keys in any order.
 
-use bespeak::ErrorKind;
-use bespeak::model::{Completion, FinishReason, Usage};
-use bespeak_providers::Provider;
+use bespeak::message::Message;
+use bespeak::model::{Chat, Completion, FinishReason, Usage};
+use bespeak::{ErrorKind, Parameters};
+use bespeak_providers::{ChatModel, Format, Provider};
 use serde_json::{Value, json};
 
-use crate::support::{compatible, deltas, events, failure, key_orders, local, reply};
+use crate::support::{Server, compatible, deltas, events, failure, key_orders, local, reply};
 
 const USAGE: Usage = Usage::new(30, 12).with_cached(20).with_reasoning(5);
 
@@ -339,4 +340,22 @@ fn content_may_be_a_list_of_parts() {
         let message = reply(&compatible(), body).into_message();
         assert_eq!((message.reasoning(), message.text()), (Some("Hm."), "Yes"));
     }
+}
+
+#[test]
+fn a_local_response_that_used_every_token_was_cut() {
+    let ending = |provider: Provider, max_tokens| {
+        let server =
+            Server::new([r#"{"status":"completed","output":[],"usage":{"output_tokens":8}}"#]);
+        let provider = local(provider.with_format(Format::OPENAI_RESPONSES));
+        let messages = [Message::user("Hi")];
+        let chat =
+            Chat::new(&messages).with_parameters(Parameters::new().with_max_tokens(max_tokens));
+        chat.send(&ChatModel::new(server, provider, "toy"))
+            .unwrap()
+            .finish_reason()
+    };
+    assert_eq!(ending(Provider::llama_cpp(), 8), FinishReason::Length);
+    assert_eq!(ending(Provider::llama_cpp(), 9), FinishReason::Stop);
+    assert_eq!(ending(Provider::openai(), 8), FinishReason::Stop);
 }

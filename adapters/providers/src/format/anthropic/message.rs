@@ -13,7 +13,13 @@ pub(super) fn write_all(out: &mut Writer<'_>, draft: &Draft<'_>) {
     while let Some(message) = messages.next() {
         let is_assistant = message.role() == Role::Assistant;
         let role = if is_assistant { "assistant" } else { "user" };
-        out.object().field("role", role).key("content").array();
+        out.object().field("role", role).key("content");
+        // Some compatible servers hand a list of blocks to a chat template that expects a string.
+        if is_only_text(draft, message) {
+            out.speech(message.name(), message.text()).end_object();
+            continue;
+        }
+        out.array();
         if is_assistant {
             assistant(out, draft, message);
         } else {
@@ -25,6 +31,13 @@ pub(super) fn write_all(out: &mut Writer<'_>, draft: &Draft<'_>) {
         out.end_array().end_object();
     }
     out.end_array();
+}
+
+fn is_only_text<'a>(draft: &Draft<'a>, message: MessageRef<'a>) -> bool {
+    message.role() != Role::Tool
+        && message.media().next().is_none()
+        && message.tool_calls().next().is_none()
+        && draft.states(message).next().is_none()
 }
 
 fn user(out: &mut Writer<'_>, message: MessageRef<'_>) {
@@ -42,7 +55,7 @@ fn user(out: &mut Writer<'_>, message: MessageRef<'_>) {
         let content = Content::of(media, out);
         attachment(out, &content);
     }
-    if !is_blank(message.text()) || message.name().is_some() || message.media().next().is_none() {
+    if !is_blank(message.text()) || message.name().is_some() {
         out.object().field("type", "text").key("text");
         out.speech(message.name(), message.text()).end_object();
     }

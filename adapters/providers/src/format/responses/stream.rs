@@ -1,6 +1,7 @@
 //! Reads typed events. A plain response passes for an event with no type.
 
 use bespeak::ErrorKind;
+use bespeak::model::FinishReason;
 
 use super::item::{Item, Seen};
 use super::response::Ending;
@@ -13,6 +14,13 @@ pub(super) fn read(json: &mut Reader<'_>, reply: &mut Assembly<'_, '_>) {
     reply.read_objects(json, &mut |json, name, reply| {
         decoder.event(json, name, reply);
     });
+
+    // llama.cpp and Ollama say `completed` even of a reply that the token limit cut.
+    let is_local = !reply.provider.needs_key();
+    let is_at_limit = reply.max_tokens.is_some() && reply.counts.output >= reply.max_tokens;
+    if is_local && is_at_limit && reply.finish == Some(FinishReason::Stop) {
+        reply.finish = Some(FinishReason::Length);
+    }
 }
 
 #[derive(Default)]
