@@ -64,11 +64,9 @@ impl<'a> Draft<'a> {
 
     /// The other messages, less those of the assistant that say nothing: providers refuse them.
     pub(crate) fn conversation(&self) -> impl Iterator<Item = MessageRef<'a>> + Clone {
-        self.request.messages().filter(|m| match m.role() {
-            Role::System => false,
-            Role::Assistant => !is_blank(m.text()) || m.tool_calls().next().is_some(),
-            _ => true,
-        })
+        self.request
+            .messages()
+            .filter(|&m| m.role() != Role::System && !is_silent(m))
     }
 
     /// Refuses media on any message but the user's.
@@ -78,6 +76,13 @@ impl<'a> Draft<'a> {
             out.unsupported("media outside a user's message");
         }
     }
+}
+
+/// Whether this is a reply in which the model said and did nothing.
+pub(crate) fn is_silent(message: MessageRef<'_>) -> bool {
+    message.role() == Role::Assistant
+        && is_blank(message.text())
+        && message.tool_calls().next().is_none()
 }
 
 pub(crate) fn is_blank(text: &str) -> bool {

@@ -7,6 +7,8 @@ use crate::{fault::Fault, transport::Body};
 /// How much of a response is in memory at a time. The size changes speed only.
 pub(crate) const BUFFER: usize = if cfg!(feature = "std") { 4096 } else { 64 };
 
+pub(super) const NOT_UTF8: &str = "the response is not UTF-8";
+
 /// Reads JSON values from a body as its bytes arrive.
 ///
 /// After a fault the input appears to have ended, so every loop over it stops.
@@ -186,6 +188,11 @@ impl<'a> Reader<'a> {
             ErrorKind::Malformed,
             "the response is not JSON of the expected shape",
         );
+    }
+
+    #[cold]
+    pub(super) fn not_utf8(&mut self) {
+        self.stop(ErrorKind::Malformed, NOT_UTF8);
     }
 
     #[cold]

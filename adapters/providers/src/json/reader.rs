@@ -13,6 +13,9 @@
 use super::{Reader, plain_run};
 use crate::token::{Inline, Token};
 
+/// Longer than every key that a codec knows.
+const KEY: usize = 32;
+
 #[derive(Clone, Copy, PartialEq)]
 enum Place {
     First,
@@ -23,8 +26,7 @@ enum Place {
 /// The members of an object. The caller reads or skips the value of each.
 pub(crate) struct Members {
     place: Place,
-    /// Longer than every key that a codec knows, so a key that was cut matches none.
-    key: Inline<32>,
+    key: Inline<KEY>,
 }
 
 impl Members {
@@ -38,8 +40,17 @@ impl Members {
 
     #[inline]
     pub(crate) fn next(&mut self, json: &mut Reader<'_>) -> Option<&str> {
-        json.member(&mut self.place, &mut self.key)
-            .then(|| self.key.as_str())
+        if !json.member(&mut self.place, &mut self.key) {
+            return None;
+        }
+        if self.key.is_cut() {
+            return Some("");
+        }
+        let key = str::from_utf8(self.key.as_bytes()).ok();
+        if key.is_none() {
+            json.not_utf8();
+        }
+        key
     }
 }
 
@@ -165,6 +176,9 @@ impl Reader<'_> {
         let Some((name, [b'"', ..])) = inside.split_at_checked(plain_run(inside)) else {
             return false;
         };
+        if name.len() > KEY {
+            return false;
+        }
         key.clear();
         key.push(name);
         self.start += name.len() + 2;

@@ -1,7 +1,10 @@
 //! Strings, read in pieces of whatever has arrived.
 
+use bespeak::ErrorKind;
+
+use super::input::NOT_UTF8;
 use super::{Reader, plain_run};
-use crate::token::Token;
+use crate::token::{Token, valid_prefix};
 
 /// Why an escape could not be read.
 enum Unread {
@@ -95,20 +98,21 @@ impl Reader<'_> {
                 return None;
             }
         };
-        if let Ok(piece) = str::from_utf8(self.buffer.get(from..to)?) {
-            self.in_string = true;
-            return Some(piece);
+        // The text before a flaw is passed on, so that the result is the same for any split.
+        let piece = valid_prefix(self.buffer.get(from..to)?);
+        self.in_string = piece.len() == to - from;
+        if !self.in_string {
+            self.start = self.end;
+            self.fault.raise(ErrorKind::Malformed, NOT_UTF8);
         }
-        self.start = self.end;
-        self.fault
-            .raise(bespeak::ErrorKind::Malformed, "the response is not UTF-8");
-        None
+        Some(piece).filter(|piece| !piece.is_empty())
     }
 
     /// Takes the whole characters that have arrived, up to the closing quote, and returns where
     /// their text ends. No escape is shorter than its character, so it is replaced in place.
     fn gather(&mut self, unescape: bool) -> Option<usize> {
-        let mut to = self.start;
+        let from = self.start;
+        let mut to = from;
         loop {
             let unread = self.unread();
             let plain = plain_run(unread);
@@ -125,7 +129,7 @@ impl Reader<'_> {
             let (character, length) = match escape(self.unread()) {
                 Ok(found) => found,
                 Err(Unread::Incomplete) => return Some(to),
-                Err(Unread::Invalid) => return None,
+                Err(Unread::Invalid) => return (to > from).then_some(to),
             };
             self.start += length;
             if unescape {

@@ -35,6 +35,8 @@ pub(crate) struct Preset {
     pub(crate) replays_reasoning: bool,
     /// It refuses a tool call that comes back without `reasoning_content`.
     pub(crate) needs_reasoning: bool,
+    /// Others keep a message that says nothing, since chat templates want roles to alternate.
+    pub(crate) refuses_silence: bool,
 }
 
 /// What OpenAI's strict mode accepts.
@@ -73,6 +75,7 @@ const COMPATIBLE: Preset = Preset {
     effort: chat::reasoning_effort,
     replays_reasoning: true,
     needs_reasoning: false,
+    refuses_silence: false,
 };
 
 const LOCAL: Preset = Preset {
@@ -241,6 +244,7 @@ presets! {
         takes: Takes::of(&[Takes::IMAGES, Takes::SCHEMAS]),
         ids: Ids::Nine,
         seed_key: "random_seed",
+        refuses_silence: true,
         ..HOSTED
     }
 

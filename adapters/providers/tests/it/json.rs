@@ -112,3 +112,16 @@ fn unknown_fields_may_be_longer_than_any_buffer() {
     let body = format!(r#"{{"{long}":["{long}"],"choices":[{{"message":{{"content":"A"}}}}]}}"#);
     assert_eq!(reply(&compatible(), body).message().text(), "A");
 }
+
+#[test]
+fn a_flaw_has_the_same_effect_wherever_the_body_is_split() {
+    for key in [&b"content\xE3"[..], &[b'\xFF'; 40]] {
+        let body = [br#"{"choices":[{"message":{""#, key, br#"":"A"}}]}"#].concat();
+        assert!(decode(&compatible(), 200, body).is_err());
+    }
+    for flaw in [&b"\n"[..], b"\xFF", b"\\x"] {
+        let body = [br#"{"error":"Wa\u0069t"#, flaw, br#" more"}"#].concat();
+        let error = decode(&compatible(), 429, body).unwrap_err();
+        assert!(error.to_string().ends_with(": Wait"), "{error}");
+    }
+}

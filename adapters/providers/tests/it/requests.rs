@@ -243,3 +243,21 @@ fn what_cannot_be_sent_is_refused() {
     ];
     assert_snapshot!(refusals.join("\n"));
 }
+
+#[test]
+fn a_reply_that_said_nothing_is_left_out_where_it_is_refused() {
+    let messages = [
+        Message::user("One"),
+        Message::assistant(""),
+        Message::user("Two"),
+    ];
+    let count = |provider, list: &str| {
+        let body = sent(&local(provider), Chat::new(&messages)).unwrap().json();
+        body[list].as_array().unwrap().len()
+    };
+    assert_eq!(count(Provider::llama_cpp(), "messages"), 3);
+    assert_eq!(count(Provider::mistral(), "messages"), 2);
+    assert_eq!(count(Provider::anthropic(), "messages"), 2);
+    assert_eq!(count(Provider::gemini(), "contents"), 2);
+    assert_eq!(count(Provider::openai_responses(), "input"), 2);
+}

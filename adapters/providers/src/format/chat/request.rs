@@ -4,7 +4,7 @@ use bespeak::message::{MessageRef, Role};
 use bespeak::model::{Effort, ToolChoice};
 
 use super::message;
-use crate::draft::{Draft, Sampling, Takes, effort_name};
+use crate::draft::{Draft, Sampling, Takes, effort_name, is_silent};
 use crate::json::Writer;
 
 /// Adds members to the assistant's message.
@@ -12,8 +12,11 @@ pub(super) type Replay<'r, 'a> = &'r mut dyn FnMut(&mut Writer<'_>, MessageRef<'
 
 pub(super) fn write<'a>(out: &mut Writer<'_>, draft: &Draft<'a>, replay: Replay<'_, 'a>) {
     open_messages(out, draft);
+    let refuses_silence = draft.provider.preset.refuses_silence;
     for each in draft.request.messages() {
-        message::write(out, draft, each, replay);
+        if !(refuses_silence && is_silent(each)) {
+            message::write(out, draft, each, replay);
+        }
     }
     out.end_array();
     tools(out, draft);
