@@ -5,6 +5,7 @@ mod documents;
 mod fakes;
 mod files;
 mod search;
+mod service;
 mod splitting;
 mod tenants;
 
