@@ -5,7 +5,7 @@ use super::{Load, Store, Turn};
 use crate::Result;
 use crate::error::error;
 use crate::transcript::record::{HEADER, Records, header, tag};
-use crate::transcript::{copy, move_down};
+use crate::transcript::{copy, move_down, move_up};
 
 /// Conversations in `N` bytes, with no allocator. When it is full, the oldest turns make room,
 /// whichever conversation they belong to.
@@ -98,8 +98,8 @@ impl Shelf<[u8]> {
             }
             kept += size(id, turn);
         }
-        self.bytes.copy_within(..kept, new);
         self.len = kept + new;
+        move_up(self.bytes.get_mut(..self.len).unwrap_or_default(), new);
         let mut free = &mut self.bytes;
         for body in [id, turn] {
             for piece in [&header(tag::FIELD, body.len()), body] {

@@ -23,6 +23,16 @@ impl Aside<'_> {
     }
 }
 
+/// What a split transcript keeps apart, until it is joined again.
+struct Annex {
+    marks: Marks,
+    /// Where the scratch space begins.
+    turn_len: usize,
+    /// A vector cannot grow while it is borrowed, so the new bytes go to a second one.
+    #[cfg(feature = "alloc")]
+    added: alloc::vec::Vec<u8>,
+}
+
 impl Transcript<'_> {
     /// Runs `work` on the split transcript, with `scratch_len` bytes of working space.
     pub(crate) fn aside<T, E: From<Full>>(
@@ -30,56 +40,71 @@ impl Transcript<'_> {
         scratch_len: usize,
         work: impl FnOnce(Aside<'_>) -> Result<T, E>,
     ) -> Result<T, E> {
-        let mut work = Some(work);
-        let mut result = None;
-        self.split(scratch_len, &mut |aside| {
-            result = work.take().map(|work| work(aside));
-        })?;
-        result.ok_or(self.full())?
+        let mut annex = self.annex(scratch_len)?;
+        let result = work(self.split(&mut annex));
+        self.join(&annex)?;
+        result
     }
 
-    /// The body of [`aside`](Self::aside), which is not generic so that it is compiled once.
-    fn split(&mut self, scratch_len: usize, work: &mut dyn FnMut(Aside<'_>)) -> Result<(), Full> {
+    fn annex(&mut self, scratch_len: usize) -> Result<Annex, Full> {
         let turn_len = self.len();
         self.extend(scratch_len)?;
-        let out_start = self.len();
-        let mut marks = Marks {
-            turn_len: 0,
-            capacity: self.marks.capacity - out_start,
-            ..*self.marks
-        };
-        let full = self.full();
-        match &mut self.bytes {
+        Ok(Annex {
+            marks: Marks {
+                turn_len: 0,
+                capacity: self.marks.capacity - self.len(),
+                ..*self.marks
+            },
+            turn_len,
+            #[cfg(feature = "alloc")]
+            added: alloc::vec::Vec::new(),
+        })
+    }
+
+    fn split<'a>(&'a mut self, annex: &'a mut Annex) -> Aside<'a> {
+        let len = self.len();
+        let (head, out, outer_history): (_, _, &[u8]) = match &mut self.bytes {
             Bytes::Fixed(bytes) => {
-                let (head, tail) = bytes.split_at_mut_checked(out_start).ok_or(full)?;
-                let (turn, scratch) = head.split_at_mut_checked(turn_len).ok_or(full)?;
-                work(Aside {
-                    turn,
-                    scratch,
-                    out: Transcript::new(Bytes::Fixed(tail), &mut marks),
-                    outer_history: &[],
-                });
-                self.marks.turn_len += marks.turn_len;
-                self.marks.history_len = marks.history_len;
-                self.remove(turn_len..out_start);
-                Ok(())
+                let (head, tail) = bytes.split_at_mut_checked(len).unwrap_or_default();
+                (head, Bytes::Fixed(tail), &[])
             }
-            // A vector cannot grow while it is borrowed, so the new bytes go to a second one.
             #[cfg(feature = "alloc")]
             Bytes::Growing(bytes) => {
-                let history_start = bytes.len() - core::mem::take(&mut marks.history_len);
-                let (head, outer_history) = bytes.split_at_mut(history_start);
-                let (turn, rest) = head.split_at_mut(turn_len);
-                let mut added = alloc::vec::Vec::new();
-                work(Aside {
-                    turn,
-                    scratch: rest.get_mut(..scratch_len).ok_or(full)?,
-                    out: Transcript::new(Bytes::Growing(&mut added), &mut marks),
-                    outer_history,
-                });
-                self.truncate(turn_len);
-                self.push(added.get(..marks.turn_len).ok_or(full)?)
+                let history_start = bytes.len() - core::mem::take(&mut annex.marks.history_len);
+                let (head, history) = bytes.split_at_mut(history_start);
+                let head = head.get_mut(..len).unwrap_or_default();
+                (head, Bytes::Growing(&mut annex.added), history)
+            }
+        };
+        let (turn, scratch) = head.split_at_mut_checked(annex.turn_len).unwrap_or_default();
+        Aside {
+            turn,
+            scratch,
+            out: Transcript::new(out, &mut annex.marks),
+            outer_history,
+        }
+    }
+
+    #[inline]
+    fn join(&mut self, annex: &Annex) -> Result<(), Full> {
+        match self.bytes {
+            Bytes::Fixed(_) => {
+                self.close_gap(annex);
+                Ok(())
+            }
+            #[cfg(feature = "alloc")]
+            Bytes::Growing(_) => {
+                self.truncate(annex.turn_len);
+                self.push(annex.added.get(..annex.marks.turn_len).unwrap_or_default())
             }
         }
+    }
+
+    /// Takes over what was written after the scratch space, and drops that space.
+    fn close_gap(&mut self, annex: &Annex) {
+        let scratch = annex.turn_len..self.len();
+        self.marks.turn_len += annex.marks.turn_len;
+        self.marks.history_len = annex.marks.history_len;
+        self.remove(scratch);
     }
 }

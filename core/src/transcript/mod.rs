@@ -296,9 +296,23 @@ pub(crate) fn copy(to: &mut [u8], from: &[u8]) {
     }
 }
 
-/// Moves everything after the first `by` bytes to the start.
+/// A microcontroller's `memmove` takes 1.5 KB of flash, to speed up moves that are short there.
+const HAS_CHEAP_MEMMOVE: bool = cfg!(feature = "alloc");
+
+/// Moves everything after the first `by` bytes to the start. What is left behind is arbitrary.
 pub(crate) fn move_down(bytes: &mut [u8], by: usize) {
-    if by > 0 && by <= bytes.len() {
+    if !HAS_CHEAP_MEMMOVE {
+        (by..bytes.len()).for_each(|from| bytes.swap(from, from - by));
+    } else if by > 0 && by <= bytes.len() {
         bytes.copy_within(by.., 0);
+    }
+}
+
+/// Moves everything before the last `by` bytes to the end. What is left behind is arbitrary.
+pub(crate) fn move_up(bytes: &mut [u8], by: usize) {
+    if !HAS_CHEAP_MEMMOVE {
+        (by..bytes.len()).rev().for_each(|to| bytes.swap(to, to - by));
+    } else if let Some(len) = bytes.len().checked_sub(by) {
+        bytes.copy_within(..len, by);
     }
 }
