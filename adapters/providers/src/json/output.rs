@@ -31,7 +31,7 @@ impl<'a> Output<'a> {
     pub(super) fn put(&mut self, bytes: &[u8]) {
         let room = self.staged.get_mut(self.len..).unwrap_or_default();
         match room.get_mut(..bytes.len()) {
-            Some(place) if STAGE > 0 => {
+            Some(place) if STAGE != 0 => {
                 place.copy_from_slice(bytes);
                 self.len += bytes.len();
             }

@@ -24,7 +24,7 @@ impl Preamble {
     pub(crate) fn enter(&mut self, json: &mut Reader<'_>) -> (Members, bool) {
         let text = self.text.as_bytes();
         self.start = (json.start, json.revision);
-        if CAPACITY > 0 && !text.is_empty() && json.unread().starts_with(text) {
+        if CAPACITY != 0 && !text.is_empty() && json.unread().starts_with(text) {
             json.start += text.len();
             return (Members::resumed(), true);
         }
@@ -34,13 +34,15 @@ impl Preamble {
     /// Remembers the current object up to here. Reading that again must change nothing.
     pub(crate) fn remember(&mut self, json: &Reader<'_>) {
         let (start, revision) = self.start;
-        if CAPACITY > 0
+        if CAPACITY != 0
             && revision == json.revision
             && let Some(text) = json.buffer.get(start..json.start)
-            && text.len() <= CAPACITY
         {
             self.text.clear();
             self.text.push(text);
+            if self.text.is_cut() {
+                self.text.clear();
+            }
         }
     }
 }
