@@ -52,8 +52,7 @@ pub enum Event<'a> {
 /// ```
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a listener",
-    note = "a closure needs its parameter's type: `|event: bespeak::Event| …`",
-    note = "a service shares its listener between calls: use an `Fn` closure, or `impl Listener for &YourType`"
+    note = "a closure needs its parameter's type: `|event: bespeak::Event| …`"
 )]
 pub trait Listener {
     /// Handles one event. `Break` ends the call with [`Cancelled`](crate::ErrorKind::Cancelled),
@@ -61,29 +60,30 @@ pub trait Listener {
     fn on_event(&mut self, event: Event<'_>) -> ControlFlow<()>;
 }
 
-impl<F: FnMut(Event<'_>) -> R, R: sealed::Verdict> Listener for F {
+impl<F: FnMut(Event<'_>) -> R, R: Reaction> Listener for F {
     fn on_event(&mut self, event: Event<'_>) -> ControlFlow<()> {
         self(event).into_flow()
     }
 }
 
-mod sealed {
-    use core::ops::ControlFlow;
+/// What a closure that listens may return.
+#[diagnostic::on_unimplemented(
+    message = "a listener cannot return `{Self}`",
+    note = "return nothing, or a `ControlFlow<()>` to be able to cancel"
+)]
+pub trait Reaction {
+    fn into_flow(self) -> ControlFlow<()>;
+}
 
-    pub trait Verdict {
-        fn into_flow(self) -> ControlFlow<()>;
+impl Reaction for () {
+    fn into_flow(self) -> ControlFlow<()> {
+        ControlFlow::Continue(())
     }
+}
 
-    impl Verdict for () {
-        fn into_flow(self) -> ControlFlow<()> {
-            ControlFlow::Continue(())
-        }
-    }
-
-    impl Verdict for ControlFlow<()> {
-        fn into_flow(self) -> ControlFlow<()> {
-            self
-        }
+impl Reaction for ControlFlow<()> {
+    fn into_flow(self) -> ControlFlow<()> {
+        self
     }
 }
 

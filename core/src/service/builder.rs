@@ -4,6 +4,7 @@ use core::marker::PhantomData;
 use super::engine::{Assemble, Inline, Settings};
 use super::parts::{self, Base, Parts, With};
 use super::{Declaration, Service, check};
+use crate::event::Reaction;
 use crate::guard::{Approval, Input, Moderator, Output};
 use crate::memory::{Memory, Store};
 use crate::model::Call;
@@ -11,7 +12,7 @@ use crate::output::Format;
 use crate::retrieval::Retriever;
 use crate::template::DateTime;
 use crate::tool::Tools;
-use crate::{Buffer, Heap, Label, Limits, Listener, Model, Parameters, Result};
+use crate::{Buffer, Event, Heap, Label, Limits, Model, Parameters, Result};
 
 /// Puts a service together. Toolboxes, retrievers, guards, moderators, hooks and listeners can each be
 /// added several times, and run in that order.
@@ -98,11 +99,12 @@ impl<D, P, B> Builder<D, P, B> {
         self.with(parts::HookPart(hook))
     }
 
-    /// Adds a listener to every step of every call. Calls share it, so it is an `Fn` closure, or a type
-    /// whose reference is a [`Listener`].
-    pub fn listener<L>(self, listener: L) -> Builder<D, With<P, parts::ListenerPart<L>>, B>
+    /// Adds a [`Listener`](crate::Listener) to every step of every call. Calls share it, so it is an `Fn`
+    /// closure; put any other listener behind a lock, and call it from one.
+    pub fn listener<F, R>(self, listener: F) -> Builder<D, With<P, parts::ListenerPart<F>>, B>
     where
-        for<'a> &'a L: Listener,
+        F: Fn(Event<'_>) -> R,
+        R: Reaction,
     {
         self.with(parts::ListenerPart(listener))
     }
@@ -196,12 +198,12 @@ impl<D, P, B> Builder<D, P, B> {
     }
 }
 
-impl<D: Declaration, P: Parts, B> Builder<D, P, B> {
+impl<D: Declaration, P, B> Builder<D, P, B> {
     /// Checks that the parts fit the methods, and gives a service that threads can share.
     #[cfg(feature = "alloc")]
     pub fn build(self) -> Result<D::Service<super::Boxed>>
     where
-        P: Send + Sync + 'static,
+        P: Parts + Send + Sync + 'static,
         B: Buffer + Send + Sync + 'static,
     {
         check::service(self.engine.assembly(), D::METHODS)?;
@@ -212,6 +214,7 @@ impl<D: Declaration, P: Parts, B> Builder<D, P, B> {
     /// Like `build`, but allocates nothing, and takes parts that are borrowed or not thread-safe.
     pub fn build_inline(self) -> Result<D::Service<Inline<P, B>>>
     where
+        P: Parts,
         B: Buffer,
     {
         check::service(self.engine.assembly(), D::METHODS)?;

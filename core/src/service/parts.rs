@@ -5,13 +5,14 @@
 use core::ops::ControlFlow;
 
 use super::run::{self, Run};
+use crate::event::Reaction;
 use crate::guard::{Approval, Input, Moderator, Output};
 use crate::memory::{Memory, MemoryRef, Store};
 use crate::model::Call;
 use crate::retrieval::Retriever;
 use crate::template::DateTime;
 use crate::tool::Tools;
-use crate::{Event, Listener, Model, Result};
+use crate::{Event, Model, Result};
 
 /// The parts of a [`Builder`](super::Builder) so far. Their types are inferred; to name one in a
 /// signature, write `impl Parts`.
@@ -162,7 +163,6 @@ macro_rules! stages {
 parts! {
     ToolsPart[T: Tools] |this| Kind::Tools(&this.0);
     ClockPart[T: Fn() -> DateTime] |this| Kind::Clock(&this.0);
-    ListenerPart[for<'a> &'a T: Listener] |this| Kind::Observer(this);
     ApproverPart[T: Fn(&mut Approval<'_>) -> Result<()>] |this| Kind::Approver(&this.0);
     HookPart[T: Fn(&mut Call<'_>) -> Result<()>] |this| Kind::Hook(&this.0);
 }
@@ -203,11 +203,16 @@ impl<S: Store> AsPart for Memory<S> {
     }
 }
 
-impl<T> Observe for ListenerPart<T>
-where
-    for<'a> &'a T: Listener,
-{
+pub struct ListenerPart<T>(pub(super) T);
+
+impl<T: Fn(Event<'_>) -> R, R: Reaction> AsPart for ListenerPart<T> {
+    fn part(&self) -> Part<'_> {
+        Part(Kind::Observer(self))
+    }
+}
+
+impl<T: Fn(Event<'_>) -> R, R: Reaction> Observe for ListenerPart<T> {
     fn observe(&self, event: Event<'_>) -> ControlFlow<()> {
-        (&self.0).on_event(event)
+        (self.0)(event).into_flow()
     }
 }

@@ -1,0 +1,17 @@
+//! Core, through its public API.
+
+mod asking;
+mod buffers;
+mod building;
+mod guards;
+mod history;
+mod json;
+mod memory;
+mod models;
+mod reading;
+mod retrieval;
+mod run_time;
+mod streaming;
+mod support;
+mod templates;
+mod tools;
