@@ -178,6 +178,7 @@ impl<'a> Sketch<'_, 'a> {
     fn kind(&mut self, view: &View<'a>) -> Result {
         match view.kind {
             Kind::Object(_) if self.expand => self.object(view),
+            Kind::Object(_) => self.object_in_brief(view),
             Kind::Choice | Kind::Literal => {
                 self.say("enum, must be ")?;
                 self.value_list(view)
@@ -236,6 +237,20 @@ impl<'a> Sketch<'_, 'a> {
         self.say("\n}")
     }
 
+    /// The first key, with its value if that is a tag, tells a union's options apart.
+    fn object_in_brief(&mut self, view: &View<'a>) -> Result {
+        self.say("object")?;
+        let Some(first) = view.fields().next() else {
+            return Ok(());
+        };
+        write!(self.out, " with \"{}\"", first.name)?;
+        let value = first.schema.view();
+        match (value.kind, value.member(0), value.member(1)) {
+            (Kind::Choice, Some(tag), None) => write!(self.out, ": \"{}\"", tag.name),
+            _ => Ok(()),
+        }
+    }
+
     fn each(
         &mut self,
         view: &View<'a>,
@@ -276,7 +291,6 @@ fn type_word(kind: Kind) -> &'static str {
         Kind::Text(Format::Timestamp) => "date-time string with offset (2023-12-31T23:59:59Z)",
         Kind::Text(Format::Uuid) => "UUID string",
         Kind::Text(Format::Decimal) => "decimal number",
-        Kind::Object(_) => "object",
         _ => "any JSON value",
     }
 }

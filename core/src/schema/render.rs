@@ -70,6 +70,14 @@ impl<'a> Renderer<'_, 'a> {
     }
 
     fn keywords(&mut self, view: &View<'a>) -> Result {
+        // Anthropic refuses allowed values beside a list of types.
+        if view.nullable && matches!(view.kind, Kind::Choice | Kind::Literal) {
+            let mut value = *view;
+            value.nullable = false;
+            self.raw_item(r#""anyOf":["#)?;
+            self.schema(&value)?;
+            return write!(self.out, ",{NULL}]");
+        }
         match (type_name(view), view.nullable && view.kind != Kind::Null) {
             ("", _) => {}
             (name, false) => self.item(format_args!(r#""type":"{name}""#))?,
@@ -195,9 +203,6 @@ impl<'a> Renderer<'_, 'a> {
                 Kind::Choice => self.string(value.name)?,
                 _ => self.raw_item(value.name)?,
             }
-        }
-        if view.nullable {
-            self.raw_item("null")?;
         }
         self.close("]")
     }

@@ -53,6 +53,8 @@ impl Transcript<'_> {
             marks: Marks {
                 turn_len: 0,
                 capacity: self.marks.capacity - self.len(),
+                #[cfg(feature = "alloc")]
+                least_room: usize::MAX,
                 ..*self.marks
             },
             turn_len,
@@ -76,7 +78,9 @@ impl Transcript<'_> {
                 (head, Bytes::Growing(&mut annex.added), history)
             }
         };
-        let (turn, scratch) = head.split_at_mut_checked(annex.turn_len).unwrap_or_default();
+        let (turn, scratch) = head
+            .split_at_mut_checked(annex.turn_len)
+            .unwrap_or_default();
         Aside {
             turn,
             scratch,
@@ -95,6 +99,8 @@ impl Transcript<'_> {
             #[cfg(feature = "alloc")]
             Bytes::Growing(_) => {
                 self.truncate(annex.turn_len);
+                // As much as a fixed buffer would have shed, so that both send the same bytes.
+                self.shed_down_to(annex.marks.least_room);
                 self.push(annex.added.get(..annex.marks.turn_len).unwrap_or_default())
             }
         }

@@ -48,6 +48,9 @@ pub(crate) struct Marks {
     capacity: usize,
     /// The size that the user chose, for the error message.
     whole_capacity: usize,
+    /// The least room that there has been for history.
+    #[cfg(feature = "alloc")]
+    least_room: usize,
 }
 
 impl Marks {
@@ -64,6 +67,8 @@ impl Marks {
             reserved: 0,
             capacity,
             whole_capacity: capacity,
+            #[cfg(feature = "alloc")]
+            least_room: usize::MAX,
         }
     }
 }
@@ -228,6 +233,16 @@ impl<'a> Transcript<'a> {
         self.marks.history_len -= oldest.map_or(self.marks.history_len, |turn| turn.size());
     }
 
+    fn shed_down_to(&mut self, room: usize) {
+        while self.marks.history_len > room {
+            self.shed_oldest();
+        }
+        #[cfg(feature = "alloc")]
+        {
+            self.marks.least_room = self.marks.least_room.min(room);
+        }
+    }
+
     /// What the turn could still take if all history were shed.
     fn spare(&self) -> usize {
         let used = self.len() + self.marks.reserved;
@@ -236,9 +251,7 @@ impl<'a> Transcript<'a> {
 
     fn make_room(&mut self, len: usize) -> Result<(), Full> {
         let for_history = self.spare().checked_sub(len).ok_or(self.full())?;
-        while self.marks.history_len > for_history {
-            self.shed_oldest();
-        }
+        self.shed_down_to(for_history);
         #[cfg(feature = "alloc")]
         if let Bytes::Growing(bytes) = &mut self.bytes {
             let needed = self.marks.turn_len + len + self.marks.history_len;
@@ -311,7 +324,9 @@ pub(crate) fn move_down(bytes: &mut [u8], by: usize) {
 /// Moves everything before the last `by` bytes to the end. What is left behind is arbitrary.
 pub(crate) fn move_up(bytes: &mut [u8], by: usize) {
     if !HAS_CHEAP_MEMMOVE {
-        (by..bytes.len()).rev().for_each(|to| bytes.swap(to, to - by));
+        (by..bytes.len())
+            .rev()
+            .for_each(|to| bytes.swap(to, to - by));
     } else if let Some(len) = bytes.len().checked_sub(by) {
         bytes.copy_within(..len, by);
     }

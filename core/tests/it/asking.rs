@@ -220,7 +220,7 @@ fn a_bad_answer_goes_back_with_the_reason_and_is_not_stored() {
     [assistant] {"stars": 9}
     [user] That could not be read: at `stars`: the value does not fit; expected integer in range [1, 5]. Answer again, in the format that was asked for.
     [assistant] I liked it
-    [user] That could not be read: no answer was found; expected object. Answer again, in the format that was asked for.
+    [user] That could not be read: no answer was found; expected object with "stars". Answer again, in the format that was asked for.
     "#);
     assert_snapshot!(stored(&memory, "a"), @r#"
     [user] Good

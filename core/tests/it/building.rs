@@ -37,6 +37,7 @@ fn a_method_gets_the_tools_that_it_names() {
         id
     }
     #[service]
+    #[expect(dead_code, reason = "it is never built")]
     trait Named {
         #[tools("whoami")]
         fn ask(&self, message: &str) -> Result<String>;
@@ -49,6 +50,7 @@ fn a_method_gets_the_tools_that_it_names() {
 fn moderation_needs_a_moderator() {
     #[service]
     #[moderate]
+    #[expect(dead_code, reason = "it is never built")]
     trait Moderated {
         fn ask(&self, message: &str) -> Result<String>;
     }

@@ -118,7 +118,7 @@ fn the_model_sees_only_what_it_must_fill() {
 
     [offer weather_day_forecast]
     The forecast.
-    {"type":"object","properties":{"city":{"type":"string","description":"Where."},"days":{"type":"integer","description":"(default: 1)","enum":[1,2,3]},"unit":{"type":["string","null"],"enum":["C","F",null]}},"required":["city"]}
+    {"type":"object","properties":{"city":{"type":"string","description":"Where."},"days":{"type":"integer","description":"(default: 1)","enum":[1,2,3]},"unit":{"anyOf":[{"type":"string","enum":["C","F"]},{"type":"null"}]}},"required":["city"]}
 
     [offer weather_near]
     Places nearby.

@@ -11,7 +11,7 @@ const FENCE: &str = "```";
 /// What is inside the code fence, if the text is one and nothing more.
 pub(super) fn unfenced(text: &str) -> &str {
     match fenced(text) {
-        Some(("", inside, "")) => inside,
+        Some(("", inside, "")) => inside.trim_ascii(),
         _ => text,
     }
 }
@@ -30,7 +30,7 @@ fn fenced(text: &str) -> Option<(&str, &str, &str)> {
     let has_lines = label.len() < inside.len();
     let inside = if is_label && has_lines { code } else { inside };
     let rest = after(inner, close).trim_start_matches('`');
-    Some((between(text, 0, open), inside.trim_ascii(), rest))
+    Some((between(text, 0, open), inside, rest))
 }
 
 /// What follows the bullet or the number that `line` starts with.
@@ -58,12 +58,13 @@ impl<'s> Normalizer<'_, 's> {
     pub(super) fn lines(&mut self, text: &str, list: SchemaRef<'s>) -> Step {
         let item = list.view().inner(0);
         let tolerant = !self.state.exact;
-        let text = match fenced(text) {
+        let indented = match fenced(text) {
             Some((_, inside, rest)) if find_text(rest, FENCE).is_none() => inside,
             Some(_) => return self.refuse(Problem::Rivals),
             None if find_text(text, FENCE).is_some() => return self.refuse(Problem::CutOff),
             None => text,
         };
+        let text = indented.trim_ascii();
         let has_bullets = tolerant && lines(text).any(|line| bullet(line).is_some());
         if !text.is_empty()
             && (is_container(&item.view()) || !has_bullets && prose::is_apology(text))
@@ -76,7 +77,7 @@ impl<'s> Normalizer<'_, 's> {
         let mut count = 0;
         let mut indent = None;
         let (mut after_gap, mut is_over) = (false, false);
-        for line in lines(text) {
+        for line in lines(indented) {
             let is_remark =
                 line.ends_with([':', '：']) || has_bullets && line.ends_with(['.', '!', '?']);
             let content = match bullet(line).filter(|_| has_bullets) {
@@ -113,7 +114,7 @@ impl<'s> Normalizer<'_, 's> {
                     content.trim_ascii(),
                     item,
                     start,
-                    content.len() == text.len(),
+                    content.trim_ascii().len() == text.len(),
                 );
                 count += added.inspect_err(|_| self.state.fault.under_index(count))?;
             }
@@ -180,7 +181,7 @@ impl<'s> Normalizer<'_, 's> {
 }
 
 fn indent_of(line: &str) -> usize {
-    // A reply's first line has lost its indent, so one or two spaces prove little.
+    // One space may only align `9.` with `10.`.
     (line.len() - line.trim_ascii_start().len()) / 2
 }
 

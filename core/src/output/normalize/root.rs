@@ -33,14 +33,15 @@ struct Harvest<'s> {
 
 impl<'s> Normalizer<'_, 's> {
     pub(super) fn root(&mut self, text: &str, task: &Task<'s>) -> Step {
-        let text = text.strip_prefix('\u{feff}').unwrap_or(text).trim_ascii();
+        let text = text.strip_prefix('\u{feff}').unwrap_or(text);
         let (schema, view) = (task.schema, task.schema.view());
         if task.strict {
-            return self.strict(text, task, &view);
+            return self.strict(text.trim_ascii(), task, &view);
         }
-        let Some(text) = without_thinking(text) else {
+        let Some(indented) = without_thinking(text) else {
             return self.refuse(Problem::CutOff);
         };
+        let text = indented.trim_ascii();
         // A lone string, which may have JSON inside.
         let core = unfenced(text);
         if let Ok((token, "")) = token::scalar(core, Within::Alone, true)
@@ -63,7 +64,7 @@ impl<'s> Normalizer<'_, 's> {
             _ if echoes.iter().any(|echo| find_text(text, echo).is_some()) => {
                 self.refuse(Problem::Echo)
             }
-            Kind::List(_) if task.purpose != Purpose::Arguments => self.lines(text, schema),
+            Kind::List(_) if task.purpose != Purpose::Arguments => self.lines(indented, schema),
             _ if is_container(&view) => Err(self.stop(Problem::Absent, Some(schema))),
             _ => self.prose(text, schema),
         }
