@@ -72,6 +72,8 @@ pub(super) struct Run<'a> {
     /// Where the record that the current stage works on begins: the user's text, the first passage,
     /// or the answer.
     subject: usize,
+    /// Set by a retriever's stage, so that firmware without one does not link the injection.
+    inject: Option<fn(&mut Self) -> Result<()>>,
     verdict: Verdict,
     usage: Usage,
     summary: Summary,
@@ -144,6 +146,7 @@ pub(super) fn call(
             layout: Layout::default(),
             asking: Asking::default(),
             subject: 0,
+            inject: None,
             verdict: Verdict::Pass,
             usage: Usage::default(),
             summary: Summary::default(),

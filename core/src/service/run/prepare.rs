@@ -197,37 +197,43 @@ impl<'a> Run<'a> {
 
     /// The user's text with the passages and the format instruction, if there are any.
     fn write_stand_in(&mut self) -> Result<()> {
-        let (setup, passages, question) = (self.setup, self.subject, self.layout.question);
-        let has_passages = self.transcript.len() > passages;
-        if !has_passages && !self.asking.in_words {
+        let (setup, question) = (self.setup, self.layout.question);
+        let inject = self.inject.filter(|_| self.transcript.len() > self.subject);
+        if inject.is_none() && !self.asking.in_words {
             return Ok(());
         }
         let record = self.transcript.open(tag::STAND_IN)?;
-        self.transcript.aside(0, |mut aside| {
-            let text = message_at(aside.turn, question).text();
-            if !has_passages {
-                return Ok(aside.out.push(text.as_bytes())?);
-            }
-            let passages = aside.turn.get(passages..).unwrap_or_default();
-            let [plain, cited] = [false, true].map(|cited| Passage::joined(passages, cited));
-            let [message, contents, sources] = INJECTION_VARIABLES;
-            let (text, plain, cited) = (Displayed(&text), Displayed(&plain), Displayed(&cited));
-            let variables = Named(&[(message, &text), (contents, &plain), (sources, &cited)]);
-            let template = setup
-                .settings
-                .injection
-                .as_ref()
-                .map_or(INJECTION, Label::as_str);
-            setup.render(&mut aside.out, true, &|rendering| {
-                rendering.template(template, &variables)
-            })
-        })?;
+        match inject {
+            Some(inject) => inject(self)?,
+            None => self.transcript.aside(0, |mut aside| {
+                let text = message_at(aside.turn, question).text();
+                aside.out.push(text.as_bytes())
+            })?,
+        }
         if self.asking.in_words {
             self.transcript
                 .push_fmt(format_args!("{}", setup.schema.instruction()))?;
         }
         self.layout.stand_in = Some(self.close_stand_in(record));
         Ok(())
+    }
+
+    /// Writes the user's text with the passages.
+    pub(super) fn inject_passages(&mut self) -> Result<()> {
+        let (setup, passages, question) = (self.setup, self.subject, self.layout.question);
+        self.transcript.aside(0, |mut aside| {
+            let text = message_at(aside.turn, question).text();
+            let passages = aside.turn.get(passages..).unwrap_or_default();
+            let [plain, cited] = [false, true].map(|cited| Passage::joined(passages, cited));
+            let [message, contents, sources] = INJECTION_VARIABLES;
+            let (text, plain, cited) = (Displayed(&text), Displayed(&plain), Displayed(&cited));
+            let variables = Named(&[(message, &text), (contents, &plain), (sources, &cited)]);
+            let template = setup.settings.injection.as_ref();
+            let template = template.map_or(INJECTION, Label::as_str);
+            setup.render(&mut aside.out, true, &|rendering| {
+                rendering.template(template, &variables)
+            })
+        })
     }
 
     fn close_stand_in(&mut self, record: Open) -> core::ops::Range<usize> {

@@ -49,6 +49,7 @@ pub(in crate::service) fn moderate(run: &mut Run<'_>, moderator: &dyn Moderator)
 }
 
 pub(in crate::service) fn retrieve(run: &mut Run<'_>, retriever: &dyn Retriever) -> Result<()> {
+    run.inject = Some(Run::inject_passages);
     let found = Passage::among(run.transcript.since(run.subject));
     let used: usize = found.map(|passage| passage.text().len()).sum();
     let (setup, question) = (run.setup, run.layout.question);
