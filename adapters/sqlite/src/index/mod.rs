@@ -115,20 +115,13 @@ impl Index for SqliteIndex {
     }
 
     fn search(&self, lookup: &Lookup<'_>) -> Result<Vec<Hit>> {
-        self.database.read(|connection| {
-            let scores = match lookup.needle() {
-                Needle::Keywords(question) => search::by_keywords(connection, question)?,
-                Needle::Vector(vector, fingerprint) => {
-                    check_fingerprint(connection, fingerprint)?;
-                    search::by_vector(connection, vector, lookup.filter())?
-                }
-                _ => {
-                    return Err(
-                        Error::new(ErrorKind::Unsupported, "it cannot search this way").into(),
-                    );
-                }
-            };
-            search::best(connection, scores, lookup)
+        self.database.read(|connection| match lookup.needle() {
+            Needle::Keywords(question) => search::by_keywords(connection, question, lookup),
+            Needle::Vector(vector, fingerprint) => {
+                check_fingerprint(connection, fingerprint)?;
+                search::by_vector(connection, vector, lookup)
+            }
+            _ => Err(Error::new(ErrorKind::Unsupported, "it cannot search this way").into()),
         })
     }
 }

@@ -16,14 +16,45 @@ type Scores = Vec<(i64, f32)>;
 /// parts. BM25 is a sum over the terms, so the parts add up.
 const TERMS_PER_QUERY: usize = 32;
 
-pub(super) fn by_keywords(connection: &Connection, question: &str) -> Result<Scores, Failure> {
+pub(super) fn by_keywords(
+    connection: &Connection,
+    question: &str,
+    lookup: &Lookup<'_>,
+) -> Result<Vec<Hit>, Failure> {
     let terms = words::of_question(question);
     let quoted: Vec<_> = terms.iter().map(|term| format!("\"{term}\"")).collect();
+    let telling = without_commonest(connection, &quoted)?;
+    let hits = best(connection, bm25(connection, &telling)?, lookup)?;
+    if hits.len() == lookup.limit() || telling.len() == quoted.len() {
+        return Ok(hits);
+    }
+    best(connection, bm25(connection, &quoted)?, lookup)
+}
+
+/// BM25 gives a term such as "the", which over half of the passages have, a weight of a millionth.
+/// Scoring its passages takes most of a search's time, and matters only where nothing else is found.
+fn without_commonest(connection: &Connection, terms: &[String]) -> Result<Vec<String>, Failure> {
+    let half: i64 = connection
+        .prepare_cached("SELECT count(*) FROM bespeak_passages")?
+        .query_row([], |row| Ok(row.get::<_, i64>(0)? / 2))?;
+    let mut is_common = connection.prepare_cached(
+        "SELECT 1 FROM bespeak_terms WHERE bespeak_terms MATCH ? LIMIT 1 OFFSET ?",
+    )?;
+    let mut kept = Vec::new();
+    for term in terms {
+        if !is_common.exists((term, half))? {
+            kept.push(term.clone());
+        }
+    }
+    Ok(kept)
+}
+
+fn bm25(connection: &Connection, terms: &[String]) -> Result<Scores, Failure> {
     let mut select = connection.prepare_cached(
         "SELECT rowid, -bm25(bespeak_terms) FROM bespeak_terms WHERE bespeak_terms MATCH ?",
     )?;
     let mut scores = HashMap::new();
-    for part in quoted.chunks(TERMS_PER_QUERY) {
+    for part in terms.chunks(TERMS_PER_QUERY) {
         let mut rows = select.query([part.join(" OR ")])?;
         while let Some(row) = rows.next()? {
             *scores.entry(row.get(0)?).or_default() += row.get::<_, f32>(1)?;
@@ -35,13 +66,13 @@ pub(super) fn by_keywords(connection: &Connection, question: &str) -> Result<Sco
 pub(super) fn by_vector(
     connection: &Connection,
     question: &[f32],
-    filter: &Filter,
-) -> Result<Scores, Failure> {
+    lookup: &Lookup<'_>,
+) -> Result<Vec<Hit>, Failure> {
     let mut select = connection.prepare_cached(
         "SELECT passage, vector FROM bespeak_passages JOIN bespeak_vectors USING (passage) WHERE document = ?",
     )?;
     let mut scores = Vec::new();
-    for document in admitted(connection, filter)? {
+    for document in admitted(connection, lookup.filter())? {
         let mut rows = select.query([document])?;
         while let Some(row) = rows.next()? {
             let passage = row.get(0)?;
@@ -52,11 +83,11 @@ pub(super) fn by_vector(
             scores.push((passage, score.ok_or_else(damaged)?));
         }
     }
-    Ok(scores)
+    best(connection, scores, lookup)
 }
 
 /// The hits for the highest `scores` that the lookup's filter admits.
-pub(super) fn best(
+fn best(
     connection: &Connection,
     mut scores: Scores,
     lookup: &Lookup<'_>,

@@ -114,6 +114,15 @@ fn a_long_question_scores_as_its_matching_words_do() {
 }
 
 #[test]
+fn a_word_that_most_passages_have_is_found_last() {
+    let knowledge = holding(&["the hat", "the scarf", "an umbrella"]);
+    assert_eq!(
+        found(&knowledge, "the umbrella"),
+        ["an umbrella", "the hat", "the scarf"]
+    );
+}
+
+#[test]
 fn replacing_a_document_leaves_scores_as_they_were() {
     let passages = ["red umbrella", "scarf", "hat", "glove"];
     let knowledge = holding(&passages);

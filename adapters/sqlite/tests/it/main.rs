@@ -4,6 +4,7 @@ mod bad_files;
 mod file;
 #[cfg(feature = "knowledge")]
 mod index;
+mod service;
 mod store;
 
 use file::File;
