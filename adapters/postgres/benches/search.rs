@@ -6,7 +6,7 @@ mod database;
 use bespeak_knowledge::Knowledge;
 use bespeak_postgres::{Pool, PostgresIndex};
 use store_tests::Place;
-use store_tests::bench::{NOISE, fill, search, words};
+use store_tests::bench::{NOISE, fill, search, wall_time, words};
 
 fn main() {
     let database = database::Database::create();
@@ -16,5 +16,5 @@ fn main() {
         Knowledge::builder(index).embedder(NOISE).build().unwrap()
     });
     fill(&bases);
-    search("a vector", &bases, |random| words(random, 8, 0));
+    search("a vector", &bases, wall_time, |random| words(random, 8, 0));
 }

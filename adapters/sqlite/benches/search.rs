@@ -3,7 +3,7 @@
 use bespeak_knowledge::Knowledge;
 use bespeak_knowledge::index::Method;
 use bespeak_sqlite::SqliteIndex;
-use store_tests::bench::{NOISE, fill, search, words};
+use store_tests::bench::{NOISE, cpu_time, fill, search, words};
 
 fn main() {
     let folder = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR")).unwrap();
@@ -19,9 +19,13 @@ fn main() {
         searching_by(Method::Vectors),
     );
     fill(&by_keywords);
-    search("3 keywords", &by_keywords, |random| words(random, 3, 100));
-    search("8 words of any kind", &by_keywords, |random| {
+    search("3 keywords", &by_keywords, cpu_time, |random| {
+        words(random, 3, 100)
+    });
+    search("8 words of any kind", &by_keywords, cpu_time, |random| {
         words(random, 8, 0)
     });
-    search("a vector", &by_vectors, |random| words(random, 8, 0));
+    search("a vector", &by_vectors, cpu_time, |random| {
+        words(random, 8, 0)
+    });
 }

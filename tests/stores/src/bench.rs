@@ -1,6 +1,7 @@
 //! Measurements, for `cargo bench`.
 
 use std::hash::{DefaultHasher, Hasher};
+use std::sync::LazyLock;
 use std::time::{Duration, Instant};
 
 use bespeak_knowledge::{Document, Filter, Knowledge};
@@ -9,25 +10,38 @@ use fastrand::Rng;
 use crate::knowledge::FnEmbedder;
 use crate::{Place, exchange};
 
+/// The time since some fixed moment.
+pub type Clock = fn() -> Duration;
+
+/// The clock for work that a server does.
+pub fn wall_time() -> Duration {
+    static START: LazyLock<Instant> = LazyLock::new(Instant::now);
+    START.elapsed()
+}
+
+/// The clock for work in this thread, which other programs do not disturb.
+pub fn cpu_time() -> Duration {
+    cpu_time::ThreadTime::now().as_duration()
+}
+
 /// Times loading the default window at 1,000 and at 100,000 stored messages.
+///
+/// So many durable appends would take minutes. Instead `repeat` copies the one turn that a place
+/// holds, which is of the conversation `ada`, until it holds the given number.
 ///
 /// # Panics
 ///
 /// If the larger takes more than twice as long.
-pub fn window<P: Place>() {
+pub fn window<P: Place>(repeat: impl Fn(&P, u32)) {
     let turn = exchange(&"I left a red umbrella on the 8:15 to the harbour. ".repeat(4));
     let places = [P::create(), P::create()];
     let memories = places.each_ref().map(P::memory);
-    for (memory, messages) in memories.iter().zip([1_000, 100_000]) {
-        let started = Instant::now();
-        let turns = messages / 2;
-        (0..turns).for_each(|_| memory.seed("ada", &turn).unwrap());
-        println!(
-            "append, up to {messages} messages: {:.0?} a turn",
-            started.elapsed() / turns
-        );
+    for ((place, memory), messages) in places.iter().zip(&memories).zip([1_000, 100_000]) {
+        memory.seed("ada", &turn).unwrap();
+        repeat(place, messages / 2);
+        assert_eq!(memory.all_messages("ada").unwrap().len(), messages as usize);
     }
-    let [small, large] = medians(2_001, |size, _| {
+    let [small, large] = medians(2_001, wall_time, |size, _| {
         assert_eq!(memories[size].messages("ada").unwrap().len(), 20);
     });
     let growth = large.div_duration_f64(small);
@@ -66,8 +80,13 @@ pub fn fill(bases: &[Knowledge; 2]) {
 }
 
 /// Times the same questions on both knowledge bases of [`fill`].
-pub fn search(label: &str, bases: &[Knowledge; 2], question: impl Fn(&mut Rng) -> String) {
-    let [small, large] = medians(101, |size, round| {
+pub fn search(
+    label: &str,
+    bases: &[Knowledge; 2],
+    clock: Clock,
+    question: impl Fn(&mut Rng) -> String,
+) {
+    let [small, large] = medians(51, clock, |size, round| {
         let question = question(&mut Rng::with_seed(round as u64 + 2));
         assert!(
             !bases[size]
@@ -81,13 +100,13 @@ pub fn search(label: &str, bases: &[Knowledge; 2], question: impl Fn(&mut Rng) -
 }
 
 /// The median times of `run(0, round)` and `run(1, round)`. They take turns, so noise meets both.
-fn medians(rounds: usize, mut run: impl FnMut(usize, usize)) -> [Duration; 2] {
+fn medians(rounds: usize, clock: Clock, mut run: impl FnMut(usize, usize)) -> [Duration; 2] {
     let mut times = [Vec::new(), Vec::new()];
     for round in 0..rounds {
         for (case, times) in times.iter_mut().enumerate() {
-            let started = Instant::now();
+            let started = clock();
             run(case, round);
-            times.push(started.elapsed());
+            times.push(clock() - started);
         }
     }
     times.map(|mut times| *times.select_nth_unstable(rounds / 2).1)
