@@ -1,0 +1,45 @@
+//! A model's reply, read as several types. Valid JSON reads as serde_json reads it, and whatever is
+//! read survives being written and read again.
+
+#![no_main]
+
+use std::fmt::Debug;
+
+use bespeak::Describe;
+use bespeak::output::read;
+use bespeak_fuzz::{Everything, Mood, Shape, has_shape};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+
+fn check<T: DeserializeOwned + Serialize + Describe + PartialEq + Debug>(text: &str) {
+    let ours = read::<T>(text);
+    let as_value = |value: &T| serde_json::to_value(value).unwrap();
+    if let (Ok(theirs), Ok(written)) = (serde_json::from_str::<T>(text), serde_json::from_str(text))
+        && has_shape(&written, &as_value(&theirs), 24)
+        // A repeated key hides an earlier value, which may have any shape.
+        && text.matches(':').count() == written.to_string().matches(':').count()
+    {
+        assert_eq!(ours.as_ref().ok(), Some(&theirs), "{ours:?}");
+    }
+    if let Ok(value) = ours
+        && has_shape(&as_value(&value), &as_value(&value), 24)
+    {
+        assert_eq!(
+            read::<T>(&serde_json::to_string(&value).unwrap()).unwrap(),
+            value
+        );
+    }
+}
+
+libfuzzer_sys::fuzz_target!(|text: &str| {
+    check::<Everything>(text);
+    check::<Vec<Everything>>(text);
+    check::<Value>(text);
+    check::<Vec<String>>(text);
+    check::<Vec<i32>>(text);
+    check::<Option<Mood>>(text);
+    check::<Shape>(text);
+    check::<f64>(text);
+    check::<bool>(text);
+});
