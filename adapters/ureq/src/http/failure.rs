@@ -8,26 +8,32 @@ use bespeak::ErrorKind::{self, *};
 use ureq::Proxy;
 
 use super::Timeouts;
+use super::wire::Stale;
 
 pub(super) struct Failure {
     pub(super) error: Error,
     pub(super) may_pass: bool,
+    /// Only the pooled connection failed, and not the server.
+    pub(super) is_stale: bool,
 }
 
 impl Failure {
-    pub(super) fn permanent(error: Error) -> Self {
+    fn new(error: Error, may_pass: bool) -> Self {
         Self {
             error,
-            may_pass: false,
+            may_pass,
+            is_stale: false,
         }
+    }
+
+    pub(super) fn permanent(error: Error) -> Self {
+        Self::new(error, false)
     }
 
     /// The server says to try again, which some also say when the credit is gone.
     pub(super) fn advised_to_retry(error: Error) -> Self {
-        Self {
-            may_pass: error.kind() != Quota,
-            error,
-        }
+        let may_pass = error.kind() != Quota;
+        Self::new(error, may_pass)
     }
 
     /// A failure before any response.
@@ -38,6 +44,7 @@ impl Failure {
         timeouts: &Timeouts,
     ) -> Self {
         use ureq::Error as E;
+        let is_stale = matches!(&error, E::Other(error) if error.is::<Stale>());
         let (kind, may_pass) = match &error {
             // After any other timeout the server may still be working, and billing.
             E::Timeout(timeout) => (Timeout, *timeout == ureq::Timeout::Connect),
@@ -46,7 +53,7 @@ impl Failure {
             // This is how TLS reports a bad certificate or a peer that does not speak it.
             E::Io(error) => (Connection, error.kind() != io::ErrorKind::InvalidData),
             E::HostNotFound | E::ConnectionFailed => (Connection, true),
-            _ => (Connection, false),
+            _ => (Connection, is_stale),
         };
         let route = fmt::from_fn(|f| match proxy {
             Some(proxy) => write!(f, " through the proxy {}:{}", proxy.host(), proxy.port()),
@@ -57,6 +64,7 @@ impl Failure {
         Self {
             error: Error::new(kind, message),
             may_pass,
+            is_stale,
         }
     }
 
@@ -80,7 +88,7 @@ impl From<Error> for Failure {
             Server => !matches!(error.status(), Some(501 | 505)),
             _ => false,
         };
-        Self { error, may_pass }
+        Self::new(error, may_pass)
     }
 }
 
@@ -103,6 +111,7 @@ fn cause(error: &ureq::Error, timeouts: &Timeouts) -> impl Display {
             _ => error.fmt(f),
         },
         E::Protocol(error) => write!(f, "what came is not valid HTTP ({error})"),
+        E::Other(error) => error.fmt(f),
         _ => error.fmt(f),
     })
 }

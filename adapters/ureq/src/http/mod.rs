@@ -80,13 +80,19 @@ impl Http {
         mut capture: Option<&mut Capture>,
     ) -> Result<()> {
         let deadline = Instant::now() + self.timeouts.overall;
-        let (mut retries, mut time_left) = (0, None);
+        let (mut retries, mut time_left, mut has_redialled) = (0, None, false);
         loop {
             let Err(failure) = self.attempt(exchange, body, time_left, capture.as_deref_mut())
             else {
                 return Ok(());
             };
-            let Some(wait) = self.retry.wait(&failure, retries) else {
+            let wait = if failure.is_stale && !has_redialled {
+                has_redialled = true;
+                Duration::ZERO
+            } else if let Some(wait) = self.retry.wait(&failure, retries) {
+                retries += 1;
+                wait
+            } else {
                 return Err(failure.error);
             };
             let left = deadline.saturating_duration_since(Instant::now());
@@ -94,7 +100,6 @@ impl Http {
                 return Err(failure.error);
             }
             thread::sleep(wait);
-            retries += 1;
             time_left = Some(left - wait);
         }
     }
@@ -110,12 +115,12 @@ impl Http {
             *capture = Capture::default();
         }
         let agent = self.routes.agent(exchange.url())?;
-        let (mut request, secrets) = request::build(exchange, body)?;
+        let mut request = request::bare(exchange.url(), body)?;
         if time_left.is_some() {
             let config = agent.configure_request(request);
             request = config.timeout_global(time_left).build();
         }
-        match wire::with_secret_headers(secrets, || agent.run(request)) {
+        match wire::with_headers(request::header_lines(exchange), || agent.run(request)) {
             Ok(response) => response::deliver(response, exchange, &self.timeouts, capture),
             Err(error) => {
                 let (server, proxy) = (exchange.url().authority(), agent.config().proxy());

@@ -1,13 +1,17 @@
-use std::fmt::{Display, Write};
+use std::fmt::Write;
 
 use bespeak::{Error, Result};
-use bespeak_providers::transport::Exchange;
-use ureq::http::header::{ACCEPT, ACCEPT_ENCODING, USER_AGENT};
-use ureq::http::{HeaderName, HeaderValue, Method, Request, Uri};
+use bespeak_providers::transport::{Exchange, Url};
+use ureq::http::{Method, Request, Uri};
 
 use crate::config_error;
 
-const OUR_NAME: &str = concat!("bespeak/", env!("CARGO_PKG_VERSION"));
+const DEFAULT_HEADERS: [(&str, &str); 3] = [
+    ("user-agent", concat!("bespeak/", env!("CARGO_PKG_VERSION"))),
+    ("accept", "*/*"),
+    // A compressor holds back the pieces of a stream.
+    ("accept-encoding", "identity"),
+];
 
 /// The whole body. Writing it fails on what the provider cannot take, so it comes before connecting.
 pub(crate) fn body_of(exchange: &Exchange<'_>) -> Result<Vec<u8>> {
@@ -19,37 +23,30 @@ pub(crate) fn body_of(exchange: &Exchange<'_>) -> Result<Vec<u8>> {
     Ok(body)
 }
 
-/// The request for ureq, and apart from it the header lines that hold a secret.
-pub(super) fn build<'a>(
-    exchange: &Exchange<'_>,
-    body: &'a [u8],
-) -> Result<(Request<&'a [u8]>, String)> {
+/// The request without its headers.
+pub(super) fn bare<'a>(url: Url<'_>, body: &'a [u8]) -> Result<Request<&'a [u8]>> {
+    let mut text = String::with_capacity(128);
+    let _ = write!(text, "{url}");
     let mut request = Request::new(body);
     *request.method_mut() = Method::POST;
-    *request.uri_mut() = parse_url(text_of(exchange.url()))?;
+    *request.uri_mut() = parse_url(text)?;
+    Ok(request)
+}
 
-    let headers = request.headers_mut();
-    headers.insert(USER_AGENT, HeaderValue::from_static(OUR_NAME));
-    headers.insert(ACCEPT, HeaderValue::from_static("*/*"));
-    // A compressor holds back the pieces of a stream.
-    headers.insert(ACCEPT_ENCODING, HeaderValue::from_static("identity"));
-
-    let mut secrets = String::new();
+/// All headers but `Host` and `Content-Length`, as they go on the wire.
+pub(super) fn header_lines(exchange: &Exchange<'_>) -> String {
+    let mut lines = String::with_capacity(512);
+    let mut defaults = DEFAULT_HEADERS.map(Some);
     for header in exchange.headers() {
-        let refused = || {
-            let name = header.name();
-            config_error(format_args!("the header {name} is not valid HTTP"))
-        };
-        let name = HeaderName::try_from(header.name()).map_err(|_| refused())?;
-        if let Some(secret) = header.secret() {
-            secrets.reserve(secret.len() + 64);
-            write!(secrets, "{name}: {}\r\n", header.value()).map_err(|_| refused())?;
-        } else {
-            let value = HeaderValue::try_from(text_of(header.value()));
-            headers.insert(name, value.map_err(|_| refused())?);
+        for default in &mut defaults {
+            default.take_if(|(name, _)| name.eq_ignore_ascii_case(header.name()));
         }
+        let _ = write!(lines, "{}: {}\r\n", header.name(), header.value());
     }
-    Ok((request, secrets))
+    for (name, value) in defaults.into_iter().flatten() {
+        lines.extend([name, ": ", value, "\r\n"]);
+    }
+    lines
 }
 
 /// Refuses a URL that this build cannot connect to.
@@ -80,11 +77,4 @@ pub(super) fn needs_tls(what: &str) -> Error {
     config_error(format_args!(
         "{what} needs the `tls` feature of bespeak-ureq"
     ))
-}
-
-/// Like `to_string`, but in one allocation for what is written in pieces.
-fn text_of(value: impl Display) -> String {
-    let mut text = String::with_capacity(128);
-    let _ = write!(text, "{value}");
-    text
 }

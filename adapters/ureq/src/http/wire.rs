@@ -1,16 +1,18 @@
 //! What we change beneath ureq's HTTP. This is the only user of its unversioned connectors.
 //!
-//! - ureq logs every byte of a request's head at the trace level, so it never sees a key: the
-//!   secret headers join the head here.
+//! - ureq logs every byte of a request's head at the trace level, so it must not see a key. Our
+//!   headers join the head here, which also spares building a map of them.
 //! - The head and the body leave in one write, and a connection is probed only before its reuse.
 //! - ureq looks a name up for every request, on a new thread if there is a timeout. Here that
 //!   happens only for a new connection.
+//! - A pooled connection that turns out to be closed is told apart from a server that hangs up.
 //! - Waiting for the end of a body whose content is complete takes a moment at most.
 //!
 //! ureq passes nothing from a request down to its connection, but it runs on the caller's thread.
 
 use std::cell::Cell;
 use std::time::Duration;
+use std::{fmt, mem};
 
 use ureq::config::Config;
 use ureq::http::Uri;
@@ -24,15 +26,15 @@ const MOMENT: Duration = Duration::from_millis(100);
 
 thread_local! {
     /// Set from the start of a request until its head is written.
-    static SECRET_HEADERS: Cell<Option<String>> = const { Cell::new(None) };
+    static HEADERS: Cell<Option<String>> = const { Cell::new(None) };
     static IS_IMPATIENT: Cell<bool> = const { Cell::new(false) };
 }
 
 /// Adds `lines` to the head of the request that `send` makes.
-pub(super) fn with_secret_headers<T>(lines: String, send: impl FnOnce() -> T) -> T {
-    SECRET_HEADERS.set(Some(lines));
+pub(super) fn with_headers<T>(lines: String, send: impl FnOnce() -> T) -> T {
+    HEADERS.set(Some(lines));
     let result = send();
-    SECRET_HEADERS.set(None);
+    HEADERS.set(None);
     result
 }
 
@@ -43,6 +45,18 @@ pub(super) fn without_patience<T>(read: impl FnOnce() -> T) -> T {
     IS_IMPATIENT.set(false);
     result
 }
+
+/// The server closed a pooled connection just as it was used again.
+#[derive(Debug)]
+pub(super) struct Stale;
+
+impl fmt::Display for Stale {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("the server closed an idle connection")
+    }
+}
+
+impl std::error::Error for Stale {}
 
 pub(super) fn agent(config: Config) -> Agent {
     let steps =
@@ -103,6 +117,8 @@ struct Wire<T> {
     held: Option<Vec<u8>>,
     /// It has been read from since it was last asked whether it is open.
     is_fresh: bool,
+    /// It has come out of the pool, and the server has sent nothing since.
+    is_unproven: bool,
 }
 
 impl<T: Transport> Wire<T> {
@@ -111,6 +127,14 @@ impl<T: Transport> Wire<T> {
             inner,
             held: None,
             is_fresh: false,
+            is_unproven: false,
+        }
+    }
+
+    fn blame(&self, error: Error) -> Error {
+        match error {
+            Error::Io(_) if self.is_unproven => Error::Other(Box::new(Stale)),
+            error => error,
         }
     }
 
@@ -129,29 +153,31 @@ impl<T: Transport> Wire<T> {
 
 impl<T: Transport> Transport for Wire<T> {
     fn transmit_output(&mut self, amount: usize, timeout: NextTimeout) -> Result<(), Error> {
-        if let Some(secrets) = SECRET_HEADERS.take() {
+        if let Some(ours) = HEADERS.take() {
             let Some(lines) = self.output(amount).strip_suffix(b"\r\n\r\n") else {
-                return Err(Error::Other("the request's headers are too long".into()));
+                return Err(Error::Other("the URL is too long".into()));
             };
-            self.held = Some([lines, b"\r\n", secrets.as_bytes(), b"\r\n"].concat());
+            self.held = Some([lines, b"\r\n", ours.as_bytes(), b"\r\n"].concat());
             return Ok(());
         }
         let Some(mut bytes) = self.held.take() else {
-            return self.inner.transmit_output(amount, timeout);
+            let sent = self.inner.transmit_output(amount, timeout);
+            return sent.map_err(|error| self.blame(error));
         };
         bytes.extend_from_slice(self.output(amount));
         self.write(&bytes, timeout)
+            .map_err(|error| self.blame(error))
     }
 
     fn await_input(&mut self, mut timeout: NextTimeout) -> Result<bool, Error> {
-        // With `Expect: 100-continue` the head goes alone.
-        if let Some(head) = self.held.take() {
-            self.write(&head, timeout)?;
-        }
         if IS_IMPATIENT.get() {
             timeout.after = timeout.after.min(MOMENT.into());
         }
-        self.is_fresh = self.inner.await_input(timeout)?;
+        let received = self.inner.await_input(timeout);
+        self.is_fresh = received.map_err(|error| self.blame(error))?;
+        if mem::take(&mut self.is_unproven) && !self.is_fresh {
+            return Err(Error::Other(Box::new(Stale)));
+        }
         Ok(self.is_fresh)
     }
 
@@ -161,7 +187,8 @@ impl<T: Transport> Transport for Wire<T> {
 
     /// ureq asks as it puts a connection in the pool and again as it takes it out.
     fn is_open(&mut self) -> bool {
-        std::mem::take(&mut self.is_fresh) || self.inner.is_open()
+        self.is_unproven = true;
+        mem::take(&mut self.is_fresh) || self.inner.is_open()
     }
 
     fn is_tls(&self) -> bool {
@@ -169,8 +196,8 @@ impl<T: Transport> Transport for Wire<T> {
     }
 }
 
-impl<T> std::fmt::Debug for Wire<T> {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+impl<T> fmt::Debug for Wire<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Wire").finish_non_exhaustive()
     }
 }

@@ -33,6 +33,7 @@ fn the_head_of_a_request() {
     let server = Server::new([answer("Hi")]);
     let model = server.model(quick()).map_provider(|provider| {
         let provider = provider.with_header("X-Team", "desk");
+        let provider = provider.with_header("Accept", "application/json");
         provider.with_header("X-Gateway-Token", "t0ken")
     });
     ask(&model, "Hello").unwrap();
@@ -42,15 +43,15 @@ fn the_head_of_a_request() {
     lines.retain(|line| !line.starts_with("content-length: "));
     lines.sort_unstable();
     assert_snapshot!(lines.join("\n").replace(env!("CARGO_PKG_VERSION"), "VERSION"), @r"
+    Accept: application/json
     POST /v1/chat/completions HTTP/1.1
+    X-Gateway-Token: t0ken
+    X-Team: desk
     accept-encoding: identity
-    accept: */*
     authorization: Bearer sk-Zq81xPw7Lm40TtYb93Ke
     content-type: application/json
     host: SERVER
     user-agent: bespeak/VERSION
-    x-gateway-token: t0ken
-    x-team: desk
     ");
 }
 
@@ -90,6 +91,19 @@ fn a_connection_that_the_server_dropped_is_replaced() {
     assert_eq!(ask(&model, "?").unwrap(), "one");
     server.wait_until_all_are_closed();
     assert_eq!(ask(&model, "?").unwrap(), "two");
+}
+
+#[test]
+fn a_connection_that_closes_as_it_is_reused_costs_no_retry() {
+    for hang_up in [silence().close(), silence().reset()] {
+        let server = Server::new([answer("one"), hang_up.clone(), answer("two"), hang_up]);
+        let model = server.model(quick().retries(0));
+        assert_eq!(ask(&model, "?").unwrap(), "one");
+        assert_eq!(ask(&model, "?").unwrap(), "two");
+        // This time the new connection fails as well, and that counts.
+        assert_eq!(ask(&model, "?").unwrap_err().kind(), ErrorKind::Connection);
+        assert_eq!((server.connections(), server.requests().len()), (3, 5));
+    }
 }
 
 #[test]

@@ -3,6 +3,7 @@
 mod connections;
 mod environment;
 mod fallback;
+mod hostile;
 mod proxies;
 mod recordings;
 mod retries;
