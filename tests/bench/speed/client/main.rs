@@ -29,7 +29,7 @@ fn main() -> bespeak::Result<()> {
         memory.seed(conversation, &history)?;
     }
 
-    let turn = |conversation| {
+    let turn = |conversation| -> bespeak::Result<()> {
         if args.stream {
             let mut pieces = 0;
             let mut count = |event: Event| pieces += usize::from(matches!(event, Event::Text(_)));
@@ -38,7 +38,7 @@ fn main() -> bespeak::Result<()> {
         } else {
             assert_eq!(guide.chat(conversation, common::USER)?, common::ANSWER);
         }
-        bespeak::Result::Ok(())
+        Ok(())
     };
     warm_up.into_iter().try_for_each(turn)?;
     let meter = common::Meter::start(&args);

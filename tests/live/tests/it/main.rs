@@ -17,36 +17,35 @@ macro_rules! live {
     )*};
 }
 
-macro_rules! suite {
-    ($($module:ident: $server:ident, $format:ident;)*) => {$(
-        mod $module {
-            use crate::{Format, chat, smol, $server};
-
-            fn model() -> crate::ChatModel {
-                smol($server().with_format(Format::$format))
-            }
+/// Runs each scenario on every format. One scenario's tests run together, so that a server can
+/// reuse its work on the prompt.
+macro_rules! on_every_format {
+    ($($scenario:ident),* $(,)?) => {$(
+        mod $scenario {
+            use crate::chat::$scenario as check;
+            use crate::{Format, llama, ollama, smol};
 
             live! {
-                answers_alike_plain_and_streamed: chat::answers_alike_plain_and_streamed(model());
-                fills_a_struct: chat::fills_a_struct(model());
-                calls_a_tool_plain_and_streamed: chat::calls_a_tool_plain_and_streamed(model());
-                remembers: chat::remembers(model());
-                stops_at_the_token_limit: chat::stops_at_the_token_limit(model());
-                goes_on_after_a_cancelled_stream: chat::goes_on_after_a_cancelled_stream(model());
+                llama_chat: check(smol(llama()));
+                llama_responses: check(smol(llama().with_format(Format::OPENAI_RESPONSES)));
+                llama_anthropic: check(smol(llama().with_format(Format::ANTHROPIC)));
+                ollama_own: check(smol(ollama()));
+                ollama_chat: check(smol(ollama().with_format(Format::OPENAI_CHAT)));
+                ollama_responses: check(smol(ollama().with_format(Format::OPENAI_RESPONSES)));
+                ollama_anthropic: check(smol(ollama().with_format(Format::ANTHROPIC)));
             }
         }
     )*};
 }
 
-suite! {
-    llama_chat: llama, OPENAI_CHAT;
-    llama_responses: llama, OPENAI_RESPONSES;
-    llama_anthropic: llama, ANTHROPIC;
-    ollama_own: ollama, OLLAMA;
-    ollama_chat: ollama, OPENAI_CHAT;
-    ollama_responses: ollama, OPENAI_RESPONSES;
-    ollama_anthropic: ollama, ANTHROPIC;
-}
+on_every_format![
+    answers_alike_plain_and_streamed,
+    fills_a_struct,
+    calls_a_tool_plain_and_streamed,
+    remembers,
+    stops_at_the_token_limit,
+    goes_on_after_a_cancelled_stream,
+];
 
 live! {
     llama_refuses_too_long_a_prompt:
