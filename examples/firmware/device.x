@@ -1,0 +1,1 @@
+/* The controller uses no interrupts, so none needs a default handler. */

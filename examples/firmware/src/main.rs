@@ -1,0 +1,92 @@
+//! A greenhouse controller that takes its orders in words, with no operating system and no allocator.
+
+#![no_std]
+#![no_main]
+
+mod board;
+mod greenhouse;
+mod usage;
+
+use core::cell::RefCell;
+use core::fmt::{self, Display};
+
+use bespeak::memory::{FixedStore, Memory};
+use bespeak::{Result, Stack};
+use bespeak_embedded::{Http, Timed, Wire};
+use bespeak_providers::{ChatModel, Provider};
+use cortex_m as _; // For its critical sections, which semihosting needs.
+use cortex_m_semihosting::{debug, hprintln};
+
+use board::Uart;
+use greenhouse::{Action, Gardener, GardenerService, Greenhouse};
+
+const ORDERS: [&str; 2] = ["Open the vent to 37.5 cm.", "What is the temperature?"];
+
+fn run() -> Result<()> {
+    let http = Http::new(Wire::new(Timed::new(Uart::enable(), board::millis)));
+    let provider = Provider::llama_cpp().with_base_url("http://gateway/v1");
+    let history = FixedStore::<1024>::new();
+    let greenhouse = RefCell::new(Greenhouse {
+        celsius: 31.0,
+        vent_cm: 0.0,
+        readings: 0,
+    });
+    let gardener = GardenerService::builder(ChatModel::new(&http, provider, "smol"))
+        .tools(&greenhouse)
+        .memory(Memory::inline(&history).last_messages(12))
+        .buffer(Stack::<2048>)
+        .build_inline()?;
+
+    for order in ORDERS {
+        hprintln!("> {}", order);
+        gardener.obey("grower", order)?;
+        let report = gardener.report("grower")?;
+        let action = match report.action {
+            Action::MovedVent => "moved the vent",
+            Action::Measured => "measured",
+        };
+        hprintln!("{}: {} ({})", action, hundredths(report.value), report.note);
+
+        // Between turns, the state that the tools change is the main loop's.
+        let mut greenhouse = greenhouse.borrow_mut();
+        greenhouse.celsius -= greenhouse.vent_cm / 10.0;
+        let (vent, readings) = (hundredths(greenhouse.vent_cm), greenhouse.readings);
+        hprintln!(
+            "vent {}, {} readings, stack {}",
+            vent,
+            readings,
+            usage::stack()
+        );
+    }
+    Ok(())
+}
+
+/// `Display` for `f32` would take 12 KB of flash.
+fn hundredths(value: f32) -> impl Display {
+    let sign = if value < 0.0 { "-" } else { "" };
+    let scaled = (value.abs() * 100.0 + 0.5) as u32;
+    fmt::from_fn(move |f| write!(f, "{sign}{}.{:02}", scaled / 100, scaled % 100))
+}
+
+#[cortex_m_rt::entry]
+fn main() -> ! {
+    let result = run();
+    if let Err(error) = &result {
+        hprintln!("error: {}", error);
+    }
+    let ram = usage::statics() + usage::stack();
+    hprintln!("flash_bytes={} ram_bytes={}", usage::flash(), ram);
+    exit(result.map_err(drop))
+}
+
+#[panic_handler]
+fn panic(_: &core::panic::PanicInfo<'_>) -> ! {
+    hprintln!("panic");
+    exit(Err(()))
+}
+
+fn exit(status: debug::ExitStatus) -> ! {
+    loop {
+        debug::exit(status);
+    }
+}
