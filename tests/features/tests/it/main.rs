@@ -1,0 +1,6 @@
+//! Core with its optional features.
+
+mod samples;
+mod schemas;
+mod spans;
+mod types;

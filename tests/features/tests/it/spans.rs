@@ -1,0 +1,86 @@
+use std::fmt::{Debug, Write};
+use std::sync::{Arc, Mutex};
+
+use bespeak::model::Usage;
+use bespeak::testing::{ScriptedModel, ScriptedReply};
+use bespeak::{ErrorKind, Result, service, tool};
+use insta::assert_snapshot;
+use tracing::field::Field;
+use tracing::span::{Attributes, Id, Record};
+use tracing::{Event, Metadata, Subscriber};
+
+#[service]
+trait Agent {
+    #[parameters(max_tokens = 9)]
+    fn ask(&self, message: &str) -> Result<String>;
+}
+
+#[tool]
+fn echo(text: &str) -> &str {
+    text
+}
+
+/// Writes each span on a line, indented by its depth.
+#[derive(Default)]
+struct Outline {
+    lines: Mutex<Vec<String>>,
+    depth: Mutex<usize>,
+}
+
+impl Subscriber for Outline {
+    fn enabled(&self, _: &Metadata<'_>) -> bool {
+        true
+    }
+
+    fn new_span(&self, span: &Attributes<'_>) -> Id {
+        let mut lines = self.lines.lock().unwrap();
+        lines.push("  ".repeat(*self.depth.lock().unwrap()) + span.metadata().name());
+        let id = Id::from_u64(lines.len() as u64);
+        drop(lines);
+        self.record(&id, &Record::new(span.values()));
+        id
+    }
+
+    fn record(&self, span: &Id, values: &Record<'_>) {
+        let line = &mut self.lines.lock().unwrap()[span.into_u64() as usize - 1];
+        values.record(&mut |field: &Field, value: &dyn Debug| write!(line, " {field}={value:?}").unwrap());
+    }
+
+    fn enter(&self, _: &Id) {
+        *self.depth.lock().unwrap() += 1;
+    }
+
+    fn exit(&self, _: &Id) {
+        *self.depth.lock().unwrap() -= 1;
+    }
+
+    fn record_follows_from(&self, _: &Id, _: &Id) {}
+
+    fn event(&self, _: &Event<'_>) {}
+}
+
+fn trace(with_content: bool) -> String {
+    let model = ScriptedModel::new([
+        ScriptedReply::call("echo", "{text: secret}").with_usage(Usage::new(5, 1)),
+        ScriptedReply::text("secret").with_usage(Usage::new(7, 2)),
+        ScriptedReply::error(ErrorKind::RateLimit, "secret"),
+    ]);
+    let builder = AgentService::builder(model).tools(EchoTool);
+    let agent = if with_content { builder.trace_content() } else { builder }.build().unwrap();
+    let outline = Arc::new(Outline::default());
+    tracing::subscriber::with_default(Arc::clone(&outline), || {
+        agent.ask("secret").unwrap();
+        agent.ask("secret").unwrap_err();
+    });
+    outline.lines.lock().unwrap().join("\n")
+}
+
+#[test]
+fn spans_follow_the_conventions_and_hold_content_only_on_request() {
+    assert_snapshot!(trace(false));
+    assert!(!trace(false).contains("secret"));
+    let with_content = trace(true);
+    for field in ["input.messages", "output.messages", "tool.call.arguments", "tool.call.result"] {
+        assert!(with_content.contains(&format!("gen_ai.{field}=")), "{with_content}");
+    }
+}
