@@ -1,90 +1,9 @@
-//! What several targets share: a type of every shape, and the rules of a valid conversation.
+//! What several targets share.
 
-use std::collections::{BTreeMap, BTreeSet};
+mod history;
+mod pieces;
+mod shapes;
 
-use bespeak::Describe;
-use bespeak::message::{Message, Role};
-use serde::{Deserialize, Serialize};
-use serde_json::Value;
-
-#[derive(Debug, Deserialize, Serialize, Describe, PartialEq)]
-pub struct Everything {
-    pub a: Option<i64>,
-    pub b: Option<String>,
-    pub c: Option<Vec<f64>>,
-    pub d: Option<Box<Everything>>,
-    pub e: Option<Shape>,
-    pub f: Option<BTreeMap<u8, bool>>,
-    pub g: Option<(char, f32)>,
-    pub h: Option<BTreeSet<Mood>>,
-    pub i: Option<Tagged>,
-    pub j: Option<heapless::String<4>>,
-}
-
-#[derive(Debug, Deserialize, Serialize, Describe, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Mood {
-    Happy,
-    Sad,
-}
-
-#[derive(Debug, Deserialize, Serialize, Describe, PartialEq)]
-pub enum Shape {
-    Dot,
-    Circle(u8),
-    Pair(Box<Shape>, Box<Shape>),
-}
-
-#[derive(Debug, Deserialize, Serialize, Describe, PartialEq)]
-#[serde(tag = "t")]
-pub enum Tagged {
-    X { n: Option<Box<Tagged>> },
-    Y { n: u8 },
-}
-
-/// Whether `written` has the shape of `read`, which serde made of it: no unknown keys, no array for a
-/// struct, and not so deep that a limit applies. Only then must we agree with serde_json.
-pub fn has_shape(written: &Value, read: &Value, depth: usize) -> bool {
-    let Some(depth) = depth.checked_sub(1) else {
-        return false;
-    };
-    match (written, read) {
-        (Value::Object(written), Value::Object(read)) => {
-            let is_kept = |(key, value)| {
-                read.get(key)
-                    .is_some_and(|read| has_shape(value, read, depth))
-            };
-            written.iter().all(is_kept)
-        }
-        (Value::Array(written), Value::Array(read)) => {
-            let mut pairs = written.iter().zip(read);
-            written.len() == read.len()
-                && pairs.all(|(written, read)| has_shape(written, read, depth))
-        }
-        _ => std::mem::discriminant(written) == std::mem::discriminant(read),
-    }
-}
-
-/// Panics unless a provider would accept `messages`.
-pub fn assert_valid(messages: &[Message]) {
-    let has_system = messages
-        .first()
-        .is_some_and(|first| first.role() == Role::System);
-    let messages = &messages[usize::from(has_system)..];
-    assert!(
-        messages
-            .first()
-            .is_none_or(|first| first.role() == Role::User)
-    );
-    let mut unanswered = Vec::new();
-    for message in messages {
-        assert_ne!(message.role(), Role::System);
-        match message.tool_result() {
-            Some(result) => assert_eq!(unanswered.remove(0), result.id()),
-            None => {
-                assert!(unanswered.is_empty());
-                unanswered.extend(message.tool_calls().map(|call| call.id()));
-            }
-        }
-    }
-    assert!(unanswered.is_empty());
-}
+pub use history::assert_valid;
+pub use pieces::Pieces;
+pub use shapes::{Everything, Mood, Shape, Tagged, has_shape};

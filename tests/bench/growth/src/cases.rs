@@ -17,28 +17,74 @@ type Sized = fn(usize) -> Work;
 pub(crate) const AWKWARD: [(&str, Sized); 18] = [
     ("all `{`", |size| read::<Fields>("Here ", "{", "", size)),
     ("all `[`", |size| read::<Value>("", "[", "", size)),
-    ("unclosed brackets in prose", |size| read::<Vec<u8>>("See ", "[a ", "", size)),
-    ("unclosed comments", |size| read::<Fields>("See ", "{a/*", "", size)),
-    ("all quotes", |size| read::<Fields>("{\"a\": \"x", "\"", "}", size)),
-    ("bare inner quotes", |size| read::<Fields>("{\"a\": \"", "x \"y\", ", "z\"}", size)),
-    ("code fences", |size| read::<Vec<String>>("", "```\n", "", size)),
-    ("equal rival objects", |size| read::<Fields>("", "{\"a\": \"b\"} ", "", size)),
-    ("equal rival numbers", |size| read::<u8>("", "so 7 and ", "", size)),
-    ("one endless number", |size| read::<f64>("0.", "3", "", size)),
-    ("one endless bare value", |size| read::<Fields>("{a: ", "word, ", "end}", size)),
-    ("bulleted lines", |size| read::<Vec<u8>>("", "- 1\n", "", size)),
-    ("one endless line of items", |size| read::<Vec<u8>>("", "1, ", "", size)),
+    ("unclosed brackets in prose", |size| {
+        read::<Vec<u8>>("See ", "[a ", "", size)
+    }),
+    ("unclosed comments", |size| {
+        read::<Fields>("See ", "{a/*", "", size)
+    }),
+    ("all quotes", |size| {
+        read::<Fields>("{\"a\": \"x", "\"", "}", size)
+    }),
+    ("bare inner quotes", |size| {
+        read::<Fields>("{\"a\": \"", "x \"y\", ", "z\"}", size)
+    }),
+    ("code fences", |size| {
+        read::<Vec<String>>("", "```\n", "", size)
+    }),
+    ("equal rival objects", |size| {
+        read::<Fields>("", "{\"a\": \"b\"} ", "", size)
+    }),
+    ("equal rival numbers", |size| {
+        read::<u8>("", "so 7 and ", "", size)
+    }),
+    ("one endless number", |size| {
+        read::<f64>("0.", "3", "", size)
+    }),
+    ("one endless bare value", |size| {
+        read::<Fields>("{a: ", "word, ", "end}", size)
+    }),
+    ("bulleted lines", |size| {
+        read::<Vec<u8>>("", "- 1\n", "", size)
+    }),
+    ("one endless line of items", |size| {
+        read::<Vec<u8>>("", "1, ", "", size)
+    }),
     ("a template of braces", braces),
     ("one-byte interleaved call fragments", fragments),
-    ("a plain reply in one-byte chunks", |size| wire(false, r#"{"choices":[{"message":{"content":""#, "word ", r#""},"finish_reason":"stop"}]}"#, size)),
-    ("a stream in one-byte chunks", |size| wire(true, "", "data: {\"choices\":[{\"delta\":{\"content\":\"a\"}}]}\n\n", "data: [DONE]\n\n", size)),
-    ("one endless line of a stream", |size| wire(true, ": ", "x", "", size)),
+    ("a plain reply in one-byte chunks", |size| {
+        wire(
+            false,
+            r#"{"choices":[{"message":{"content":""#,
+            "word ",
+            r#""},"finish_reason":"stop"}]}"#,
+            size,
+        )
+    }),
+    ("a stream in one-byte chunks", |size| {
+        wire(
+            true,
+            "",
+            "data: {\"choices\":[{\"delta\":{\"content\":\"a\"}}]}\n\n",
+            "data: [DONE]\n\n",
+            size,
+        )
+    }),
+    ("one endless line of a stream", |size| {
+        wire(true, ": ", "x", "", size)
+    }),
 ];
 
 pub(crate) const ENDLESS: [(&str, fn() -> Work); 4] = [
-    ("endless text", || endless(|reply| reply.text("sixteen letters."))),
-    ("endless calls", || endless(|reply| reply.start_call().map(drop))),
-    ("endless one-byte fragments", || endless(|reply| reply.text("a").and_then(|()| reply.reasoning("b")))),
+    ("endless text", || {
+        endless(|reply| reply.text("sixteen letters."))
+    }),
+    ("endless calls", || {
+        endless(|reply| reply.start_call().map(drop))
+    }),
+    ("endless one-byte fragments", || {
+        endless(|reply| reply.text("a").and_then(|()| reply.reasoning("b")))
+    }),
     ("a message of 100 MB", huge_message),
 ];
 
@@ -58,15 +104,28 @@ fn braces(size: usize) -> Work {
 
 fn send(model: &dyn Model, is_streamed: bool) -> Result<()> {
     let (messages, mut listener) = ([Message::user("Go")], |_: Event<'_>| ());
-    let chat = Chat::new(&messages).with_limits(bespeak::Limits::new().with_transcript_bytes(256 << 20));
-    if is_streamed { chat.with_stream(&mut listener) } else { chat }.send(model).map(drop)
+    let chat =
+        Chat::new(&messages).with_limits(bespeak::Limits::new().with_transcript_bytes(256 << 20));
+    if is_streamed {
+        chat.with_stream(&mut listener)
+    } else {
+        chat
+    }
+    .send(model)
+    .map(drop)
 }
 
 fn fragments(size: usize) -> Work {
     let model = model::from_fn(move |call| {
         let mut reply = call.reply();
-        let slots = (0..128).map(|_| reply.start_call()).collect::<Result<Vec<_>>>()?;
-        slots.iter().cycle().take(size).try_for_each(|slot| reply.call_arguments(*slot, "x"))
+        let slots = (0..128)
+            .map(|_| reply.start_call())
+            .collect::<Result<Vec<_>>>()?;
+        slots
+            .iter()
+            .cycle()
+            .take(size)
+            .try_for_each(|slot| reply.call_arguments(*slot, "x"))
     });
     Box::new(move || send(&model, false))
 }
@@ -104,5 +163,9 @@ fn endless(step: fn(&mut Reply<'_>) -> Result<()>) -> Work {
 
 fn huge_message() -> Work {
     let text = "x".repeat(100_000_000);
-    Box::new(move || Service::builder(model::from_fn(|_| Ok(()))).build()?.ask(Prompt::text(&text)))
+    Box::new(move || {
+        Service::builder(model::from_fn(|_| Ok(())))
+            .build()?
+            .ask(Prompt::text(&text))
+    })
 }

@@ -16,7 +16,11 @@ fn main() -> ExitCode {
         Some("soak") => soak::run(),
         _ => growth() & limits(),
     };
-    if passed { ExitCode::SUCCESS } else { ExitCode::FAILURE }
+    if passed {
+        ExitCode::SUCCESS
+    } else {
+        ExitCode::FAILURE
+    }
 }
 
 fn growth() -> bool {
@@ -41,7 +45,10 @@ fn limits() -> bool {
     let mut is_capped = true;
     for (name, prepare) in cases::ENDLESS {
         let cost = measure(&prepare());
-        println!("| {name} | {:.0} | {:.1} | {} |", cost.millis, cost.megabytes, cost.outcome);
+        println!(
+            "| {name} | {:.0} | {:.1} | {} |",
+            cost.millis, cost.megabytes, cost.outcome
+        );
         is_capped &= cost.outcome != "Ok" && cost.megabytes < 200.0;
     }
     is_capped

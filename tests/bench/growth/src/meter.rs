@@ -13,7 +13,10 @@ struct Counting;
 // SAFETY: every call is passed on to the system's allocator.
 unsafe impl GlobalAlloc for Counting {
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
-        PEAK.fetch_max(HELD.fetch_add(layout.size(), Relaxed) + layout.size(), Relaxed);
+        PEAK.fetch_max(
+            HELD.fetch_add(layout.size(), Relaxed) + layout.size(),
+            Relaxed,
+        );
         unsafe { System.alloc(layout) }
     }
 
@@ -49,5 +52,8 @@ pub(crate) fn measure(work: &dyn Fn() -> bespeak::Result<()>) -> Cost {
             outcome: result.map_or_else(|error| format!("{:?}", error.kind()), |()| "Ok".into()),
         }
     };
-    (0..3).map(once).min_by(|a, b| a.millis.total_cmp(&b.millis)).expect("three runs")
+    (0..3)
+        .map(once)
+        .min_by(|a, b| a.millis.total_cmp(&b.millis))
+        .expect("three runs")
 }

@@ -18,21 +18,28 @@ impl Sampler<'_> {
             return self.sample(self.root.pointer(&reference[1..]).unwrap(), depth);
         }
         if let Some(options) = schema["anyOf"].as_array() {
-            let way_out = options.iter().find(|option| depth > DEEP && option["type"] == "null");
+            let way_out = options
+                .iter()
+                .find(|option| depth > DEEP && option["type"] == "null");
             let option = way_out.unwrap_or_else(|| self.pick(options));
             return self.sample(option, depth);
         }
         if let Some(values) = schema["enum"].as_array() {
             return self.pick(values).clone();
         }
-        let kind = schema["type"].as_array().map_or(&schema["type"], |kinds| self.pick(kinds));
+        let kind = schema["type"]
+            .as_array()
+            .map_or(&schema["type"], |kinds| self.pick(kinds));
         match kind.as_str() {
-            None => self.pick(&[json!(1.5), json!({ "a": [null, "b"] })]).clone(),
+            None => self
+                .pick(&[json!(1.5), json!({ "a": [null, "b"] })])
+                .clone(),
             Some("null") => Value::Null,
             Some("boolean") => self.rng.random_bool(0.5).into(),
             Some("integer" | "number") => {
                 let bound = |key: &str, or: i32| schema.get(key).cloned().unwrap_or(or.into());
-                self.pick(&[bound("minimum", -9), bound("maximum", i32::MAX)]).clone()
+                self.pick(&[bound("minimum", -9), bound("maximum", i32::MAX)])
+                    .clone()
             }
             Some("string") => self.string(schema).into(),
             Some("array") => self.array(schema, depth + 1),
@@ -62,7 +69,9 @@ impl Sampler<'_> {
             _ if !pattern.is_empty() => "-9007199254740993",
             _ => {
                 let len = self.len(schema, "Length", 6);
-                return (0..len).map(|_| *self.pick(&['a', '"', '\\', ',', '}', ' ', '\n'])).collect();
+                return (0..len)
+                    .map(|_| *self.pick(&['a', '"', '\\', ',', '}', ' ', '\n']))
+                    .collect();
             }
         };
         fixed.into()
@@ -73,7 +82,9 @@ impl Sampler<'_> {
             return items.iter().map(|item| self.sample(item, depth)).collect();
         }
         let len = self.len(schema, "Items", if depth > DEEP { 0 } else { 2 });
-        let mut items: Vec<_> = (0..len).map(|_| self.sample(&schema["items"], depth)).collect();
+        let mut items: Vec<_> = (0..len)
+            .map(|_| self.sample(&schema["items"], depth))
+            .collect();
         if schema["uniqueItems"] == true {
             items.dedup();
         }
@@ -83,7 +94,10 @@ impl Sampler<'_> {
     fn object(&mut self, schema: &Value, depth: u32) -> Value {
         let mut object = Map::new();
         for (key, field) in schema["properties"].as_object().into_iter().flatten() {
-            let is_required = schema["required"].as_array().unwrap().contains(&key.as_str().into());
+            let is_required = schema["required"]
+                .as_array()
+                .unwrap()
+                .contains(&key.as_str().into());
             if is_required || self.rng.random_bool(0.5) {
                 object.insert(key.clone(), self.sample(field, depth));
             }

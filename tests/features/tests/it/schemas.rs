@@ -13,7 +13,10 @@ use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
 use crate::samples::Sampler;
-use crate::types::{Adjacent, Age, Collections, Colour, External, Flattened, Foreign, Forest, Internal, Point, Scalars, Tree, Untagged};
+use crate::types::{
+    Adjacent, Age, Collections, Colour, External, Flattened, Foreign, Forest, Internal, Point,
+    Scalars, Tree, Untagged,
+};
 
 const STRICT: Dialect = Dialect::new().with_strict(true);
 
@@ -27,7 +30,11 @@ fn validator(schema: &Value) -> impl Fn(&Value) -> Result<(), String> + use<> {
     compiler.enable_format_assertions();
     compiler.add_resource("urn:test", schema.clone()).unwrap();
     let index = compiler.compile("urn:test", &mut schemas).unwrap();
-    move |value| schemas.validate(value, index).map_err(|error| format!("{error:#}"))
+    move |value| {
+        schemas
+            .validate(value, index)
+            .map_err(|error| format!("{error:#}"))
+    }
 }
 
 /// Values that follow the schema are valid, deserialise, and read as serde_json reads them.
@@ -35,7 +42,8 @@ fn check<T: DeserializeOwned + Describe + Debug + 'static>(wrapper: Option<&str>
     for dialect in [Dialect::new(), STRICT] {
         let schema = json_schema::<T>(dialect);
         let validate = validator(&schema);
-        let sample = Just(()).prop_perturb(|(), rng| Sampler { root: &schema, rng }.sample(&schema, 0));
+        let sample =
+            Just(()).prop_perturb(|(), rng| Sampler { root: &schema, rng }.sample(&schema, 0));
         let config = Config {
             cases: 60,
             rng_seed: RngSeed::Fixed(7),
@@ -116,14 +124,22 @@ fn instructions() {
         SchemaRef::of::<heapless::Vec<Colour, 2>>(),
         SchemaRef::of::<BTreeMap<String, f64>>(),
     ];
-    assert_snapshot!(schemas.map(|schema| schema.instruction().to_string()).join("\n"));
+    assert_snapshot!(
+        schemas
+            .map(|schema| schema.instruction().to_string())
+            .join("\n")
+    );
 }
 
 #[test]
 fn the_strict_form_and_what_a_provider_cannot_take() {
     let picky = STRICT.without(Keyword::Range).without(Keyword::Length);
     assert_snapshot!(format!("{:#}", json_schema::<Scalars>(picky)));
-    let fits = [SchemaRef::of::<Internal>(), SchemaRef::of::<Collections>(), SchemaRef::of::<Flattened>()];
+    let fits = [
+        SchemaRef::of::<Internal>(),
+        SchemaRef::of::<Collections>(),
+        SchemaRef::of::<Flattened>(),
+    ];
     assert_eq!(fits.map(SchemaRef::fits_strict), [true, false, false]);
     assert_eq!(fits.map(SchemaRef::is_recursive), [true, false, false]);
 }
@@ -135,14 +151,32 @@ fn foreign_types_are_read_as_people_write_them_and_never_clipped() {
     }
     let huge = "9".repeat(60);
     let cases = [
-        (shown::<jiff::civil::Date>("It was July 4th, 1968."), Some("1968-07-04")),
+        (
+            shown::<jiff::civil::Date>("It was July 4th, 1968."),
+            Some("1968-07-04"),
+        ),
         (shown::<chrono::NaiveTime>("5 pm"), Some("17:00:00")),
-        (shown::<jiff::Timestamp>("2020-01-12 12:00 +02:00"), Some("2020-01-12T10:00:00Z")),
+        (
+            shown::<jiff::Timestamp>("2020-01-12 12:00 +02:00"),
+            Some("2020-01-12T10:00:00Z"),
+        ),
         (shown::<jiff::civil::Date>("\"2020-01-12T12:00:00\""), None),
-        (shown::<uuid::Uuid>("Use 67E55044-10B1-426F-9247-BB680E5FE0C8."), Some("67e55044-10b1-426f-9247-bb680e5fe0c8")),
-        (shown::<rust_decimal::Decimal>("1234567890123456.789010"), Some("1234567890123456.789010")),
-        (shown::<rust_decimal::Decimal>("It costs $1,200.5"), Some("1200.5")),
-        (shown::<rust_decimal::Decimal>("\"0.12345678901234567890123456789\""), None),
+        (
+            shown::<uuid::Uuid>("Use 67E55044-10B1-426F-9247-BB680E5FE0C8."),
+            Some("67e55044-10b1-426f-9247-bb680e5fe0c8"),
+        ),
+        (
+            shown::<rust_decimal::Decimal>("1234567890123456.789010"),
+            Some("1234567890123456.789010"),
+        ),
+        (
+            shown::<rust_decimal::Decimal>("It costs $1,200.5"),
+            Some("1200.5"),
+        ),
+        (
+            shown::<rust_decimal::Decimal>("\"0.12345678901234567890123456789\""),
+            None,
+        ),
         (shown::<dashu_int::IBig>(&huge), Some(&*huge)),
         (shown::<dashu_int::UBig>("-1"), None),
         (shown::<dashu_int::IBig>("1e999999"), None),

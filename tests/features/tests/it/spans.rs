@@ -43,7 +43,9 @@ impl Subscriber for Outline {
 
     fn record(&self, span: &Id, values: &Record<'_>) {
         let line = &mut self.lines.lock().unwrap()[span.into_u64() as usize - 1];
-        values.record(&mut |field: &Field, value: &dyn Debug| write!(line, " {field}={value:?}").unwrap());
+        values.record(&mut |field: &Field, value: &dyn Debug| {
+            write!(line, " {field}={value:?}").unwrap()
+        });
     }
 
     fn enter(&self, _: &Id) {
@@ -66,7 +68,13 @@ fn trace(with_content: bool) -> String {
         ScriptedReply::error(ErrorKind::RateLimit, "secret"),
     ]);
     let builder = AgentService::builder(model).tools(EchoTool);
-    let agent = if with_content { builder.trace_content() } else { builder }.build().unwrap();
+    let agent = if with_content {
+        builder.trace_content()
+    } else {
+        builder
+    }
+    .build()
+    .unwrap();
     let outline = Arc::new(Outline::default());
     tracing::subscriber::with_default(Arc::clone(&outline), || {
         agent.ask("secret").unwrap();
@@ -80,7 +88,15 @@ fn spans_follow_the_conventions_and_hold_content_only_on_request() {
     assert_snapshot!(trace(false));
     assert!(!trace(false).contains("secret"));
     let with_content = trace(true);
-    for field in ["input.messages", "output.messages", "tool.call.arguments", "tool.call.result"] {
-        assert!(with_content.contains(&format!("gen_ai.{field}=")), "{with_content}");
+    for field in [
+        "input.messages",
+        "output.messages",
+        "tool.call.arguments",
+        "tool.call.result",
+    ] {
+        assert!(
+            with_content.contains(&format!("gen_ai.{field}=")),
+            "{with_content}"
+        );
     }
 }
