@@ -70,9 +70,9 @@ impl Settings {
 /// Sets up a [`Knowledge`].
 #[must_use]
 #[derive(Debug)]
-pub struct Builder(Settings);
+pub struct KnowledgeBuilder(Settings);
 
-impl Builder {
+impl KnowledgeBuilder {
     pub(crate) fn new(index: Box<dyn Index>) -> Self {
         Self(Settings {
             index,

@@ -11,7 +11,7 @@ use bespeak::{Error, ErrorKind, Result};
 use crate::builder::Settings;
 use crate::document::Body;
 use crate::index::{Entry, Fingerprint};
-use crate::{Builder, Document, Index, Key, invalid};
+use crate::{Document, Index, Key, KnowledgeBuilder, invalid};
 
 /// How many passages go to the embedder between two reports of progress.
 const BATCH: usize = 32;
@@ -23,8 +23,8 @@ pub struct Knowledge(pub(crate) Arc<Settings>);
 
 impl Knowledge {
     /// Starts to set up a knowledge base that keeps its passages in `index`.
-    pub fn builder(index: impl Index + 'static) -> Builder {
-        Builder::new(Box::new(index))
+    pub fn builder(index: impl Index + 'static) -> KnowledgeBuilder {
+        KnowledgeBuilder::new(Box::new(index))
     }
 
     /// Adds a document in place of any with the same tenant and id. The old one is found until the

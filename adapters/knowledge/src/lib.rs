@@ -23,8 +23,8 @@
 #![forbid(unsafe_code)]
 #![cfg_attr(docsrs, feature(doc_cfg))]
 
-pub mod contract;
 pub mod index;
+pub mod testing;
 
 mod builder;
 mod document;
@@ -37,7 +37,7 @@ mod search;
 use std::fmt::Display;
 
 use bespeak::{Error, ErrorKind};
-pub use builder::Builder;
+pub use builder::KnowledgeBuilder;
 pub use document::Document;
 pub use filter::{Filter, Metadata};
 pub use index::{Hit, Index, Key, MemoryIndex, Method};

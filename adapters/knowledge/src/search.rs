@@ -19,7 +19,7 @@ const FUSION_DEPTH: usize = 50;
 impl Knowledge {
     /// The best passages for `question` among the documents that `filter` admits, best first.
     ///
-    /// The builder's [`filter`](crate::Builder::filter) plays no part: it is for service calls.
+    /// The builder's [`filter`](crate::KnowledgeBuilder::filter) plays no part: it is for service calls.
     pub fn search(&self, question: &str, filter: &Filter) -> Result<Vec<Hit>> {
         filter
             .check()

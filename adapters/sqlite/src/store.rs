@@ -48,7 +48,7 @@ impl SqliteStore {
 
     /// How long to wait while another connection writes to the file. The default is 30 seconds.
     #[must_use]
-    pub fn timeout(mut self, timeout: Duration) -> Self {
+    pub fn with_timeout(mut self, timeout: Duration) -> Self {
         self.database.set_timeout(timeout);
         self
     }

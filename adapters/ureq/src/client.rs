@@ -32,29 +32,29 @@ impl Client {
     /// Like [`model`](crate::model), through this client.
     pub fn model(&self, name: &str) -> Result<ChatModel> {
         let (provider, model) = split(name)?;
-        self.chat(self.configured(provider)?, model)
+        self.model_of(self.configured(provider)?, model)
     }
 
     /// Like [`embedder`](crate::embedder), through this client.
     pub fn embedder(&self, name: &str) -> Result<EmbeddingModel> {
         let (provider, model) = split(name)?;
-        self.embeddings(self.configured(provider)?, model)
+        self.embedder_of(self.configured(provider)?, model)
     }
 
     /// A chat model of `provider`, which is taken as it is. See [`from_env`] for its key.
-    pub fn chat(&self, provider: Provider, model: &str) -> Result<ChatModel> {
+    pub fn model_of(&self, provider: Provider, model: &str) -> Result<ChatModel> {
         let provider = self.checked(provider)?;
         Ok(ChatModel::new(self.clone(), provider, named(model)?))
     }
 
     /// An embedding model of `provider`, which is taken as it is.
-    pub fn embeddings(&self, provider: Provider, model: &str) -> Result<EmbeddingModel> {
+    pub fn embedder_of(&self, provider: Provider, model: &str) -> Result<EmbeddingModel> {
         let provider = self.checked(provider)?;
         Ok(EmbeddingModel::new(self.clone(), provider, named(model)?))
     }
 
     /// The moderation model of `provider`, which is taken as it is.
-    pub fn moderation(&self, provider: Provider) -> Result<ModerationModel> {
+    pub fn moderator_of(&self, provider: Provider) -> Result<ModerationModel> {
         Ok(ModerationModel::new(self.clone(), self.checked(provider)?))
     }
 

@@ -12,7 +12,7 @@ use crate::{Provider, config_error};
 /// use bespeak_ureq::{Client, Provider, from_env};
 ///
 /// let qwen = from_env(Provider::dashscope())?.with_body_field("enable_thinking", "false");
-/// let model = Client::new().chat(qwen, "qwen-plus")?;
+/// let model = Client::new().model_of(qwen, "qwen-plus")?;
 /// # Ok::<(), bespeak::Error>(())
 /// ```
 pub fn from_env(mut provider: Provider) -> Result<Provider> {

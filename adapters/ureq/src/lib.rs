@@ -20,7 +20,7 @@
 //! let client = Client::builder().timeout(Duration::from_secs(30)).retries(1).build()?;
 //! let model = Fallback::new(
 //!     client.model("openai:gpt-4o-mini")?,
-//!     client.chat(Provider::ollama(), "llama3.2")?,
+//!     client.model_of(Provider::ollama(), "llama3.2")?,
 //! );
 //! # Ok::<(), bespeak::Error>(())
 //! ```

@@ -32,7 +32,7 @@ pub fn openai_responses(model: &str) -> Result<ChatModel> {
 /// # Ok::<(), bespeak::Error>(())
 /// ```
 pub fn openai_compatible(url: &str, model: &str) -> Result<ChatModel> {
-    Client::new().chat(Provider::openai_compatible(url.to_owned()), model)
+    Client::new().model_of(Provider::openai_compatible(url.to_owned()), model)
 }
 
 /// An Anthropic model. It reads `ANTHROPIC_API_KEY` and `ANTHROPIC_BASE_URL`.
@@ -62,7 +62,7 @@ pub fn openai_embedder(model: &str) -> Result<EmbeddingModel> {
 
 /// An embedding model on any server that speaks OpenAI's format. It reads no variable.
 pub fn openai_compatible_embedder(url: &str, model: &str) -> Result<EmbeddingModel> {
-    Client::new().embeddings(Provider::openai_compatible(url.to_owned()), model)
+    Client::new().embedder_of(Provider::openai_compatible(url.to_owned()), model)
 }
 
 /// A Gemini embedding model. It reads the same variables as [`gemini`].
@@ -78,15 +78,15 @@ pub fn ollama_embedder(model: &str) -> Result<EmbeddingModel> {
 /// OpenAI's moderation model. It reads the same variables as [`openai`].
 pub fn openai_moderation() -> Result<ModerationModel> {
     let client = Client::new();
-    client.moderation(client.configured(Provider::openai())?)
+    client.moderator_of(client.configured(Provider::openai())?)
 }
 
 fn chat(preset: Provider, model: &str) -> Result<ChatModel> {
     let client = Client::new();
-    client.chat(client.configured(preset)?, model)
+    client.model_of(client.configured(preset)?, model)
 }
 
 fn embeddings(preset: Provider, model: &str) -> Result<EmbeddingModel> {
     let client = Client::new();
-    client.embeddings(client.configured(preset)?, model)
+    client.embedder_of(client.configured(preset)?, model)
 }

@@ -1,5 +1,5 @@
 //! Where passages are kept and found. Implement [`Index`] to use another database, and test it
-//! with [`contract::check`](crate::contract::check).
+//! with [`testing::check_index`](crate::testing::check_index).
 //!
 //! The knowledge base does the rest: it splits, embeds, applies minimum scores and fuses rankings.
 //! No text that it hands to an index holds a NUL, and every vector has length 1.

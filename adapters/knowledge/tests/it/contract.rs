@@ -1,13 +1,13 @@
 use bespeak::Result;
 use bespeak_knowledge::index::{Entry, Lookup};
-use bespeak_knowledge::{Hit, Index, Key, MemoryIndex, Method, contract};
+use bespeak_knowledge::{Hit, Index, Key, MemoryIndex, Method, testing};
 use insta::assert_snapshot;
 
 use crate::errors;
 
 #[test]
 fn the_in_memory_index_keeps_it() -> Result<()> {
-    contract::check(|| Ok(MemoryIndex::new()))
+    testing::check_index(|| Ok(MemoryIndex::new()))
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -66,7 +66,7 @@ fn it_names_the_rule_that_a_faulty_index_breaks() {
         Fault::IgnoresCase,
         Fault::GivesDistances,
     ];
-    let checks = faults.map(|fault| contract::check(|| Ok(Faulty(MemoryIndex::new(), fault))));
+    let checks = faults.map(|fault| testing::check_index(|| Ok(Faulty(MemoryIndex::new(), fault))));
     assert_snapshot!(errors(checks), @r#"
     Retrieval: Vectors: the rule "any text comes back unchanged" is broken: the hit's metadata gave {} instead of {"blank": "", "it's \"50%_*\" \\ $.a[0] ?1 雨伞 🧳\r\n": "it's \"50%_*\" \\ $.a[0] ?1 雨伞 🧳\r\n"}
     Retrieval: Vectors: the rule "a document replaces its namesake" is broken: a search gave ["apple one", "apple other", "apple two"] instead of ["apple new", "apple other"]

@@ -10,9 +10,9 @@ mod splitting;
 mod tenants;
 
 use bespeak::Result;
-use bespeak_knowledge::{Builder, Document, Filter, Knowledge, MemoryIndex};
+use bespeak_knowledge::{Document, Filter, Knowledge, KnowledgeBuilder, MemoryIndex};
 
-fn by_vectors() -> Builder {
+fn by_vectors() -> KnowledgeBuilder {
     Knowledge::builder(MemoryIndex::new()).embedder(fakes::Topics("topics"))
 }
 

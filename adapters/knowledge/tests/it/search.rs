@@ -1,6 +1,6 @@
 use bespeak::Result;
 use bespeak::retrieval::{Batch, Embedder, Purpose, Query};
-use bespeak_knowledge::{Builder, Document, Filter, Knowledge, MemoryIndex, Method};
+use bespeak_knowledge::{Document, Filter, Knowledge, KnowledgeBuilder, MemoryIndex, Method};
 use insta::assert_snapshot;
 
 use crate::fakes::{Canned, Topics};
@@ -11,11 +11,11 @@ const BOTH: Canned = Canned {
     by_keywords: Some(&[("d", 7.0), ("c", 5.0), ("b", 1.0)]),
 };
 
-fn hybrid() -> Builder {
+fn hybrid() -> KnowledgeBuilder {
     Knowledge::builder(BOTH).embedder(Topics("topics"))
 }
 
-fn stocked(builder: Builder) -> Result<Knowledge> {
+fn stocked(builder: KnowledgeBuilder) -> Result<Knowledge> {
     let knowledge = builder.build()?;
     let texts = ["wallet", "umbrella and wallet", "umbrella umbrella"];
     knowledge.add(&Document::from_passages("shelf.txt", texts))?;
@@ -133,7 +133,7 @@ fn a_setting_that_cannot_work_fails_the_build() {
         by_vectors().max_passages(0),
         by_vectors().passage_tokens(10).overlap_tokens(10),
     ];
-    assert_snapshot!(errors(builders.map(Builder::build)), @r"
+    assert_snapshot!(errors(builders.map(KnowledgeBuilder::build)), @r"
     Config: searching by vectors needs an `embedder`
     Config: the index holds no vectors, so it cannot use an `embedder`
     Config: `min_score` is for a search by vectors; by keywords, use `min_keyword_score`

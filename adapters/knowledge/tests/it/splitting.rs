@@ -1,5 +1,5 @@
 use bespeak::memory::estimate_tokens;
-use bespeak_knowledge::{Builder, Document};
+use bespeak_knowledge::{Document, KnowledgeBuilder};
 use insta::assert_snapshot;
 use proptest::collection::vec;
 use proptest::prelude::*;
@@ -8,7 +8,7 @@ use proptest::test_runner::RngSeed;
 
 use crate::by_vectors;
 
-fn split(builder: Builder, document: &Document) -> Vec<String> {
+fn split(builder: KnowledgeBuilder, document: &Document) -> Vec<String> {
     let passages = builder.build().unwrap().passages(document).unwrap();
     passages.into_iter().map(String::from).collect()
 }

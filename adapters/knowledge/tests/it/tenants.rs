@@ -1,6 +1,6 @@
 use bespeak::Result;
 use bespeak::retrieval::Query;
-use bespeak_knowledge::{Builder, Filter, Key, Knowledge};
+use bespeak_knowledge::{Filter, Key, Knowledge, KnowledgeBuilder};
 use insta::assert_snapshot;
 
 use crate::fakes::Canned;
@@ -11,14 +11,14 @@ struct User {
     roles: &'static [&'static str],
 }
 
-fn guarded() -> Builder {
+fn guarded() -> KnowledgeBuilder {
     by_vectors().filter(|call| {
         let user = call.context::<User>()?;
         Ok(Filter::tenant(user.company).with_any_of("role", user.roles.iter().copied()))
     })
 }
 
-fn stocked(builder: Builder) -> Result<Knowledge> {
+fn stocked(builder: KnowledgeBuilder) -> Result<Knowledge> {
     let knowledge = builder.build()?;
     let owned = |tenant, id, role| {
         let document = note(id, &format!("{tenant} {role} key"));

@@ -11,8 +11,9 @@ pub(crate) fn ai(text: &str, calls: &[(&str, &str)]) -> Value {
     json!({"text": text, "toolExecutionRequests": calls, "type": "AI"})
 }
 
+/// The keys are in order, so that it makes no difference whether serde_json sorts them.
 pub(crate) fn result(id: &str, name: &str, text: &str) -> Value {
-    json!({"id": id, "toolName": name, "text": text, "type": "TOOL_EXECUTION_RESULT"})
+    json!({"id": id, "text": text, "toolName": name, "type": "TOOL_EXECUTION_RESULT"})
 }
 
 fn repaired(messages: &[Value]) -> String {
@@ -159,7 +160,7 @@ fn media_in_a_tool_result_is_handed_back() {
     let messages = [
         user("Draw."),
         ai("", &[("1", "draw")]),
-        json!({"id": "1", "contents": contents, "type": "TOOL_EXECUTION_RESULT"}),
+        json!({"contents": contents, "id": "1", "type": "TOOL_EXECUTION_RESULT"}),
         ai("Here.", &[]),
     ];
     assert_snapshot!(repaired(&messages), @r#"

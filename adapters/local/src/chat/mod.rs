@@ -75,7 +75,7 @@ impl LocalModel {
     /// Lowers the most tokens in a prompt and its reply together, which bounds a call's time and
     /// memory. The default, and the ceiling, is what the model was trained for.
     #[must_use]
-    pub fn with_context(mut self, tokens: usize) -> Self {
+    pub fn with_context_tokens(mut self, tokens: usize) -> Self {
         self.context = tokens.min(self.engine.context);
         self
     }

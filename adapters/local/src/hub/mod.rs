@@ -56,8 +56,8 @@ impl Hub {
         let endpoint = text("HF_ENDPOINT").unwrap_or_else(|| "https://huggingface.co".into());
         let offline = text("HF_HUB_OFFLINE").unwrap_or_default().to_lowercase();
         Self::at(endpoint, cache)
-            .token(text("HF_TOKEN").unwrap_or_default())
-            .offline(matches!(&*offline, "1" | "true" | "yes" | "on"))
+            .with_token(text("HF_TOKEN").unwrap_or_default())
+            .with_offline(matches!(&*offline, "1" | "true" | "yes" | "on"))
     }
 
     fn at(endpoint: String, cache: Option<PathBuf>) -> Self {
@@ -72,14 +72,14 @@ impl Hub {
 
     /// The access token for gated and private models. Only the endpoint itself receives it.
     #[must_use]
-    pub fn token(mut self, token: impl AsRef<str>) -> Self {
+    pub fn with_token(mut self, token: impl AsRef<str>) -> Self {
         self.token = Some(token.as_ref().trim().to_owned()).filter(|token| !token.is_empty());
         self
     }
 
     /// Whether to use the cache alone.
     #[must_use]
-    pub fn offline(mut self, offline: bool) -> Self {
+    pub fn with_offline(mut self, offline: bool) -> Self {
         self.offline = offline;
         self
     }

@@ -138,7 +138,7 @@ fn the_token_goes_to_the_hub_and_nowhere_else() {
     assert_eq!(error.kind(), ErrorKind::Auth);
     assert!(error.to_string().contains("HF_TOKEN"), "{error}");
 
-    let hub = setup.hub().token("hf_secret");
+    let hub = setup.hub().with_token("hf_secret");
     assert!(!format!("{:?}", hub.model("acme/tiny")).contains("hf_secret"));
     LocalModel::load(hub.model("acme/tiny")).unwrap();
     assert_eq!(store.weight_downloads(), [0]);
@@ -154,7 +154,7 @@ fn a_wrong_name_is_explained() {
     };
     insta::assert_snapshot!(error(setup.hub(), "acme/tinny"), @"HUB has no model acme/tinny with a config.json at revision main");
     insta::assert_snapshot!(error(setup.hub(), "acme/../tiny"), @"`acme/../tiny` is neither a folder nor a model name such as `owner/name` or `owner/name@revision`");
-    insta::assert_snapshot!(error(setup.hub().offline(true), "acme/tiny"), @"the hub is set to offline, and the cache of acme/tiny has no config.json");
+    insta::assert_snapshot!(error(setup.hub().with_offline(true), "acme/tiny"), @"the hub is set to offline, and the cache of acme/tiny has no config.json");
 }
 
 /// Runs itself in a child process, because the environment is shared by all threads.

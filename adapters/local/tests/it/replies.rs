@@ -63,7 +63,7 @@ fn every_limit_on_a_reply_is_reported_as_length() {
     for reply in [
         ask(&model, "Hi", at_most(2)),
         ask(&model.clone().with_max_tokens(2), "Hi", Parameters::new()),
-        ask(&model.with_context(prompt + 2), "Hi", at_most(9)),
+        ask(&model.with_context_tokens(prompt + 2), "Hi", at_most(9)),
     ] {
         assert_eq!(reply.message().text(), "one two ");
         assert_eq!(reply.finish_reason(), FinishReason::Length);
@@ -73,7 +73,10 @@ fn every_limit_on_a_reply_is_reported_as_length() {
 
 #[test]
 fn a_prompt_that_fills_the_context_is_an_error() {
-    let model = Tiny::random(1).load().unwrap().with_context(usize::MAX);
+    let model = Tiny::random(1)
+        .load()
+        .unwrap()
+        .with_context_tokens(usize::MAX);
     let messages = [Message::user("x".repeat(3000))];
     let error = Chat::new(&messages).send(&model).unwrap_err();
     assert_eq!(error.kind(), ErrorKind::ContextTooLong);

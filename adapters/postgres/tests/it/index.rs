@@ -1,4 +1,4 @@
-use bespeak_knowledge::{Document, Filter, Knowledge, contract};
+use bespeak_knowledge::{Document, Filter, Knowledge, testing};
 use bespeak_postgres::{Pool, PostgresIndex};
 use insta::assert_snapshot;
 use store_tests::bench::NOISE;
@@ -32,7 +32,7 @@ impl Database {
 fn keeps_the_contract() {
     let database = Database::create();
     let pool = database.pool();
-    contract::check(|| PostgresIndex::open(&pool, &unique_name())).unwrap();
+    testing::check_index(|| PostgresIndex::open(&pool, &unique_name())).unwrap();
 }
 
 #[test]
@@ -44,7 +44,7 @@ fn keeps_the_contract_with_hnsw() {
         let name = unique_name();
         PostgresIndex::open(&pool, &name).inspect(|_| database.add_hnsw(&name, 3))
     };
-    contract::check(empty).unwrap();
+    testing::check_index(empty).unwrap();
 
     // The server counts scans when a connection ends.
     drop(pool);

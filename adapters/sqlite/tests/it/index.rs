@@ -1,5 +1,5 @@
 use bespeak_knowledge::index::Method;
-use bespeak_knowledge::{Document, Filter, Knowledge, contract};
+use bespeak_knowledge::{Document, Filter, Knowledge, testing};
 use bespeak_sqlite::SqliteIndex;
 use insta::assert_snapshot;
 use store_tests::knowledge::{self, COLOURS};
@@ -36,7 +36,7 @@ fn found(knowledge: &Knowledge, question: &str) -> Vec<String> {
 #[test]
 fn keeps_the_contract() {
     let mut files = Vec::new();
-    contract::check(|| Ok(files.push_mut(File::create()).index())).unwrap();
+    testing::check_index(|| Ok(files.push_mut(File::create()).index())).unwrap();
 }
 
 #[test]

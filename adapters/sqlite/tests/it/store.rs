@@ -89,7 +89,7 @@ fn shares_a_file_with_the_application() {
 fn a_held_lock_stops_only_writers_and_only_until_the_timeout() {
     let file = File::create();
     let store = SqliteStore::open(file.path()).unwrap();
-    let memory = Memory::new(store.timeout(Duration::from_millis(20)));
+    let memory = Memory::new(store.with_timeout(Duration::from_millis(20)));
     memory.seed("ada", &exchange("one")).unwrap();
 
     let other = file.sql();
@@ -106,7 +106,7 @@ fn a_held_lock_stops_only_writers_and_only_until_the_timeout() {
 #[test]
 fn any_timeout_is_valid() {
     for timeout in [Duration::ZERO, Duration::MAX] {
-        let memory = Memory::new(File::open(":memory:").timeout(timeout));
+        let memory = Memory::new(File::open(":memory:").with_timeout(timeout));
         memory.seed("ada", &exchange("one")).unwrap();
     }
 }

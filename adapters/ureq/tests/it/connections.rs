@@ -179,7 +179,7 @@ fn mistakes_in_the_setup_fail_before_any_call() {
         bespeak_ureq::openai_compatible("http://[::1/v1", "smol").err(),
         bespeak_ureq::openai_compatible(&url, " ").err(),
         bespeak_ureq::model("gpt-4o-mini").err(),
-        Client::new().chat(Provider::groq(), "smol").err(),
+        Client::new().model_of(Provider::groq(), "smol").err(),
         quick().timeout(Duration::ZERO).build().err(),
         quick().proxy("ftp://user:password@127.0.0.1").build().err(),
     ];

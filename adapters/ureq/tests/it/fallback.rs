@@ -12,7 +12,7 @@ fn another_provider_answers_once_the_retries_are_used_up() {
     let reply = r#"{"message":{"content":"Hi"},"done":true,"done_reason":"stop"}"#;
     let second = Server::new([respond(200, &[], reply)]);
     let ollama = Provider::ollama().with_base_url(format!("http://{}", second.address));
-    let ollama = quick().build().unwrap().chat(ollama, "smol").unwrap();
+    let ollama = quick().build().unwrap().model_of(ollama, "smol").unwrap();
 
     let model = Fallback::new(first.model(quick()), ollama);
     assert_eq!(ask(&model, "Hello").unwrap(), "Hi");
@@ -30,7 +30,7 @@ fn the_key_of_an_unreachable_provider_does_not_go_to_the_next() {
     let keyless = Provider::openai_compatible(server.url());
     let model = Fallback::new(
         model_at(format!("http://{address}/v1"), quick()),
-        quick().build().unwrap().chat(keyless, "smol").unwrap(),
+        quick().build().unwrap().model_of(keyless, "smol").unwrap(),
     );
     assert_eq!(ask(&model, "?").unwrap(), "Hi");
     assert_no_key(&server.requests()[0].head);

@@ -28,7 +28,7 @@ fn quick() -> ClientBuilder {
 
 fn model_at(url: String, client: ClientBuilder) -> ChatModel {
     let provider = Provider::openai().with_base_url(url).with_key(KEY);
-    client.build().unwrap().chat(provider, "smol").unwrap()
+    client.build().unwrap().model_of(provider, "smol").unwrap()
 }
 
 fn ask(model: &dyn Model, question: &str) -> Result<String> {

@@ -20,7 +20,7 @@ fn replaying(path: &Path) -> ChatModel {
     std::mem::forget(reserved);
     let provider = Provider::openai().with_base_url(format!("http://{address}/v1"));
     let client = Client::builder().replay(path).build().unwrap();
-    client.chat(provider, "smol").unwrap()
+    client.model_of(provider, "smol").unwrap()
 }
 
 /// A server that shows every sort of line in a recording, when it is asked by [`converse`].

@@ -3,7 +3,7 @@ use bespeak::retrieval::{Purpose, embed};
 use bespeak_ureq::{Client, Provider};
 
 pub(crate) fn check(provider: Provider, refuses_long_texts: bool) {
-    let model = Client::new().embeddings(provider, "minilm").unwrap();
+    let model = Client::new().embedder_of(provider, "minilm").unwrap();
     let model = model.batch_size(2);
     let passages = ["The train is late.", "Soup needs salt.", "My dog barks."];
     let questions = ["railway delays", "cooking", "pets"];

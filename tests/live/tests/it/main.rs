@@ -55,7 +55,7 @@ live! {
     // In the other formats Ollama cuts the prompt, and has no way to be told not to.
     ollama_refuses_too_long_a_prompt: chat::refuses_too_long_a_prompt(smol(ollama()));
     ollama_names_an_unknown_model: {
-        let error = chat::ask(&Client::new().chat(ollama(), "absent").unwrap(), "Hi").unwrap_err();
+        let error = chat::ask(&Client::new().model_of(ollama(), "absent").unwrap(), "Hi").unwrap_err();
         assert_eq!((error.kind(), error.status()), (ErrorKind::BadRequest, Some(404)));
         assert!(error.to_string().contains("absent"), "{error}");
     };
@@ -88,5 +88,5 @@ fn url_in(variable: &str) -> String {
 /// Without retries, which would hide a failure.
 fn smol(provider: Provider) -> ChatModel {
     let client = Client::builder().retries(0).build().unwrap();
-    client.chat(provider, "smol").unwrap()
+    client.model_of(provider, "smol").unwrap()
 }

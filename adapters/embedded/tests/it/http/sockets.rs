@@ -87,7 +87,7 @@ fn request_bodies_are_the_same_bytes_over_ureq() {
             Provider::openai_compatible(format!("http://{address}/v1")).with_format(format);
         let desktop = bespeak_ureq::Client::builder().build().unwrap();
         let over_ureq = overhear(
-            &desktop.chat(provider.clone(), "smol").unwrap(),
+            &desktop.model_of(provider.clone(), "smol").unwrap(),
             is_streamed,
         );
 

@@ -1,9 +1,9 @@
 //! The tests that every [`Index`] must pass.
 //!
 //! ```
-//! use bespeak_knowledge::{MemoryIndex, contract};
+//! use bespeak_knowledge::{MemoryIndex, testing};
 //!
-//! contract::check(|| Ok(MemoryIndex::new()))?;
+//! testing::check_index(|| Ok(MemoryIndex::new()))?;
 //! # Ok::<(), bespeak::Error>(())
 //! ```
 
@@ -24,7 +24,7 @@ type Rule = (&'static str, fn(&Probe<'_>) -> Result<()>);
 ///
 /// `empty` is called for each rule, and must give an index that has never held anything. The one
 /// before it has been dropped by then. Vectors have three dimensions.
-pub fn check<I: Index>(mut empty: impl FnMut() -> Result<I>) -> Result<()> {
+pub fn check_index<I: Index>(mut empty: impl FnMut() -> Result<I>) -> Result<()> {
     let methods = [
         (Method::Vectors, ranking::VECTOR_RULES),
         (Method::Keywords, ranking::KEYWORD_RULES),
