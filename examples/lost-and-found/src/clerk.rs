@@ -74,7 +74,10 @@ fn worked_details() -> [(&'static str, Details); 5] {
             "Sure, it's 030 1234567.",
             details(["", "", "", "030 1234567"]),
         ),
-        ("Has my hat turned up?", details(["hat", "", "", ""])),
+        (
+            "I don't know where my green hat is.",
+            details(["hat", "green", "", ""]),
+        ),
         (
             "我在门口捡到一把黑色钥匙。",
             details(["钥匙", "黑色", "门口", ""]),
