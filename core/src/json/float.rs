@@ -182,7 +182,7 @@ fn shortest(bits: u64, format: &Format, mut space: &mut [u32], digits: &mut [u8]
     let mut sum = Big::take(&mut space, words, 0);
 
     // An estimate of the power of ten that is never too high.
-    let mut point = ((exponent + mantissa.ilog2() as i32) * 1233 >> 12) - 1;
+    let mut point = (((exponent + mantissa.ilog2() as i32) * 1233) >> 12) - 1;
     unit.scale(2, -exponent);
     unit.scale(10, point);
     for number in [&mut rest, &mut above, &mut below] {

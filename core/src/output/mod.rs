@@ -9,7 +9,8 @@ use core::ops::Range;
 
 #[cfg(feature = "alloc")]
 pub(crate) use normalize::MAX_FIELDS;
-pub(crate) use normalize::normalize;
+pub(crate) use normalize::{Loose, normalize};
+#[cfg(feature = "alloc")]
 use serde::de::DeserializeOwned;
 
 use crate::json::{ReadError, Reader};
@@ -58,6 +59,7 @@ pub fn read_as<'s, T: DeserializeOwned>(
     let limits = crate::Limits::new();
     let task = Task {
         schema: schema.into(),
+        loose: Loose::ANY,
         purpose: Purpose::Answer,
         strict: false,
         depth: limits.json_depth(),
@@ -82,6 +84,7 @@ pub(crate) fn unreadable(reason: &str, reply: &str) -> crate::Error {
 /// What is to be read, and how.
 pub(crate) struct Task<'s> {
     pub(crate) schema: SchemaRef<'s>,
+    pub(crate) loose: Loose,
     pub(crate) purpose: Purpose,
     pub(crate) strict: bool,
     pub(crate) depth: usize,

@@ -145,6 +145,12 @@ impl Schema {
         self.essence.0
     }
 
+    /// Whether it is plain text, not wrapped, and longer than a `char`.
+    pub(crate) const fn is_bare_string(&self) -> bool {
+        let is_char = matches!(self.rules, Some(Rules { max_len: 1, .. }));
+        matches!(self.kind, Kind::Text(Format::Plain)) && !is_char
+    }
+
     pub const fn is_nullable(&self) -> bool {
         self.essence.1
     }

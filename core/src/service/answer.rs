@@ -11,7 +11,8 @@ use crate::error::error;
 use crate::json::{ReadError, Reader};
 use crate::message::MessageRef;
 use crate::model::{Response, Usage};
-use crate::schema::SchemaRef;
+use crate::output::Loose;
+use crate::schema::{Schema, SchemaRef};
 use crate::{Describe, Result};
 
 /// What a service method can return: anything that is `Deserialize` and [`Describe`], a
@@ -35,7 +36,7 @@ pub trait Complete: Sized {
 }
 
 pub trait Readable: Any + Sized {
-    const SCHEMA: SchemaRef<'static>;
+    const SCHEMA: &'static Schema;
 
     fn read(reply: Reply<'_>) -> Result<Self, Unread>;
 }
@@ -49,7 +50,7 @@ pub struct Reply<'a> {
 pub struct Unread(ReadError);
 
 impl<T: DeserializeOwned + Describe + 'static> Readable for T {
-    const SCHEMA: SchemaRef<'static> = SchemaRef::of::<T>();
+    const SCHEMA: &'static Schema = <T as Describe>::SCHEMA;
 
     fn read(reply: Reply<'_>) -> Result<Self, Unread> {
         reply.reader.read().map_err(Unread)
@@ -58,7 +59,7 @@ impl<T: DeserializeOwned + Describe + 'static> Readable for T {
 
 #[cfg(feature = "alloc")]
 impl Readable for crate::message::Message {
-    const SCHEMA: SchemaRef<'static> = SchemaRef::of::<str>();
+    const SCHEMA: &'static Schema = <str as Describe>::SCHEMA;
 
     fn read(reply: Reply<'_>) -> Result<Self, Unread> {
         Ok(reply.message.into())
@@ -107,7 +108,7 @@ impl<'a> Report<'a> {
 }
 
 pub(super) trait AnySlot {
-    fn schema(&self) -> SchemaRef<'static>;
+    fn schema(&self) -> (SchemaRef<'static>, Loose);
     fn fill(&mut self, reply: Reply<'_>) -> Result<(), ReadError>;
     fn value(&self) -> &dyn Any;
     fn complete(&mut self, report: &Report<'_>);
@@ -129,8 +130,9 @@ impl<A: Answer> Slot<A> {
 }
 
 impl<A: Answer> AnySlot for Slot<A> {
-    fn schema(&self) -> SchemaRef<'static> {
-        A::Value::SCHEMA
+    fn schema(&self) -> (SchemaRef<'static>, Loose) {
+        let loose = const { Loose::of(A::Value::SCHEMA) };
+        (A::Value::SCHEMA.into(), loose)
     }
 
     fn fill(&mut self, reply: Reply<'_>) -> Result<(), ReadError> {

@@ -6,7 +6,7 @@ use serde::Serialize;
 use super::{Examples, Method, Moderation};
 use crate::memory::MemoryId;
 use crate::message::Attachments;
-use crate::output::Format;
+use crate::output::{Format, Loose};
 use crate::schema::SchemaRef;
 use crate::template::{Named, Value};
 use crate::{Listener, Parameters};
@@ -32,7 +32,7 @@ pub(super) struct Inputs<'a> {
     pub(super) context: Option<&'a dyn Any>,
     /// The method's, and then the call's.
     pub(super) parameters: [Option<&'a Parameters>; 2],
-    pub(super) schema: Option<SchemaRef<'a>>,
+    pub(super) schema: Option<(SchemaRef<'a>, Loose)>,
     pub(super) examples: Option<&'a dyn Examples>,
 }
 
@@ -112,7 +112,7 @@ impl<'a> Prompt<'a> {
         /// Overrides the service's parameters.
         with_parameters(parameters: &'a Parameters) |prompt| prompt.parameters[1] = Some(parameters);
         /// Asks for this schema, in place of that of the return type.
-        with_schema(schema: impl Into<SchemaRef<'a>>) |prompt| prompt.schema = Some(schema.into());
+        with_schema(schema: impl Into<SchemaRef<'a>>) |prompt| prompt.schema = Some((schema.into(), Loose::ANY));
         /// Sets how the return type is asked for.
         with_format(format: Format) |prompt| prompt.method.format = Some(format);
         /// Reads only what follows the format to the letter.

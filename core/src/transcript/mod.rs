@@ -32,7 +32,6 @@ pub(crate) struct Transcript<'a> {
 
 /// Where a transcript lives.
 #[derive(Debug)]
-#[expect(clippy::exhaustive_enums, reason = "not reachable by users")]
 pub enum Bytes<'a> {
     Fixed(&'a mut [u8]),
     #[cfg(feature = "alloc")]

@@ -24,7 +24,7 @@ const ORDERS: [&str; 2] = ["Open the vent to 37.5 cm.", "What is the temperature
 
 fn run() -> Result<()> {
     let http = Http::new(Wire::new(Timed::new(Uart::enable(), board::millis)));
-    let provider = Provider::llama_cpp().with_base_url("http://gateway/v1");
+    let provider = Provider::openai_basic("http://gateway/v1");
     let history = FixedStore::<1024>::new();
     let greenhouse = RefCell::new(Greenhouse {
         celsius: 31.0,

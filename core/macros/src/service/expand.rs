@@ -311,6 +311,7 @@ fn examples(private: &TokenStream, source: &syn::Expr, checked: &Checked) -> Tok
     let (writer, example, answer) = (local("writer"), local("example"), local("answer"));
     quote_spanned! {source.span()=>
         .with_examples(&#private::ExampleFn(|#writer: &mut #private::ExampleWriter<'_>| {
+            #[allow(clippy::single_element_loop)]
             for #example in #source {
                 #[allow(unused_parens)]
                 let ((#(#inputs),*), #answer): (_, #ty) = #example;

@@ -1,4 +1,7 @@
 //! Objects, maps, lists and tuples.
+//!
+//! Each level of nesting costs a frame of `value` and of one function here, so whatever does not
+//! recur is kept out of line, where its stack is paid for once.
 
 use super::token::{self, Token, Within};
 use super::words::find_member;
@@ -56,6 +59,7 @@ impl<'n, 's> Normalizer<'n, 's> {
         lexed.or_else(|problem| self.refuse(problem))
     }
 
+    #[inline(never)]
     pub(super) fn object<'t>(&mut self, text: &'t str, view: &View<'s>) -> Step<&'t str> {
         let rest_map = view.rest();
         let is_closed = view.kind == Kind::Object(true) || self.state.exact;
@@ -125,6 +129,7 @@ impl<'n, 's> Normalizer<'n, 's> {
         self.value(text, field.schema, Within::Object)
     }
 
+    #[inline(never)]
     fn check_required(&mut self, view: &View<'s>, seen: &[u8], has_unknown: bool) -> Step {
         // An object that has keys, and none of ours, is about something else.
         let is_foreign = has_unknown && seen.iter().all(|&byte| byte == 0);
@@ -146,6 +151,7 @@ impl<'n, 's> Normalizer<'n, 's> {
         }
     }
 
+    #[inline(never)]
     pub(super) fn map<'t>(
         &mut self,
         text: &'t str,
@@ -174,6 +180,14 @@ impl<'n, 's> Normalizer<'n, 's> {
         map: &View<'s>,
         start: usize,
     ) -> Step<&'t str> {
+        let schema = self.map_key(key, map, start);
+        let rest = schema.and_then(|schema| self.value(text, schema, Within::Object));
+        rest.inspect_err(|_| self.state.fault.under_key(key.body))
+    }
+
+    /// Writes an entry's key, and returns the schema of its value.
+    #[inline(never)]
+    fn map_key(&mut self, key: Token<'_>, map: &View<'s>, start: usize) -> Step<SchemaRef<'s>> {
         let (key_schema, value_schema) = match map.kind {
             Kind::Any => (SchemaRef::of::<str>(), SchemaRef::ANY),
             _ => (map.inner(0), map.inner(1)),
@@ -181,21 +195,19 @@ impl<'n, 's> Normalizer<'n, 's> {
         let key_view = key_schema.view();
         let is_text = matches!(key_view.kind, Kind::Text(_) | Kind::Choice);
         let quote = if is_text { "" } else { "\"" };
-        let mut read = || {
-            self.separate(start)?;
-            self.put(quote)?;
-            // Every key is a string in JSON, so its quotes say nothing about its type.
-            let exact = core::mem::replace(&mut self.state.exact, false);
-            let written = self.scalar(key, key_schema, &key_view);
-            self.state.exact = exact;
-            written?;
-            self.put(quote)?;
-            self.put(":")?;
-            self.value(text, value_schema, Within::Object)
-        };
-        read().inspect_err(|_| self.state.fault.under_key(key.body))
+        self.separate(start)?;
+        self.put(quote)?;
+        // Every key is a string in JSON, so its quotes say nothing about its type.
+        let exact = core::mem::replace(&mut self.state.exact, false);
+        let written = self.scalar(key, key_schema, &key_view);
+        self.state.exact = exact;
+        written?;
+        self.put(quote)?;
+        self.put(":")?;
+        Ok(value_schema)
     }
 
+    #[inline(never)]
     pub(super) fn list<'t>(
         &mut self,
         text: &'t str,
@@ -222,6 +234,7 @@ impl<'n, 's> Normalizer<'n, 's> {
     }
 
     /// Ends a list of `count` items, the first of which was written at `start`.
+    #[inline(never)]
     pub(super) fn close_list(&mut self, schema: SchemaRef<'s>, start: usize, count: usize) -> Step {
         let view = schema.view();
         // Only an allocator has sets.
@@ -270,6 +283,7 @@ impl<'n, 's> Normalizer<'n, 's> {
     }
 
     /// Whether `text` can stand for a list of one. Free text cannot: `"a, b"` may be two items.
+    #[inline(never)]
     pub(super) fn is_lone_item(&self, text: &str, list: &View<'s>) -> bool {
         let is_empty = text.starts_with('{') && after(text, 1).trim_ascii_start().starts_with('}');
         let item = list.inner(0).view().kind;

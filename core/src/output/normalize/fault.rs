@@ -15,6 +15,7 @@ pub(super) enum Problem {
     Rivals,
     Hedged,
     Echo,
+    #[cfg(any(feature = "alloc", feature = "chrono", feature = "jiff"))]
     Swappable,
     Absent,
     CutOff,
@@ -40,6 +41,7 @@ impl Problem {
             Self::Rivals => "there is more than one answer",
             Self::Hedged => "the answer is negated or uncertain",
             Self::Echo => "the instruction was repeated, not answered",
+            #[cfg(any(feature = "alloc", feature = "chrono", feature = "jiff"))]
             Self::Swappable => "the day and the month could be swapped",
             Self::Absent => "no answer was found",
             Self::CutOff => "the text is cut off",
@@ -67,10 +69,12 @@ impl<'s> Fault<'s> {
         }
     }
 
+    #[inline(never)]
     pub(super) fn under_key(&mut self, key: &str) {
         self.path = Short::of(format_args!(".{key}{}", self.path));
     }
 
+    #[inline(never)]
     pub(super) fn under_index(&mut self, index: usize) {
         self.path = Short::of(format_args!("[{index}]{}", self.path));
     }

@@ -14,6 +14,7 @@ mod calendar;
 mod containers;
 mod fault;
 mod lines;
+mod loose;
 mod number;
 mod prose;
 mod root;
@@ -25,6 +26,7 @@ mod words;
 use core::fmt;
 
 use fault::{Fault, Problem};
+pub(crate) use loose::Loose;
 pub(crate) use root::without_thinking;
 use token::Within;
 

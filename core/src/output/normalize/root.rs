@@ -60,14 +60,10 @@ impl<'s> Normalizer<'_, 's> {
             return Ok(());
         }
         let echoes = ["must answer strictly", "must put every item"];
-        match view.kind {
-            _ if echoes.iter().any(|echo| find_text(text, echo).is_some()) => {
-                self.refuse(Problem::Echo)
-            }
-            Kind::List(_) if task.purpose != Purpose::Arguments => self.lines(indented, schema),
-            _ if is_container(&view) => Err(self.stop(Problem::Absent, Some(schema))),
-            _ => self.prose(text, schema),
+        if echoes.iter().any(|echo| find_text(text, echo).is_some()) {
+            return self.refuse(Problem::Echo);
         }
+        task.loose.0(self, indented, schema)
     }
 
     /// Takes only what was asked for: valid JSON, or the bare form that the instruction describes.
@@ -77,7 +73,7 @@ impl<'s> Normalizer<'_, 's> {
         match view.kind {
             _ if is_json && text.starts_with(['{', '[']) => self.whole(text, task).map(drop),
             _ if is_bare && view.is_lines() && !text.starts_with(['{', '[', '`']) => {
-                self.lines(text, task.schema)
+                task.loose.0(self, text, task.schema)
             }
             _ if is_json || (is_bare && !is_container(view) && !text.starts_with(['{', '['])) => {
                 self.value(text, task.schema, Within::Alone).map(drop)

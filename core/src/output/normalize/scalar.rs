@@ -10,6 +10,7 @@ use crate::text::as_text;
 
 impl<'s> Normalizer<'_, 's> {
     /// A value that does not start with a bracket.
+    #[inline(never)]
     pub(super) fn leaf<'t>(
         &mut self,
         text: &'t str,

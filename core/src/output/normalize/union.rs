@@ -8,6 +8,7 @@ use crate::schema::{Field, Kind, SchemaRef, View};
 impl<'s> Normalizer<'_, 's> {
     /// The first option that fits exactly wins, as in serde. Failing that, the one that fits with the
     /// fewest unknown keys does, unless another fits as well and differs.
+    #[inline(never)]
     pub(super) fn union<'t>(
         &mut self,
         text: &'t str,

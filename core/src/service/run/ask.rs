@@ -50,6 +50,7 @@ impl Asking {
 }
 
 impl Run<'_> {
+    #[inline(never)]
     pub(super) fn ask(&mut self, tools: &Toolset<'_>, position: &Position) -> Result<()> {
         self.reserve_for_closing(None)?;
         let setup = self.setup;

@@ -15,6 +15,7 @@ const NOT_RECORDED: &str = "started, but its result was lost";
 const NOTE_SIZE: usize = 2 * HEADER + FAILURE_NOTE.len();
 
 impl Run<'_> {
+    #[inline(never)]
     pub(super) fn conclude(&mut self, result: Result<()>) -> Result<()> {
         let Err(error) = result else {
             return self.store();

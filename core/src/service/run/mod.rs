@@ -9,7 +9,8 @@
 //!             └─────────┘               not accepted: say why, and Ask again
 //! ```
 //!
-//! The next step is a function of the turn's records alone: see [`Position`].
+//! The next step is a function of the turn's records alone: see [`Position`]. Steps are kept out of
+//! line, so that they share their stack and do not add it up.
 
 mod ask;
 mod audience;
@@ -41,6 +42,7 @@ use crate::error::error;
 use crate::guard::Verdict;
 use crate::memory::{MemoryRef, SHARED};
 use crate::model::{Layout, Summary, Usage};
+use crate::output::Loose;
 use crate::schema::SchemaRef;
 use crate::template::Clock;
 use crate::transcript::record::tag;
@@ -55,6 +57,7 @@ pub(super) struct Setup<'a> {
     scope: Scope<'a>,
     clock: Clock<'a>,
     pub(super) schema: SchemaRef<'a>,
+    loose: Loose,
     /// The memory, if the call has a conversation.
     memory: Option<MemoryRef<'a>>,
     /// A call in a flow reads its conversation, and leaves the writing to the flow.
@@ -118,6 +121,7 @@ pub(super) fn call(
         None if prompt.method.shares_memory => Some(SHARED),
         own => own,
     };
+    let (schema, loose) = prompt.schema.unwrap_or(slot.schema());
     let setup = Setup {
         parts: assembly.parts,
         settings: assembly.settings,
@@ -129,7 +133,8 @@ pub(super) fn call(
             context: prompt.context,
         },
         clock: Clock::new(assembly.parts.clock()),
-        schema: prompt.schema.unwrap_or(slot.schema()),
+        schema,
+        loose,
         memory: memory_id.and_then(|_| assembly.parts.memory()),
         stores: memory_id.is_some() && flow.is_none(),
     };

@@ -59,6 +59,7 @@ impl Setup<'_> {
 
 impl<'a> Run<'a> {
     /// Renders the system and user messages, and has the latter checked.
+    #[inline(never)]
     pub(super) fn write_question(&mut self) -> Result<()> {
         let Setup {
             prompt, settings, ..
@@ -172,6 +173,7 @@ impl<'a> Run<'a> {
     }
 
     /// Chooses how to ask for the return type, and writes all that is sent but not stored.
+    #[inline(never)]
     pub(super) fn ask_for_format<'t>(&mut self, tools: Toolset<'t>) -> Result<Toolset<'t>>
     where
         'a: 't,

@@ -65,6 +65,7 @@ impl Run<'_> {
         let is_wrapped = self.asking.is_wrapped() && !is_direct;
         let task = Task {
             schema: setup.schema,
+            loose: setup.loose,
             purpose: if is_wrapped {
                 Purpose::WrappedAnswer
             } else {

@@ -9,7 +9,7 @@ use crate::error::error;
 use crate::guard::{Approval, Judgement, Verdict};
 use crate::json::Reader;
 use crate::message::ToolCall;
-use crate::output::{Purpose, Task, normalize};
+use crate::output::{Loose, Purpose, Task, normalize};
 use crate::service::parts::Kind;
 use crate::text::as_text;
 use crate::tool::{ExecutionRef, Invocation, Status, Tools, WireName};
@@ -18,6 +18,7 @@ use crate::transcript::{Full, Open, Transcript};
 use crate::{Event, Result};
 
 impl Run<'_> {
+    #[inline(never)]
     pub(super) fn call_tool(
         &mut self,
         tools: &Toolset<'_>,
@@ -113,6 +114,7 @@ impl Run<'_> {
     ) -> Result<bool, Full> {
         let task = Task {
             schema: entry.spec.parameters(),
+            loose: Loose::JSON,
             purpose: Purpose::Arguments,
             strict: self.setup.is_strict(),
             depth: self.setup.settings.limits.json_depth(),
