@@ -7,6 +7,7 @@ pub use crate::schema::node::{Kind, Member, Presence};
 pub use crate::schema::rules::Rules;
 pub use crate::service::examples::{ExampleFn, ExampleWriter};
 pub use crate::service::method::{Declaration, Method, Moderation};
+pub use crate::template::source::Template;
 pub use crate::template::value::{
     Argument, Displayed, Named, Plain, Structured, Unrendered, Value,
 };

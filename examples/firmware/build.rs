@@ -3,5 +3,7 @@ fn main() {
     println!("cargo::rustc-link-arg=-Tlink.x");
     // Merges identical functions.
     println!("cargo::rustc-link-arg=--icf=all");
+    // Merges texts that end alike.
+    println!("cargo::rustc-link-arg=-O2");
     println!("cargo::rerun-if-changed=memory.x");
 }

@@ -117,6 +117,19 @@ impl Template {
         quote!({ #(const _: &[u8] = ::core::include_bytes!(#path);)* #text })
     }
 
+    /// As a `Template`, which needs no parser at run time if it renders as its own text.
+    pub(crate) fn renderable(&self, private: &TokenStream) -> TokenStream {
+        let literals = bespeak_syntax::parse(&self.text).map(|piece| match piece {
+            Piece::Literal(text) => Some(text),
+            Piece::Variable(_) => None,
+        });
+        let expression = self.expression();
+        match literals.collect::<Option<String>>() {
+            Some(text) if text == self.text => quote!(#private::Template::literal(#expression)),
+            _ => quote!(#private::Template::new(#expression)),
+        }
+    }
+
     fn paths(&self) -> impl Iterator<Item = &str> {
         bespeak_syntax::parse(&self.text).filter_map(|piece| match piece {
             Piece::Variable(path) => Some(path),

@@ -18,6 +18,7 @@ pub type Result<T, E = Error> = core::result::Result<T, E>;
 /// What went wrong: a [`kind`](Self::kind) to match on, and a message for people.
 ///
 /// Without an allocator the message is kept inline, and ends in `…` where it was cut.
+#[repr(C)] // With the kind first, each `?` takes less code.
 pub struct Error {
     kind: ErrorKind,
     status: u16,

@@ -159,7 +159,8 @@ fn write(
     if plain {
         return Ok(());
     }
-    write!(out, "e{}", point - 1)
+    let sign = if point < 1 { "-" } else { "" };
+    write!(out, "e{sign}{}", point.abs_diff(1))
 }
 
 /// Steele and White's method: emits digits until they tell the float from its neighbours.

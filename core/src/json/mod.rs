@@ -19,9 +19,9 @@ use core::fmt::{self, Display};
 
 pub(crate) use decimal::Decimal;
 pub(crate) use read::{ReadError, Reader};
-pub(crate) use scan::{number_len, value_len};
+pub(crate) use scan::{children, entries, number_len, value_len};
 use serde::Serialize;
-pub(crate) use string::{Escape, unescape_one, write_quoted};
+pub(crate) use string::{Chars, Escape, unescape_one, write_quoted};
 pub(crate) use write::{Style, WriteError, write};
 
 /// Displays `text` as a JSON string.

@@ -6,14 +6,26 @@ use serde::de::{self, DeserializeSeed, Expected, IntoDeserializer, Unexpected, V
 
 use super::string::{plain_len, unescape_one};
 use super::{Decimal, float, number_len, value_len};
-use crate::text::{Short, after, as_text, between};
+use crate::text::{Short, after, as_text, between, contains_byte};
 use crate::transcript::copy;
 
 /// Why a value was not accepted. The model reads this, so it is the same on every tier.
 #[derive(Debug)]
+#[repr(align(4))] // So that it moves by words, which takes less code.
 pub(crate) struct ReadError(Short<79>);
 
-type Result<T> = core::result::Result<T, ReadError>;
+type Result<T, E = ReadError> = core::result::Result<T, E>;
+
+/// What should have come next. The reader's own steps fail with this, which fits in a register.
+#[derive(Clone, Copy)]
+enum Wanted {
+    Shape,
+    Number,
+    SmallerNumber,
+    String,
+    LessNesting,
+    CheckedValue,
+}
 
 pub(crate) struct Reader<'de> {
     rest: &'de str,
@@ -56,7 +68,11 @@ impl<'de> Reader<'de> {
 
     /// How much scratch space reading `json` can take.
     pub(crate) fn scratch_len(json: &[u8]) -> usize {
-        if json.contains(&b'\\') { json.len() } else { 0 }
+        if contains_byte(json, b'\\') {
+            json.len()
+        } else {
+            0
+        }
     }
 
     pub(crate) fn read<T: de::Deserialize<'de>>(mut self) -> Result<T> {
@@ -87,11 +103,11 @@ impl<'de> Reader<'de> {
     }
 
     #[inline]
-    fn expect(&mut self, byte: u8) -> Result<()> {
+    fn expect(&mut self, byte: u8) -> Result<(), Wanted> {
         if self.eat(byte) {
             return Ok(());
         }
-        Err(expected("another shape"))
+        Err(Wanted::Shape)
     }
 
     fn eat_word(&mut self, word: &str) -> bool {
@@ -101,10 +117,10 @@ impl<'de> Reader<'de> {
         rest.is_some()
     }
 
-    fn number(&mut self) -> Result<&'de str> {
+    fn number(&mut self) -> Result<&'de str, Wanted> {
         let quoted = self.at_key && self.eat(b'"');
         self.peek();
-        let len = number_len(self.rest.as_bytes()).ok_or_else(|| expected("a number"))?;
+        let len = number_len(self.rest.as_bytes()).ok_or(Wanted::Number)?;
         let number = between(self.rest, 0, len);
         self.rest = after(self.rest, len);
         if quoted {
@@ -114,7 +130,7 @@ impl<'de> Reader<'de> {
     }
 
     #[inline]
-    fn string(&mut self) -> Result<&'de str> {
+    fn string(&mut self) -> Result<&'de str, Wanted> {
         self.expect(b'"')?;
         let len = plain_len(self.rest.as_bytes());
         match self.rest.split_at_checked(len) {
@@ -122,7 +138,7 @@ impl<'de> Reader<'de> {
                 self.rest = after(rest, 1);
                 Ok(self.raw.unwrap_or(text))
             }
-            _ => self.unescape().ok_or_else(|| expected("a string")),
+            _ => self.unescape().ok_or(Wanted::String),
         }
     }
 
@@ -156,7 +172,7 @@ impl<'de> Reader<'de> {
         // In ASCII each closing bracket comes two after its opening one.
         let close = open + 2;
         self.expect(open)?;
-        self.depth = (self.depth.checked_sub(1)).ok_or_else(|| expected("less nesting"))?;
+        self.depth = (self.depth.checked_sub(1)).ok_or(Wanted::LessNesting)?;
         let value = read(Items {
             reader: self,
             close,
@@ -167,9 +183,9 @@ impl<'de> Reader<'de> {
         Ok(value)
     }
 
-    fn unless_wary(&self) -> Result<()> {
+    fn unless_wary(&self) -> Result<(), Wanted> {
         match self.wary {
-            true => Err(expected("a checked value")),
+            true => Err(Wanted::CheckedValue),
             false => Ok(()),
         }
     }
@@ -305,7 +321,7 @@ struct Items<'a, 'de> {
 
 impl Items<'_, '_> {
     #[inline]
-    fn has_next(&mut self) -> Result<bool> {
+    fn has_next(&mut self) -> Result<bool, Wanted> {
         if self.reader.peek() == Some(self.close) {
             return Ok(false);
         }
@@ -381,14 +397,29 @@ impl<'de> de::VariantAccess<'de> for &mut Reader<'de> {
     }
 }
 
-fn finite<T>(number: Option<T>) -> Result<T> {
-    number.ok_or_else(|| expected("a smaller number"))
+fn finite<T>(number: Option<T>) -> Result<T, Wanted> {
+    number.ok_or(Wanted::SmallerNumber)
 }
 
 #[cold]
 #[inline(never)]
 fn expected(what: &str) -> ReadError {
     ReadError::new(format_args!("expected {what}"))
+}
+
+impl From<Wanted> for ReadError {
+    #[cold]
+    #[inline(never)]
+    fn from(wanted: Wanted) -> Self {
+        expected(match wanted {
+            Wanted::Shape => "another shape",
+            Wanted::Number => "a number",
+            Wanted::SmallerNumber => "a smaller number",
+            Wanted::String => "a string",
+            Wanted::LessNesting => "less nesting",
+            Wanted::CheckedValue => "a checked value",
+        })
+    }
 }
 
 impl ReadError {
@@ -410,6 +441,12 @@ impl de::Error for ReadError {
 
     fn invalid_value(unexpected: Unexpected<'_>, wanted: &dyn Expected) -> Self {
         Self::invalid_type(unexpected, wanted)
+    }
+
+    // A fixed string displays its capacity as a `u64`, which would link 64-bit division.
+    #[inline]
+    fn invalid_length(_: usize, _: &dyn Expected) -> Self {
+        expected("another length")
     }
 
     fn unknown_variant(_: &str, _: &'static [&'static str]) -> Self {

@@ -1,11 +1,37 @@
 //! Finding where strict JSON ends, without reading it into anything.
 
 use super::string::{plain_len, unescape_one};
+use crate::text::{after, between};
 
 /// The length of the valid JSON value that `text` starts with, if it nests at most `depth` deep.
 pub(crate) fn value_len(text: &str, depth: usize) -> Option<usize> {
     let rest = skip_value(text.as_bytes(), depth)?;
     Some(text.len() - rest.len())
+}
+
+/// What stands in the brackets of the valid `json`: items, or keys and values in turn.
+pub(crate) fn children(json: &str) -> Children<'_> {
+    Children(json)
+}
+
+/// The keys, with their quotes, and the values of the valid `json`, if it is an object.
+pub(crate) fn entries(json: &str) -> impl Iterator<Item = (&str, &str)> {
+    let mut children = children(if json.starts_with('{') { json } else { "" });
+    core::iter::from_fn(move || Some((children.next()?, children.next()?)))
+}
+
+/// Its text starts at the bracket, comma or colon before the next value.
+pub(crate) struct Children<'a>(&'a str);
+
+impl<'a> Iterator for Children<'a> {
+    type Item = &'a str;
+
+    fn next(&mut self) -> Option<&'a str> {
+        let text = after(self.0.trim_ascii_start(), 1).trim_ascii_start();
+        let len = value_len(text, usize::MAX)?;
+        self.0 = after(text, len);
+        Some(between(text, 0, len))
+    }
 }
 
 /// The length of the valid JSON number that `bytes` starts with.

@@ -43,7 +43,7 @@ impl<const N: usize> Default for FixedStore<N> {
 impl<const N: usize> Store for FixedStore<N> {
     fn load(&self, load: &mut Load<'_>) -> Result<()> {
         for (id, turn) in open(&self.0)?.entries() {
-            if id == load.conversation().as_bytes() && !load.push(turn)? {
+            if id == load.conversation().as_bytes() && !load.push_trusted(turn)? {
                 break;
             }
         }

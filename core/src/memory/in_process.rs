@@ -156,7 +156,7 @@ impl Conversation {
 impl Store for InProcessStore {
     fn load(&self, load: &mut Load<'_>) -> Result<()> {
         for (_, turn) in self.lock().newest_first(load.conversation()) {
-            if !load.push(turn)? {
+            if !load.push_trusted(turn)? {
                 break;
             }
         }

@@ -42,6 +42,7 @@ pub use turn::Turn;
 pub use window::{Window, estimate_tokens};
 
 use crate::Result;
+use crate::message::MessageRef;
 use crate::transcript::Transcript;
 
 /// The id of the one conversation that `#[memory]` methods share. It is refused as a
@@ -63,10 +64,27 @@ pub struct Memory<S = AnyStore> {
 #[derive(Clone, Default)]
 pub(crate) struct Policy {
     window: Window,
+    /// Set with a window that may count tokens, so that other programs do not link the counting.
+    weigh: Option<fn(&Policy, MessageRef<'_>) -> usize>,
     #[cfg(feature = "std")]
     window_for: Option<Callback<Window>>,
     #[cfg(feature = "std")]
     count_tokens: Option<Callback<usize>>,
+}
+
+impl Policy {
+    fn set_window(&mut self, window: Window) {
+        self.window = window;
+        self.weigh = Some(Self::tokens);
+    }
+
+    fn tokens(&self, message: MessageRef<'_>) -> usize {
+        #[cfg(feature = "std")]
+        if let Some(count) = self.count_tokens.as_deref() {
+            return window::weigh(message, count);
+        }
+        window::weigh(message, &estimate_tokens)
+    }
 }
 
 #[cfg(feature = "std")]
@@ -116,7 +134,7 @@ impl<S: Store> Memory<S> {
     /// [`estimate_tokens`] unless there is a `token_counter`.
     #[must_use]
     pub fn last_tokens(mut self, count: usize) -> Self {
-        self.policy.window = Window::Tokens(count);
+        self.policy.set_window(Window::Tokens(count));
         self
     }
 
@@ -133,6 +151,7 @@ impl<S: Store> Memory<S> {
     #[must_use]
     pub fn window_for(mut self, choose: impl Fn(&str) -> Window + Send + Sync + 'static) -> Self {
         self.policy.window_for = Some(Arc::new(choose));
+        self.policy.weigh = Some(Policy::tokens);
         self
     }
 
@@ -165,23 +184,39 @@ impl<S> fmt::Debug for Memory<S> {
 /// A [`Memory`] without its type.
 #[derive(Clone, Copy)]
 pub(crate) struct MemoryRef<'a> {
-    pub(crate) store: &'a dyn Store,
+    pub(crate) store: &'a dyn Turns,
     policy: &'a Policy,
+}
+
+/// All that a service needs of a [`Store`], so that the rest of it is linked only where it is called.
+pub(crate) trait Turns {
+    fn load_turns(&self, load: &mut Load<'_>) -> Result<()>;
+    fn append_turn(&self, turn: &Turn<'_>) -> Result<()>;
+}
+
+impl<S: Store> Turns for S {
+    fn load_turns(&self, load: &mut Load<'_>) -> Result<()> {
+        self.load(load)
+    }
+
+    fn append_turn(&self, turn: &Turn<'_>) -> Result<()> {
+        self.append(turn)
+    }
 }
 
 impl MemoryRef<'_> {
     /// Loads the conversation's window as the history of `transcript`.
     pub(crate) fn load(self, conversation: &str, transcript: Transcript<'_>) -> Result<()> {
         let window = self.policy.window;
-        let count: &dyn Fn(&str) -> usize = &estimate_tokens;
         #[cfg(feature = "std")]
         let window =
             (self.policy.window_for.as_ref()).map_or(window, |choose| choose(conversation));
-        #[cfg(feature = "std")]
-        let count = (self.policy.count_tokens.as_deref()).map_or(count, |own| own);
-        let meter = window::Meter::new(window, count);
+        let weigh = |message: MessageRef<'_>| {
+            (self.policy.weigh).map_or(0, |weigh| weigh(self.policy, message))
+        };
+        let meter = window::Meter::new(window, &weigh);
         self.store
-            .load(&mut Load::new(conversation, transcript, meter))
+            .load_turns(&mut Load::new(conversation, transcript, meter))
     }
 }
 

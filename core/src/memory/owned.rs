@@ -52,7 +52,7 @@ impl<S: Store> Memory<S> {
 
     pub(crate) fn read_window(&self, conversation: &str, window: Window) -> Result<Vec<Message>> {
         let mut memory = Memory::inline(&self.store);
-        memory.policy.window = window;
+        memory.policy.set_window(window);
         read(memory.erased(), conversation)
     }
 

@@ -90,6 +90,23 @@ impl<'a> Load<'a> {
         len: usize,
         fill: &mut dyn FnMut(&mut [u8]) -> Result<()>,
     ) -> Result<bool> {
+        let conversation = self.conversation;
+        self.admit(len, &mut |room| {
+            fill(room)?;
+            Turn::decode(conversation, room).map(drop)
+        })
+    }
+
+    /// Like [`push`](Self::push), for bytes that were taken from a [`Turn`] and have not left the
+    /// process since, and so need no second check.
+    pub(super) fn push_trusted(&mut self, encoded: &[u8]) -> Result<bool> {
+        self.admit(encoded.len(), &mut |room| {
+            copy(room, encoded);
+            Ok(())
+        })
+    }
+
+    fn admit(&mut self, len: usize, fill: &mut dyn FnMut(&mut [u8]) -> Result<()>) -> Result<bool> {
         // After a turn that was left out, an older one would leave a hole.
         if core::mem::replace(&mut self.is_full, true) {
             return Ok(false);
@@ -97,7 +114,7 @@ impl<'a> Load<'a> {
         let Some(room) = self.transcript.prepend_history(len) else {
             return Ok(false);
         };
-        let turn = fill(room).and_then(|()| Turn::decode(self.conversation, room));
+        let turn = fill(room).map(|()| Turn::trusted(self.conversation, room));
         match turn.map(|turn| self.meter.admit(&turn)) {
             Ok(true) => self.is_full = self.meter.max_turns() == 0,
             other => {

@@ -48,48 +48,48 @@ pub fn estimate_tokens(text: &str) -> usize {
 pub(super) struct Meter<'a> {
     left: usize,
     /// `None` when messages are counted.
-    count_tokens: Option<&'a dyn Fn(&str) -> usize>,
+    weigh: Option<&'a dyn Fn(MessageRef<'_>) -> usize>,
     is_empty: bool,
 }
 
 impl<'a> Meter<'a> {
-    pub(super) fn new(window: Window, count_tokens: &'a dyn Fn(&str) -> usize) -> Self {
-        let (left, count_tokens) = match window {
+    pub(super) fn new(window: Window, weigh: &'a dyn Fn(MessageRef<'_>) -> usize) -> Self {
+        let (left, weigh) = match window {
             Window::Messages(limit) => (limit, None),
-            Window::Tokens(limit) => (limit, Some(count_tokens)),
+            Window::Tokens(limit) => (limit, Some(weigh)),
         };
         Self {
             left,
-            count_tokens,
+            weigh,
             is_empty: true,
         }
     }
 
     pub(super) fn max_turns(&self) -> usize {
-        let least_per_message = self.count_tokens.map_or(1, |_| TOKENS_PER_MESSAGE);
+        let least_per_message = self.weigh.map_or(1, |_| TOKENS_PER_MESSAGE);
         (self.left / 2 / least_per_message).max(self.is_empty.into())
     }
 
     pub(super) fn admit(&mut self, turn: &Turn<'_>) -> bool {
-        let costs = turn.messages().map(|message| self.cost(message));
+        let costs = turn
+            .messages()
+            .map(|message| self.weigh.map_or(1, |weigh| weigh(message)));
         let cost = costs.fold(0, usize::saturating_add);
         let admitted = cost <= self.left || self.is_empty;
         self.left = self.left.saturating_sub(cost);
         self.is_empty = false;
         admitted
     }
+}
 
-    fn cost(&self, message: MessageRef<'_>) -> usize {
-        let Some(count) = self.count_tokens else {
-            return 1;
-        };
-        let parts = message.parts().map(|part| match part {
-            Part::Text(text) | Part::Reasoning(text) => count(text),
-            Part::ToolCall(call) => count(call.name()).saturating_add(count(call.arguments())),
-            Part::ToolResult(result) => count(result.text()),
-            Part::Media(_) => TOKENS_PER_MEDIA,
-            Part::State(_) => 0,
-        });
-        parts.fold(TOKENS_PER_MESSAGE, usize::saturating_add)
-    }
+/// The tokens of a message, given a way to count those of a text.
+pub(super) fn weigh(message: MessageRef<'_>, count: &dyn Fn(&str) -> usize) -> usize {
+    let parts = message.parts().map(|part| match part {
+        Part::Text(text) | Part::Reasoning(text) => count(text),
+        Part::ToolCall(call) => count(call.name()).saturating_add(count(call.arguments())),
+        Part::ToolResult(result) => count(result.text()),
+        Part::Media(_) => TOKENS_PER_MEDIA,
+        Part::State(_) => 0,
+    });
+    parts.fold(TOKENS_PER_MESSAGE, usize::saturating_add)
 }

@@ -144,7 +144,7 @@ impl<'a> Call<'a> {
     }
 
     /// Asks `model`. On success the reply's records end the turn, and this returns where they start.
-    pub(crate) fn run(mut self, model: &dyn super::Model) -> Result<(usize, Summary)> {
+    pub(crate) fn run(&mut self, model: &dyn super::Model) -> Result<(usize, Summary)> {
         let result = self.complete(model);
         if result.is_err() {
             let _ = self.discard_reply();

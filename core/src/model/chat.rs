@@ -117,7 +117,7 @@ impl<'a> Chat<'a> {
             None => &mut nobody,
         };
         let out = transcript.reborrow();
-        let call = Call::new(out, listener, &self.limits, layout, demand, self.parameters);
+        let mut call = Call::new(out, listener, &self.limits, layout, demand, self.parameters);
         let (start, summary) = call.run(model)?;
         Ok(Response::new(transcript.since(start), summary).into())
     }

@@ -261,7 +261,8 @@ impl Reply<'_> {
     fn start_slot(&mut self) -> Result<Slot> {
         const MAX_SLOTS: u16 = 16_000;
         if self.progress.slots == MAX_SLOTS {
-            return Err(error!(Limit, "the reply has more than {MAX_SLOTS} parts"));
+            let limit = usize::from(MAX_SLOTS);
+            return Err(error!(Limit, "the reply has more than {limit} parts"));
         }
         self.progress.slots += 1;
         Ok(Slot(self.progress.slots - 1))

@@ -3,13 +3,12 @@
 //! A reply that a careful reader would take in only one way is read, however it is dressed. One that
 //! is ambiguous or cut off is an error that says why. `docs/return-types.md` lists both kinds.
 
+mod exact;
 mod normalize;
 
 use core::ops::Range;
 
-#[cfg(feature = "alloc")]
-pub(crate) use normalize::MAX_FIELDS;
-pub(crate) use normalize::{Loose, normalize};
+pub(crate) use normalize::Loose;
 #[cfg(feature = "alloc")]
 use serde::de::DeserializeOwned;
 
@@ -17,6 +16,9 @@ use crate::json::{ReadError, Reader};
 use crate::schema::{Kind, SchemaRef};
 use crate::text::as_text;
 use crate::transcript::{Full, Transcript};
+
+/// The most fields that an object can have.
+pub(crate) const MAX_FIELDS: usize = 256;
 
 /// How the return type is asked for. Free text is never asked for in any way.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -59,6 +61,7 @@ pub fn read_as<'s, T: DeserializeOwned>(
     let limits = crate::Limits::new();
     let task = Task {
         schema: schema.into(),
+        reading: Reading::TOLERANT,
         loose: Loose::ANY,
         purpose: Purpose::Answer,
         strict: false,
@@ -84,6 +87,7 @@ pub(crate) fn unreadable(reason: &str, reply: &str) -> crate::Error {
 /// What is to be read, and how.
 pub(crate) struct Task<'s> {
     pub(crate) schema: SchemaRef<'s>,
+    pub(crate) reading: Reading,
     pub(crate) loose: Loose,
     pub(crate) purpose: Purpose,
     pub(crate) strict: bool,
@@ -96,6 +100,30 @@ pub(crate) enum Purpose {
     /// An answer to a JSON Schema, whose root is always an object.
     WrappedAnswer,
     Arguments,
+}
+
+/// One of the two readers. A program links the one that it names.
+#[derive(Clone, Copy)]
+pub(crate) struct Reading {
+    rewrite: fn(&str, &Task<'_>, &mut Transcript<'_>) -> Result<bool, Full>,
+    shortcut: Option<Shortcut>,
+    without_thinking: fn(&str) -> Option<&str>,
+}
+
+type Shortcut = fn(&Task<'_>, &str, &mut Transcript<'_>, Fill<'_>) -> bool;
+
+impl Reading {
+    pub(crate) const TOLERANT: Self = Self {
+        rewrite: normalize::normalize,
+        shortcut: Some(|task, text, out, fill| task.read_clean(text, out, fill)),
+        without_thinking: normalize::without_thinking,
+    };
+
+    pub(crate) const EXACT: Self = Self {
+        rewrite: exact::check,
+        shortcut: None,
+        without_thinking: |text| Some(text),
+    };
 }
 
 /// Deserialises into a place that it knows.
@@ -114,19 +142,19 @@ impl Task<'_> {
         let filled = if view.kind == Kind::Null {
             fill(Reader::new("null", &mut [], 0))
         } else if self.is_raw_text() {
-            let answer = normalize::without_thinking(text)
+            let answer = (self.reading.without_thinking)(text)
                 .filter(|_| !self.strict)
                 .unwrap_or(text);
             if !view.rules.allows_len(answer.chars().count()) || answer.len() > view.rules.max_bytes
             {
-                let expected = core::fmt::from_fn(|f| view.write_expected(f));
+                let expected = core::fmt::from_fn(|f| view.write_expected_text(f));
                 out.push_fmt(format_args!("the text does not fit; expected {expected}"))?;
                 return Ok(false);
             }
             fill(Reader::raw(answer))
-        } else if self.read_clean(text, out, fill) {
+        } else if (self.reading.shortcut).is_some_and(|read| read(self, text, out, fill)) {
             Ok(())
-        } else if normalize(text, self, out)? {
+        } else if self.rewrite(text, out)? {
             self.deserialize(start..out.len(), out, fill)?
         } else {
             return Ok(false);
@@ -138,9 +166,27 @@ impl Task<'_> {
         Ok(filled.is_ok())
     }
 
+    /// Writes `text` as strict JSON that fits the schema and returns true, or writes why that cannot be
+    /// done and returns false.
+    pub(crate) fn rewrite(&self, text: &str, out: &mut Transcript<'_>) -> Result<bool, Full> {
+        (self.reading.rewrite)(text, self, out)
+    }
+
     /// Whether the model's words are the answer as they stand. A `char` is looked for instead.
     pub(crate) fn is_raw_text(&self) -> bool {
         is_raw_text(self.schema)
+    }
+
+    /// How many bytes a reader may scan. Each level of nesting may look at the text a few times, to
+    /// choose among a union's options.
+    fn fuel(&self, text: &str) -> usize {
+        let passes = self.depth.saturating_mul(4).saturating_add(16);
+        text.len().saturating_mul(passes).saturating_add(1 << 20)
+    }
+
+    /// How deep a reader may recur. Unions nest without brackets.
+    fn hops(&self) -> usize {
+        self.depth.saturating_mul(2).saturating_add(8)
     }
 
     /// Most replies are clean JSON, which the type alone can read if the schema adds no rules.

@@ -5,7 +5,7 @@ use core::fmt::{self, Result, Write};
 use super::walk::{Recursive, walk};
 use super::{Field, Format, Kind, SchemaRef, View};
 
-pub(super) fn write(out: &mut dyn Write, schema: SchemaRef<'_>) -> Result {
+pub(crate) fn write_instruction(out: &mut dyn Write, schema: SchemaRef<'_>) -> Result {
     let view = schema.view();
     let recursive = walk(schema, &mut |_| true).ok_or(fmt::Error)?;
     let mut sketch = Sketch {
@@ -15,6 +15,18 @@ pub(super) fn write(out: &mut dyn Write, schema: SchemaRef<'_>) -> Result {
         expand: true,
     };
     sketch.root(&view)
+}
+
+/// The same for free text whose length is limited, without the code for all other types.
+pub(crate) fn write_text_instruction(out: &mut dyn Write, schema: SchemaRef<'_>) -> Result {
+    write!(out, "{STRICTLY} in the following format: ")?;
+    write_text_type(out, &schema.view())
+}
+
+/// Like [`write_type`], for plain text.
+pub(super) fn write_text_type(out: &mut dyn Write, view: &View<'_>) -> Result {
+    out.write_str("string")?;
+    view.rules.write_len(out, "character")
 }
 
 /// Names a type briefly, for a description in a JSON Schema.
@@ -36,6 +48,16 @@ impl View<'_> {
     /// Names the type briefly, to tell the model what was expected.
     pub(crate) fn write_expected(&self, out: &mut dyn Write) -> Result {
         write_type(out, self, &Recursive::NONE)?;
+        self.write_capacity_note(out)
+    }
+
+    /// Like [`write_expected`](Self::write_expected), for plain text.
+    pub(crate) fn write_expected_text(&self, out: &mut dyn Write) -> Result {
+        write_text_type(out, self)?;
+        self.write_capacity_note(out)
+    }
+
+    fn write_capacity_note(&self, out: &mut dyn Write) -> Result {
         if self.rules.max_bytes < usize::MAX {
             out.write_str(" (a character outside ASCII counts as up to four)")?;
         }

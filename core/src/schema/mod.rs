@@ -20,6 +20,7 @@ mod walk;
 use core::fmt::{self, Display};
 
 pub use dialect::{Dialect, Keyword};
+pub(crate) use instruction::{write_instruction, write_text_instruction};
 pub use node::Schema;
 pub(crate) use node::{Format, Kind, Presence};
 pub(crate) use rules::Rules;
@@ -90,7 +91,7 @@ impl<'a> SchemaRef<'a> {
 
     /// The words that ask for this type, as they are appended to the user's message.
     pub fn instruction(self) -> impl Display + 'a {
-        fmt::from_fn(move |f| instruction::write(f, self))
+        fmt::from_fn(move |f| write_instruction(f, self))
     }
 
     /// Whether providers can enforce the strict form, which has no maps, tuples or free values.

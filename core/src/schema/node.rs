@@ -5,6 +5,7 @@
 
 use core::fmt;
 
+use super::render::Keywords;
 use super::{Describe, Rules, SchemaRef};
 
 /// The shape of a type, as constant data. See [`Describe`].
@@ -19,6 +20,7 @@ pub struct Schema {
     pub(super) identity: Option<fn() -> &'static str>,
     pub(super) members: &'static [Member],
     pub(super) rules: Option<&'static Rules<'static>>,
+    pub(super) keywords: Keywords,
 }
 
 /// Kinds are JSON's, not serde's: an enum with data is a union of objects.
@@ -98,6 +100,12 @@ pub enum Presence {
     Flattened,
 }
 
+/// serde flattens only with an allocator, so firmware without one need not link the code for it.
+pub(super) const CAN_FLATTEN: bool = cfg!(feature = "alloc");
+
+/// Nor can a type contain itself without one.
+pub(super) const CAN_RECUR: bool = cfg!(feature = "alloc");
+
 pub(crate) fn link<T: Describe + ?Sized>() -> &'static Schema {
     T::SCHEMA
 }
@@ -113,6 +121,7 @@ impl Schema {
             identity: None,
             members,
             rules: None,
+            keywords: Keywords::of(kind),
         }
     }
 
@@ -125,7 +134,11 @@ impl Schema {
 
     pub const fn named<T: ?Sized>(mut self, name: &'static str) -> Self {
         self.name = name;
-        self.identity = Some(core::any::type_name::<T>);
+        self.identity = Some(if CAN_RECUR {
+            core::any::type_name::<T>
+        } else {
+            || ""
+        });
         self
     }
 
@@ -208,6 +221,10 @@ impl Member {
     }
 
     pub const fn present(mut self, presence: Presence) -> Self {
+        assert!(
+            CAN_FLATTEN || !matches!(presence, Presence::Flattened),
+            "serde allocates to read this type: turn on bespeak's `alloc` feature"
+        );
         self.presence = presence;
         self
     }

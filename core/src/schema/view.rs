@@ -1,6 +1,7 @@
 //! One way to look at constant and parsed schemas, so that one renderer and one reader serve both.
 
-use super::node::Schema;
+use super::node::{CAN_FLATTEN, Schema};
+use super::render::Keywords;
 #[cfg(feature = "alloc")]
 use super::runtime::Node;
 use super::{Format, Kind, Presence, Rules, SchemaRef};
@@ -26,6 +27,11 @@ pub(crate) struct Field<'a> {
 }
 
 impl Field<'_> {
+    #[inline(always)]
+    fn is_flattened(&self) -> bool {
+        CAN_FLATTEN && self.presence == Presence::Flattened
+    }
+
     pub(crate) fn is_required(&self) -> bool {
         match self.presence {
             Presence::Natural => !self.schema.view().nullable,
@@ -173,6 +179,14 @@ impl<'a> View<'a> {
         kind
     }
 
+    pub(super) fn keywords(&self) -> Keywords {
+        match self.node.0 {
+            Link::Static(schema) => schema.keywords,
+            #[cfg(feature = "alloc")]
+            Link::Parsed(..) => Keywords::of(self.kind),
+        }
+    }
+
     pub(crate) fn name(&self) -> &'a str {
         self.named.map_or("", SchemaRef::own_name)
     }
@@ -202,8 +216,12 @@ impl<'a> View<'a> {
     }
 
     /// The map that takes the keys that are no field of an object.
+    #[inline]
     pub(crate) fn rest(&self) -> Option<SchemaRef<'a>> {
-        let flattened = self.members().filter(|m| m.presence == Presence::Flattened);
+        if !CAN_FLATTEN {
+            return None;
+        }
+        let flattened = self.members().filter(Field::is_flattened);
         flattened.map(|member| member.schema).find_map(|schema| {
             let inner = schema.view();
             if inner.kind == Kind::Map {
@@ -265,7 +283,7 @@ impl<'a> Iterator for Fields<'a> {
     fn next(&mut self) -> Option<Field<'a>> {
         loop {
             let member = self.object.member(self.member)?;
-            if member.presence != Presence::Flattened {
+            if !member.is_flattened() {
                 self.member += 1;
                 return Some(member);
             }

@@ -1,8 +1,9 @@
 //! Visiting every part of a schema, and finding the types that contain themselves.
 
+use super::node::CAN_RECUR;
 use super::{Kind, SchemaRef, View};
 
-pub(super) const MAX_RECURSIVE_TYPES: usize = 32;
+pub(super) const MAX_RECURSIVE_TYPES: usize = if CAN_RECUR { 32 } else { 0 };
 pub(super) const MAX_DEPTH: usize = 96;
 
 /// The recursive types of a schema, in the order found.
@@ -11,12 +12,14 @@ pub(super) struct Recursive<'a>([Option<SchemaRef<'a>>; MAX_RECURSIVE_TYPES]);
 impl<'a> Recursive<'a> {
     pub(super) const NONE: Self = Self([None; MAX_RECURSIVE_TYPES]);
 
+    #[inline]
     pub(super) fn iter(&self) -> impl Iterator<Item = SchemaRef<'a>> {
         self.0.iter().map_while(|slot| *slot)
     }
 
+    #[inline]
     pub(super) fn position(&self, view: &View<'a>) -> Option<usize> {
-        let named = view.named?;
+        let named = view.named.filter(|_| CAN_RECUR)?;
         self.iter().position(|found| found.is(named))
     }
 }
@@ -51,7 +54,7 @@ fn descend<'a>(
     if matches!(view.kind, Kind::Choice | Kind::Literal) || found.position(&view).is_some() {
         return Some(());
     }
-    if let Some(named) = view.named {
+    if let Some(named) = view.named.filter(|_| CAN_RECUR) {
         let mut ancestors = core::iter::successors(parent, |ancestor| ancestor.parent);
         if ancestors.any(|ancestor| ancestor.named.is_some_and(|other| other.is(named))) {
             *found.0.iter_mut().find(|slot| slot.is_none())? = Some(named);

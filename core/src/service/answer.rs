@@ -11,7 +11,6 @@ use crate::error::error;
 use crate::json::{ReadError, Reader};
 use crate::message::MessageRef;
 use crate::model::{Response, Usage};
-use crate::output::Loose;
 use crate::schema::{Schema, SchemaRef};
 use crate::{Describe, Result};
 
@@ -108,7 +107,7 @@ impl<'a> Report<'a> {
 }
 
 pub(super) trait AnySlot {
-    fn schema(&self) -> (SchemaRef<'static>, Loose);
+    fn schema(&self) -> SchemaRef<'static>;
     fn fill(&mut self, reply: Reply<'_>) -> Result<(), ReadError>;
     fn value(&self) -> &dyn Any;
     fn complete(&mut self, report: &Report<'_>);
@@ -130,9 +129,8 @@ impl<A: Answer> Slot<A> {
 }
 
 impl<A: Answer> AnySlot for Slot<A> {
-    fn schema(&self) -> (SchemaRef<'static>, Loose) {
-        let loose = const { Loose::of(A::Value::SCHEMA) };
-        (A::Value::SCHEMA.into(), loose)
+    fn schema(&self) -> SchemaRef<'static> {
+        A::Value::SCHEMA.into()
     }
 
     fn fill(&mut self, reply: Reply<'_>) -> Result<(), ReadError> {

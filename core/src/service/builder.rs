@@ -1,8 +1,9 @@
 use core::fmt;
 use core::marker::PhantomData;
 
-use super::engine::{Assemble, Inline, Settings};
+use super::engine::{Assemble, Inline, OwnTemplate, Settings};
 use super::parts::{self, Base, Parts, With};
+use super::run::Tuning;
 use super::{Declaration, Service, check};
 use crate::event::Reaction;
 use crate::guard::{Approval, Input, Moderator, Output};
@@ -127,7 +128,7 @@ impl<D, P, B> Builder<D, P, B> {
 
     /// Sets the system template at run time, in place of the trait's.
     pub fn system(mut self, template: impl Into<Label>) -> Self {
-        self.engine.settings.system = Some(template.into());
+        self.engine.settings.system = Some(OwnTemplate::new(template.into(), check::clock));
         self
     }
 
@@ -137,13 +138,14 @@ impl<D, P, B> Builder<D, P, B> {
     /// `{{contents}}` is the passages with a blank line between them. `{{sources}}` is the same, with
     /// each passage after a line that names its source, for a model that should cite them.
     pub fn injection(mut self, template: impl Into<Label>) -> Self {
-        self.engine.settings.injection = Some(template.into());
+        self.engine.settings.injection = Some(OwnTemplate::new(template.into(), check::injection));
         self
     }
 
     /// Sets the model's parameters for every method.
     pub fn parameters(mut self, parameters: Parameters) -> Self {
         self.engine.settings.parameters = parameters;
+        self.engine.settings.tuning = Tuning::ON;
         self
     }
 
@@ -163,6 +165,21 @@ impl<D, P, B> Builder<D, P, B> {
     pub fn strict_reading(mut self) -> Self {
         self.engine.settings.strict = true;
         self
+    }
+
+    /// Asks for every typed answer as a JSON Schema, and takes only plain JSON for it and for the
+    /// arguments of tools. It suits a server that enforces schemas, and a device that is short of flash:
+    /// with `build_inline`, neither the format instruction nor the tolerant reader is linked.
+    ///
+    /// Values are still checked against their constraints, and the model is still told what was wrong
+    /// and asked again. Choosing a [`Format`] other than `Native` fails the build.
+    pub fn json_only(self) -> Builder<D, parts::JsonOnly<P>, B> {
+        let Inline {
+            parts,
+            buffer,
+            settings,
+        } = self.engine;
+        Builder::from_parts(parts::JsonOnly(parts), buffer, settings)
     }
 
     /// Puts messages, tool arguments and results in the spans too. They may hold personal data.
@@ -206,7 +223,7 @@ impl<D: Declaration, P, B> Builder<D, P, B> {
         P: Parts + Send + Sync + 'static,
         B: Buffer + Send + Sync + 'static,
     {
-        check::service(self.engine.assembly(), D::METHODS)?;
+        check::service::<D>(self.engine.assembly())?;
         let engine = crate::pointers::Shared::new(self.engine);
         Ok(D::wrap(Service(super::Boxed { engine })))
     }
@@ -217,7 +234,7 @@ impl<D: Declaration, P, B> Builder<D, P, B> {
         P: Parts,
         B: Buffer,
     {
-        check::service(self.engine.assembly(), D::METHODS)?;
+        check::service::<D>(self.engine.assembly())?;
         Ok(D::wrap(Service(self.engine)))
     }
 }

@@ -3,12 +3,28 @@
 use super::engine::Assembly;
 use super::parts::{Kind, List, When};
 use super::run::{INJECTION_VARIABLES, Toolset};
-use super::{Method, Moderation};
+use super::{Declaration, Method, Moderation};
+use crate::Result;
 use crate::error::error;
+use crate::output::Format;
 use crate::template::{uses_clock, variables};
-use crate::{Label, Result};
 
-pub(super) fn service(assembly: Assembly<'_>, methods: Option<&[Method<'_>]>) -> Result<()> {
+pub(super) fn service<D: Declaration>(assembly: Assembly<'_>) -> Result<()> {
+    self::parts(assembly, D::METHODS)?;
+    for method in D::METHODS.unwrap_or_default() {
+        essentials(assembly, method)?;
+        // Decided while compiling, so that a program does not link checks that cannot fail.
+        if const { has_extras(D::METHODS) } {
+            extras(assembly.parts, method)?;
+            if !provides_tools(assembly.parts) {
+                Toolset::for_method(assembly.parts, method).check_named()?;
+            }
+        }
+    }
+    Ok(())
+}
+
+fn parts(assembly: Assembly<'_>, methods: Option<&[Method<'_>]>) -> Result<()> {
     let Assembly {
         parts, settings, ..
     } = assembly;
@@ -28,41 +44,66 @@ pub(super) fn service(assembly: Assembly<'_>, methods: Option<&[Method<'_>]>) ->
         ));
     }
     Toolset::everything(parts).check_names()?;
-    let [system, injection] =
-        [&settings.system, &settings.injection].map(|own| own.as_ref().map(Label::as_str));
-    if parts.clock().is_none() && system.into_iter().chain(injection).any(uses_clock) {
-        return Err(error!(
-            Config,
-            "a template uses the date or time: give the builder .clock(…)"
-        ));
-    }
-    if let Some(template) = injection {
-        self::injection(template)?;
-    }
-    for method in methods.unwrap_or_default() {
-        self::method(parts, method)?;
-        if !provides_tools(parts) {
-            Toolset::for_method(parts, method).check_named()?;
-        }
+    for template in [&settings.system, &settings.injection]
+        .into_iter()
+        .flatten()
+    {
+        template.check(parts)?;
     }
     Ok(())
 }
 
 /// Checks all but the method's tools, which may be provided for each call.
-pub(super) fn method(parts: &dyn List, method: &Method<'_>) -> Result<()> {
-    let lack = if method.uses_memory && parts.memory().is_none() {
-        "uses memory: give the builder .memory(…)"
-    } else if method.moderation != Moderation::Off && !parts.has_stage(When::Moderation) {
-        "is moderated: give the builder .moderator(…)"
-    } else if method.uses_clock && parts.clock().is_none() {
-        "uses the date or time: give the builder .clock(…)"
-    } else {
-        return Ok(());
-    };
-    Err(error!(Config, "{} {lack}", method.title()))
+pub(super) fn method(assembly: Assembly<'_>, method: &Method<'_>) -> Result<()> {
+    essentials(assembly, method)?;
+    extras(assembly.parts, method)
 }
 
-fn injection(template: &str) -> Result<()> {
+fn essentials(assembly: Assembly<'_>, method: &Method<'_>) -> Result<()> {
+    let format = method.format.unwrap_or(assembly.settings.format);
+    if method.uses_memory && assembly.parts.memory().is_none() {
+        method.refuse("uses memory: give the builder .memory(…)")
+    } else if assembly.parts.is_json_only() && !matches!(format, Format::Auto | Format::Native) {
+        method.refuse("has a format that .json_only() leaves out")
+    } else {
+        Ok(())
+    }
+}
+
+fn extras(parts: &dyn List, method: &Method<'_>) -> Result<()> {
+    if method.moderation != Moderation::Off && !parts.has_stage(When::Moderation) {
+        method.refuse("is moderated: give the builder .moderator(…)")
+    } else if method.uses_clock && parts.clock().is_none() {
+        method.refuse("uses the date or time: give the builder .clock(…)")
+    } else {
+        Ok(())
+    }
+}
+
+/// Whether any of the methods is moderated, uses the clock or names its tools.
+const fn has_extras(mut methods: Option<&[Method<'_>]>) -> bool {
+    while let Some([method, others @ ..]) = methods {
+        let is_moderated = !matches!(method.moderation, Moderation::Off);
+        if is_moderated || method.uses_clock || method.names_tools() {
+            return true;
+        }
+        methods = Some(others);
+    }
+    false
+}
+
+pub(super) fn clock(template: &str, parts: &dyn List) -> Result<()> {
+    if parts.clock().is_some() || !uses_clock(template) {
+        return Ok(());
+    }
+    Err(error!(
+        Config,
+        "a template uses the date or time: give the builder .clock(…)"
+    ))
+}
+
+pub(super) fn injection(template: &str, parts: &dyn List) -> Result<()> {
+    clock(template, parts)?;
     let [message, passages @ ..] = INJECTION_VARIABLES;
     let has = |names: &[&str]| variables(template).any(|name| names.contains(&name));
     let is_known = |name| {
@@ -90,6 +131,10 @@ fn provides_tools(_: &dyn List) -> bool {
 }
 
 impl Method<'_> {
+    fn refuse(&self, reason: &str) -> Result<()> {
+        Err(error!(Config, "{} {reason}", self.title()))
+    }
+
     /// What to call it in an error.
     pub(super) fn title(&self) -> impl core::fmt::Display {
         core::fmt::from_fn(|f| match self.name {

@@ -5,9 +5,11 @@
 use core::fmt;
 
 use super::parts::{List, Parts};
+use super::run::Tuning;
 use crate::output::Format;
+use crate::template::Template;
 use crate::transcript::Lend;
-use crate::{Buffer, Label, Limits, Parameters};
+use crate::{Buffer, Label, Limits, Parameters, Result};
 
 /// What a built service holds: [`Boxed`] or [`Inline`]. To accept either, write `DeskService<impl Engine>`,
 /// or simply `impl Desk`.
@@ -18,6 +20,9 @@ impl<T: Assemble> Engine for T {}
 /// Seals [`Engine`].
 pub trait Assemble {
     fn assembly(&self) -> Assembly<'_>;
+
+    /// Constant for an [`Inline`] engine, so that only one manner of reading is linked.
+    fn is_json_only(&self) -> bool;
 }
 
 #[derive(Clone, Copy)]
@@ -31,12 +36,47 @@ pub struct Assembly<'a> {
 pub(super) struct Settings {
     pub(super) limits: Limits,
     pub(super) parameters: Parameters,
-    pub(super) system: Option<Label>,
-    pub(super) injection: Option<Label>,
+    pub(super) tuning: Tuning,
+    pub(super) system: Option<OwnTemplate>,
+    pub(super) injection: Option<OwnTemplate>,
     pub(super) format: Format,
     pub(super) strict: bool,
     #[cfg(feature = "tracing")]
     pub(super) trace_content: bool,
+}
+
+/// A template that the builder was given. It brings its code, which other programs need not link.
+#[derive(Clone)]
+pub(super) struct OwnTemplate {
+    text: Label,
+    parse: fn(&str) -> Template<'_>,
+    check: CheckTemplate,
+}
+
+type CheckTemplate = fn(&str, &dyn List) -> Result<()>;
+
+impl OwnTemplate {
+    pub(super) fn new(text: Label, check: CheckTemplate) -> Self {
+        Self {
+            text,
+            parse: |text| Template::new(text),
+            check,
+        }
+    }
+
+    pub(super) fn template(&self) -> Template<'_> {
+        (self.parse)(self.text.as_str())
+    }
+
+    pub(super) fn check(&self, parts: &dyn List) -> Result<()> {
+        (self.check)(self.text.as_str(), parts)
+    }
+}
+
+impl fmt::Debug for OwnTemplate {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.text.fmt(f)
+    }
 }
 
 /// The [`Engine`] of `build_inline`: its parts in place, with no allocation and no bounds on them.
@@ -53,6 +93,11 @@ impl<P: Parts, B: Buffer> Assemble for Inline<P, B> {
             buffer: &self.buffer,
             settings: &self.settings,
         }
+    }
+
+    #[inline(always)]
+    fn is_json_only(&self) -> bool {
+        self.parts.is_json_only()
     }
 }
 
@@ -76,6 +121,10 @@ pub struct Boxed {
 impl Assemble for Boxed {
     fn assembly(&self) -> Assembly<'_> {
         self.engine.assembly()
+    }
+
+    fn is_json_only(&self) -> bool {
+        self.engine.is_json_only()
     }
 }
 

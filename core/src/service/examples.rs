@@ -76,7 +76,7 @@ impl ExampleWriter<'_> {
         self.out.close(message);
 
         let message = self.out.open(tag::ASSISTANT)?;
-        if !self.asking.by_tool {
+        if !self.asking.is_by_tool() {
             self.answer(tag::TEXT, answer)?;
             self.out.close(message);
             return Ok(());

@@ -7,16 +7,17 @@ use core::any::TypeId;
 
 use super::Service;
 use crate::output::Format;
+use crate::template::Template;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Method<'a> {
     pub service: &'a str,
     pub name: &'a str,
-    pub system: Option<&'a str>,
+    pub system: Option<Template<'a>>,
     /// The trait's system template, which the builder's takes priority over.
-    pub trait_system: Option<&'a str>,
+    pub trait_system: Option<Template<'a>>,
     /// Without a template, the variable `it` is the message.
-    pub user: Option<&'a str>,
+    pub user: Option<Template<'a>>,
     /// `None` for all of them.
     pub tools: Option<&'a [&'a str]>,
     pub context: Option<fn() -> TypeId>,
@@ -46,6 +47,10 @@ impl Method<'_> {
         shares_memory: false,
         uses_clock: false,
     };
+
+    pub(super) const fn names_tools(&self) -> bool {
+        matches!(self.tools, Some([_, ..]))
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -17,6 +17,7 @@ mod run;
 use core::fmt;
 
 pub use answer::Answer;
+use answer::Readable;
 pub use builder::Builder;
 pub use engine::{Boxed, Engine, Inline};
 pub use examples::Examples;
@@ -24,6 +25,7 @@ use method::{Declaration, Method, Moderation};
 pub use outcome::Outcome;
 pub use parts::{Base, Parts, With};
 pub use prompt::Prompt;
+use run::Manner;
 
 use crate::{Heap, Model, Result};
 
@@ -58,7 +60,11 @@ impl<E: Engine> Service<E> {
     /// Runs one turn, and reads its answer as an `A`.
     pub fn ask<A: Answer>(&self, mut prompt: Prompt<'_>) -> Result<A> {
         let mut slot = answer::Slot::<A>::Empty;
-        run::call(&self.0, &mut prompt, &mut slot)?;
+        let manner = match self.0.is_json_only() {
+            true => const { &Manner::json_only(A::Value::SCHEMA) },
+            false => const { &Manner::adaptive(A::Value::SCHEMA) },
+        };
+        run::call(&self.0, &mut prompt, &mut slot, manner)?;
         slot.into_answer()
     }
 }

@@ -4,14 +4,14 @@
 
 use core::ops::ControlFlow;
 
-use super::run::{self, Run};
+use super::run::{self, Narrator, Run};
 use crate::event::Reaction;
 use crate::guard::{Approval, Input, Moderator, Output};
 use crate::memory::{Memory, MemoryRef, Store};
 use crate::model::Call;
 use crate::retrieval::Retriever;
-use crate::template::DateTime;
-use crate::tool::Tools;
+use crate::template::{DateTime, Template};
+use crate::tool::{Invocation, Tools};
 use crate::{Event, Model, Result};
 
 /// The parts of a [`Builder`](super::Builder) so far. Their types are inferred; to name one in a
@@ -33,6 +33,7 @@ pub trait List {
     fn model(&self) -> &dyn Model;
     fn len(&self) -> usize;
     fn get(&self, index: usize) -> Option<Part<'_>>;
+    fn is_json_only(&self) -> bool;
 }
 
 impl<M: Model> List for Base<M> {
@@ -46,6 +47,11 @@ impl<M: Model> List for Base<M> {
 
     fn get(&self, _: usize) -> Option<Part<'_>> {
         None
+    }
+
+    #[inline(always)]
+    fn is_json_only(&self) -> bool {
+        false
     }
 }
 
@@ -63,6 +69,34 @@ impl<P: List, T: AsPart> List for With<P, T> {
             true => Some(self.1.part()),
             false => self.0.get(index),
         }
+    }
+
+    #[inline(always)]
+    fn is_json_only(&self) -> bool {
+        self.0.is_json_only()
+    }
+}
+
+/// The same parts, after `json_only`.
+#[derive(Clone, Debug)]
+pub struct JsonOnly<P>(pub(super) P);
+
+impl<P: List> List for JsonOnly<P> {
+    fn model(&self) -> &dyn Model {
+        self.0.model()
+    }
+
+    fn len(&self) -> usize {
+        self.0.len()
+    }
+
+    fn get(&self, index: usize) -> Option<Part<'_>> {
+        self.0.get(index)
+    }
+
+    #[inline(always)]
+    fn is_json_only(&self) -> bool {
+        true
     }
 }
 
@@ -102,8 +136,8 @@ pub(super) enum Kind<'a> {
     ToolProvider(&'a ProvideTools<'a>),
     Memory(MemoryRef<'a>),
     Clock(&'a dyn Fn() -> DateTime),
-    Observer(&'a dyn Observe),
-    Approver(&'a dyn Fn(&mut Approval<'_>) -> Result<()>),
+    Observer(&'a dyn Observe, &'static Narrator),
+    Approver(&'a dyn Approve),
     Hook(&'a dyn Fn(&mut Call<'_>) -> Result<()>),
     Stage(When, &'a dyn Stage),
 }
@@ -124,6 +158,10 @@ pub(super) enum When {
 /// A part that brings its step with it, so that firmware without the part does not link the step.
 pub(super) trait Stage {
     fn run(&self, run: &mut Run<'_>) -> Result<()>;
+}
+
+pub(super) trait Approve {
+    fn approves(&self, invocation: &mut Invocation<'_>) -> Result<bool>;
 }
 
 pub(super) trait Observe {
@@ -163,7 +201,7 @@ macro_rules! stages {
 parts! {
     ToolsPart[T: Tools] |this| Kind::Tools(&this.0);
     ClockPart[T: Fn() -> DateTime] |this| Kind::Clock(&this.0);
-    ApproverPart[T: Fn(&mut Approval<'_>) -> Result<()>] |this| Kind::Approver(&this.0);
+    ApproverPart[T: Fn(&mut Approval<'_>) -> Result<()>] |this| Kind::Approver(this);
     HookPart[T: Fn(&mut Call<'_>) -> Result<()>] |this| Kind::Hook(&this.0);
 }
 
@@ -180,6 +218,12 @@ stages! {
     OutputGuardPart[T: Fn(&mut Output<'_>) -> Result<()>] Output run::guard_output;
 }
 
+impl<T: Fn(&mut Approval<'_>) -> Result<()>> Approve for ApproverPart<T> {
+    fn approves(&self, invocation: &mut Invocation<'_>) -> Result<bool> {
+        run::approve(invocation, &self.0)
+    }
+}
+
 pub struct SystemPart<T>(pub(super) T);
 
 impl<T: Fn(&str) -> Option<S>, S: AsRef<str>> AsPart for SystemPart<T> {
@@ -191,7 +235,7 @@ impl<T: Fn(&str) -> Option<S>, S: AsRef<str>> AsPart for SystemPart<T> {
 impl<T: Fn(&str) -> Option<S>, S: AsRef<str>> Stage for SystemPart<T> {
     fn run(&self, run: &mut Run<'_>) -> Result<()> {
         match run.memory_id().and_then(&self.0) {
-            Some(template) => run.write_system(template.as_ref(), false),
+            Some(template) => run.write_system(Template::new(template.as_ref()), false),
             None => Ok(()),
         }
     }
@@ -207,7 +251,7 @@ pub struct ListenerPart<T>(pub(super) T);
 
 impl<T: Fn(Event<'_>) -> R, R: Reaction> AsPart for ListenerPart<T> {
     fn part(&self) -> Part<'_> {
-        Part(Kind::Observer(self))
+        Part(Kind::Observer(self, Narrator::ON))
     }
 }
 

@@ -13,6 +13,7 @@
 
 mod clock;
 mod select;
+pub(crate) mod source;
 pub(crate) mod value;
 
 use core::fmt;
@@ -23,6 +24,7 @@ pub use clock::DateTime;
 pub(crate) use clock::days_in_month;
 pub(crate) use clock::{Clock, SYSTEM_CLOCK};
 use serde::Serialize;
+pub(crate) use source::Template;
 pub(crate) use value::{Displayed, Named, Rendering, Unrendered, Value};
 
 use crate::Result;

@@ -30,6 +30,16 @@ pub(crate) fn non_empty(text: &str) -> Option<&str> {
     (!text.is_empty()).then_some(text)
 }
 
+/// Whether to scan a word at a time. On small processors flash counts for more.
+pub(crate) const SCANS_WORDS: bool = cfg!(target_pointer_width = "64");
+
+pub(crate) fn contains_byte(bytes: &[u8], wanted: u8) -> bool {
+    match SCANS_WORDS {
+        true => bytes.contains(&wanted),
+        false => bytes.iter().find(|&&byte| byte == wanted).is_some(),
+    }
+}
+
 /// FNV-1a. Tool aliases are stored in history, so this must never change.
 pub(crate) fn hash(seed: u32, bytes: &[u8]) -> u32 {
     let mix = |hash: u32, byte: &u8| (hash ^ u32::from(*byte)).wrapping_mul(0x0100_0193);

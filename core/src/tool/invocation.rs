@@ -3,8 +3,8 @@ use core::fmt::{self, Display, Write};
 use serde::{Deserialize, Serialize};
 
 use crate::error::error;
-use crate::json::{self, Reader, Style, WriteError, value_len};
-use crate::text::{after, between, prefix};
+use crate::json::{self, Chars, Reader, Style, WriteError};
+use crate::text::prefix;
 use crate::transcript::Transcript;
 use crate::{Result, Scope};
 
@@ -139,16 +139,8 @@ impl<'a> Invocation<'a> {
 
 /// The value of `key` in an object that the normaliser wrote, which has no white space.
 fn entry<'a>(object: &'a str, key: &str) -> Option<&'a str> {
-    let mut rest = after(object, 1);
-    loop {
-        let key_len = value_len(rest, 0)?;
-        let value = after(rest, key_len + 1);
-        let len = value_len(value, usize::MAX)?;
-        if between(rest, 1, key_len - 1) == key {
-            return value.get(..len);
-        }
-        rest = after(value, len + 1);
-    }
+    let found = json::entries(object).find(|entry| Chars::quoted(entry.0).spell(key));
+    found.map(|(_, value)| value)
 }
 
 /// Passes text on up to a limit, and counts the rest.

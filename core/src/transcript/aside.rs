@@ -63,6 +63,7 @@ impl Transcript<'_> {
         })
     }
 
+    #[inline(never)]
     fn split<'a>(&'a mut self, annex: &'a mut Annex) -> Aside<'a> {
         let len = self.len();
         let (head, out, outer_history): (_, _, &[u8]) = match &mut self.bytes {

@@ -6,6 +6,7 @@ mod building;
 mod guards;
 mod history;
 mod json;
+mod json_only;
 mod memory;
 mod models;
 mod reading;

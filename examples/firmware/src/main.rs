@@ -4,6 +4,7 @@
 #![no_main]
 
 mod board;
+mod bytes;
 mod greenhouse;
 mod usage;
 
@@ -34,6 +35,7 @@ fn run() -> Result<()> {
     let gardener = GardenerService::builder(ChatModel::new(&http, provider, "smol"))
         .tools(&greenhouse)
         .memory(Memory::inline(&history).last_messages(12))
+        .json_only()
         .buffer(Stack::<2048>)
         .build_inline()?;
 

@@ -137,11 +137,14 @@ impl Framing {
     }
 
     fn status_line(&mut self) -> Option<Head> {
-        self.line.push(b'\n').ok()?;
-        let mut response = httparse::Response::new(&mut []);
-        response.parse(&self.line).ok()?;
-        self.status = response.code.filter(|&code| code >= 100)?;
-        self.closes = response.version != Some(1);
+        // httparse would do this too, for half a kilobyte of flash.
+        let (&[version @ (b'0' | b'1'), b' ', a, b, c], [] | [b' ', ..]) =
+            self.line.strip_prefix(PROTOCOL)?.split_first_chunk()?
+        else {
+            return None;
+        };
+        self.status = number(&[a, b, c], 10).filter(|&code| code >= 100)? as u16;
+        self.closes = version != b'1';
         (self.phase, self.is_chunked, self.left) = (Phase::Headers, false, None);
         Some(Head::new(self.status))
     }
@@ -159,7 +162,7 @@ impl Framing {
         let value = if self.line_is_cut { b"?" } else { value };
         if name.eq_ignore_ascii_case("content-length") {
             // Two lengths that differ could make one response pass for two.
-            let len = decimal(value).filter(|&len| self.left.is_none_or(|first| first == len));
+            let len = number(value, 10).filter(|&len| self.left.is_none_or(|first| first == len));
             self.left = Some(len.ok_or("a bad content-length")?);
         } else if name.eq_ignore_ascii_case("transfer-encoding") {
             if !value.eq_ignore_ascii_case(b"chunked") {
@@ -189,13 +192,9 @@ impl Framing {
     }
 
     fn chunk_size(&mut self) -> Option<()> {
-        // httparse reads a line without digits as zero.
-        self.line.first().filter(|byte| byte.is_ascii_hexdigit())?;
-        self.line.extend_from_slice(b"\r\n").ok()?;
-        let Ok(Status::Complete((_, size))) = httparse::parse_chunk_size(&self.line) else {
-            return None;
-        };
-        self.left = Some(size.try_into().ok()?);
+        let size = self.line.split(|&byte| byte == b';').next()?;
+        let size = number(size.trim_ascii_end(), 16)?;
+        self.left = Some(size);
         self.phase = match size {
             0 => Phase::Trailers,
             _ => Phase::Chunk,
@@ -205,10 +204,10 @@ impl Framing {
 }
 
 /// Unlike `str::parse`, it refuses a sign.
-fn decimal(digits: &[u8]) -> Option<u32> {
+fn number(digits: &[u8], radix: u32) -> Option<u32> {
     digits.first()?;
     digits.iter().try_fold(0u32, |number, &digit| {
-        let digit = char::from(digit).to_digit(10)?;
-        number.checked_mul(10)?.checked_add(digit)
+        let digit = char::from(digit).to_digit(radix)?;
+        number.checked_mul(radix)?.checked_add(digit)
     })
 }

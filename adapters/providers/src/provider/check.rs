@@ -61,7 +61,7 @@ impl Provider {
     /// Everything that must stay out of errors.
     pub(crate) fn secrets(&self) -> impl Iterator<Item = &str> {
         let headers = self.headers.all();
-        let headers = headers.filter_map(|(name, value)| secret_in(name, value));
+        let headers = headers.filter_map(|(name, value)| (self.secret_in)(name, value));
         core::iter::once(self.key()).chain(headers)
     }
 }

@@ -15,6 +15,7 @@ pub(crate) use quirks::Quirks;
 use crate::Format;
 use crate::json::{self, Step, Writer};
 use crate::pairs::Pairs;
+use crate::transport::Header;
 
 /// A server, its key, its wire [`Format`] and its quirks.
 ///
@@ -42,6 +43,8 @@ pub struct Provider {
     pub(crate) body_fields: Pairs,
     // These are set with the extras that they serve, so that other programs do not link them.
     check_headers: Option<check::Check>,
+    pub(crate) header_at: fn(&Provider, usize) -> Option<Option<Header<'_>>>,
+    secret_in: for<'a> fn(&str, &'a str) -> Option<&'a str>,
     check_body_fields: Option<check::Check>,
     pub(crate) weave: Option<fn(&mut Writer<'_>, Step, &str)>,
     pub(crate) max_response_bytes: usize,
@@ -60,6 +63,8 @@ impl Provider {
             headers: Pairs::default(),
             body_fields: Pairs::default(),
             check_headers: None,
+            header_at: |provider, index| Header::own(provider, index),
+            secret_in: |_, _| None,
             check_body_fields: None,
             weave: None,
             max_response_bytes: 16 << 20,
@@ -120,6 +125,8 @@ impl Provider {
     pub fn with_headers(mut self, headers: &'static [(&'static str, &'static str)]) -> Self {
         self.headers.fixed = headers;
         self.check_headers = Some(check::headers);
+        self.header_at = |provider, index| Header::own_or_extra(provider, index);
+        self.secret_in = secret_in;
         self
     }
 

@@ -64,7 +64,7 @@ impl<'a> Exchange<'a> {
     /// adds `Host` and the framing.
     pub fn headers(&self) -> impl Iterator<Item = Header<'_>> {
         (0..)
-            .map_while(|index| Header::at(self.provider, index))
+            .map_while(|index| (self.provider.header_at)(self.provider, index))
             .flatten()
     }
 

@@ -2,6 +2,9 @@ use core::fmt::{self, Display};
 
 use crate::provider::{Provider, secret_in};
 
+/// The content type, the key and the version.
+const OWN: usize = 3;
+
 /// A request header. Its name and value are safe to put on the wire as they are.
 #[derive(Clone, Copy)]
 pub struct Header<'a> {
@@ -40,33 +43,33 @@ impl<'a> Header<'a> {
         Self::plain("", "")
     }
 
-    /// The header at `index`, of the format's and then the user's. One that is not sent is
-    /// `Some(None)`.
-    pub(super) fn at(provider: &'a Provider, index: usize) -> Option<Option<Self>> {
+    /// The format's header at `index`. One that is not sent is `Some(None)`.
+    pub(crate) fn own(provider: &'a Provider, index: usize) -> Option<Option<Self>> {
         let [key, version] = (provider.format.0.headers)(provider);
-        let own = [
+        let own: [_; OWN] = [
             Self::plain("content-type", "application/json"),
             key,
             version,
         ];
-        let (header, position) = match own.get(index) {
-            Some(header) if header.value.is_empty() => return Some(None),
-            Some(header) => (*header, None),
-            None => {
-                let position = index - own.len();
+        let header = *own.get(index)?;
+        Some((!header.value.is_empty()).then_some(header))
+    }
+
+    /// Like [`own`](Self::own), followed by the user's headers, which replace any of the same name.
+    pub(crate) fn own_or_extra(provider: &'a Provider, index: usize) -> Option<Option<Self>> {
+        let position = index.checked_sub(OWN);
+        let header = match position {
+            None => Self::own(provider, index)?,
+            Some(position) => {
                 let (name, value) = provider.headers.at(position)?;
-                let secret = secret_in(name, value);
-                (
-                    Header {
-                        secret,
-                        ..Self::plain(name, value)
-                    },
-                    Some(position),
-                )
+                Some(Header {
+                    secret: secret_in(name, value),
+                    ..Self::plain(name, value)
+                })
             }
         };
-        let winner = provider.headers.find(header.name).map(|found| found.0);
-        Some((winner == position).then_some(header))
+        let winner = |header: &Self| provider.headers.find(header.name).map(|found| found.0);
+        Some(header.filter(|header| winner(header) == position))
     }
 
     /// The name.

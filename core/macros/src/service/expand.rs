@@ -8,7 +8,6 @@ use syn::{Ident, ItemTrait, ReturnType, TraitItemFn, Type};
 use super::parse::{Method, Options, Parameter, Role};
 use super::validate::Checked;
 use crate::syntax::{Root, cfgs, last_segment, local, mentions, plain_name, referent, unwrapped};
-use crate::template::Template;
 
 /// A method that has a mistake is `None`, and gets a stub.
 pub(super) fn service(
@@ -107,7 +106,7 @@ fn constant_of(root: &Root, service: &Ident, shared: &Options, checked: &Checked
         options.user.as_ref().map(|user| &user.1),
     ];
     let [system, trait_system, user] =
-        templates.map(|template| option(template.map(Template::expression)));
+        templates.map(|template| option(template.map(|template| template.renderable(&private))));
     let tools = option(options.tools.as_ref().map(|names| quote!(&[#(#names),*])));
     let format = option(
         options

@@ -1,38 +1,49 @@
 //! Which reader takes an answer that is not in brackets.
 //!
-//! It is chosen while compiling, by the return type, so that firmware links only the ones it needs.
+//! It is chosen while compiling, by the return type, so that a program links only the ones it needs.
 
 use super::token::Within;
 use super::{Normalizer, Problem, Step, is_container};
 use crate::schema::{Kind, Schema, SchemaRef};
 
 #[derive(Clone, Copy)]
-pub(crate) struct Loose(pub(super) Read);
+pub(crate) struct Loose(Option<Read>);
 
 type Read = for<'s> fn(&mut Normalizer<'_, 's>, &str, SchemaRef<'s>) -> Step;
 
 impl Loose {
-    /// For a schema that is not known until the call.
-    pub(crate) const ANY: Self = Self(|this, text, schema| match schema.view() {
-        view if matches!(view.kind, Kind::List(_)) => this.lines(text, schema),
-        view if is_container(&view) => Self::JSON.0(this, text, schema),
-        _ => this.prose(text.trim_ascii(), schema),
-    });
-
     /// For objects, and the arguments of tools, which are never lines or prose.
-    pub(crate) const JSON: Self = Self(|this, text, schema| match is_container(&schema.view()) {
-        true => Err(this.stop(Problem::Absent, Some(schema))),
-        false => this.value(text, schema, Within::Alone).map(drop),
-    });
+    pub(crate) const NONE: Self = Self(None);
+
+    /// For a schema that is not known until the call.
+    pub(crate) const ANY: Self = Self(Some(|this, text, schema| match schema.view() {
+        view if matches!(view.kind, Kind::List(_)) => this.lines(text, schema),
+        view if is_container(&view) => this.loose(text, schema, Self::NONE),
+        _ => this.prose(text.trim_ascii(), schema),
+    }));
+
+    const PROSE: Self = Self(Some(|this, text, schema| {
+        this.prose(text.trim_ascii(), schema)
+    }));
 
     pub(crate) const fn of(schema: &Schema) -> Self {
         match schema.essence() {
-            Kind::Object(_) | Kind::Map | Kind::Tuple => Self::JSON,
+            Kind::Object(_) | Kind::Map | Kind::Tuple => Self::NONE,
             // These two are taken as they stand, and never get here.
-            Kind::Null => Self::JSON,
-            _ if schema.is_bare_string() => Self::JSON,
+            Kind::Null => Self::NONE,
+            _ if schema.is_bare_string() => Self::NONE,
             Kind::List(_) | Kind::Wrapper | Kind::Optional => Self::ANY,
-            _ => Self(|this, text, schema| this.prose(text.trim_ascii(), schema)),
+            _ => Self::PROSE,
+        }
+    }
+}
+
+impl<'s> Normalizer<'_, 's> {
+    pub(super) fn loose(&mut self, text: &str, schema: SchemaRef<'s>, loose: Loose) -> Step {
+        match loose.0 {
+            Some(read) => read(self, text, schema),
+            None if is_container(&schema.view()) => Err(self.stop(Problem::Absent, Some(schema))),
+            None => self.value(text, schema, Within::Alone).map(drop),
         }
     }
 }

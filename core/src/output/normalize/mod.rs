@@ -30,12 +30,9 @@ pub(crate) use loose::Loose;
 pub(crate) use root::without_thinking;
 use token::Within;
 
-use super::{Purpose, Task};
+use super::{MAX_FIELDS, Task};
 use crate::schema::{Kind, SchemaRef, View};
 use crate::transcript::{Full, Transcript};
-
-/// The most fields that an object can have.
-pub(crate) const MAX_FIELDS: usize = 256;
 
 /// Writes the JSON to `out` and returns true, or writes the reason and returns false.
 pub(crate) fn normalize(
@@ -45,13 +42,9 @@ pub(crate) fn normalize(
 ) -> Result<bool, Full> {
     let start = out.len();
     let mut state = State {
-        // Each level of nesting may look at the text a few times, to choose among a union's options.
-        fuel: (text
-            .len()
-            .saturating_mul(task.depth.saturating_mul(4).saturating_add(16)))
-        .saturating_add(1 << 20),
+        fuel: task.fuel(text),
         depth: task.depth,
-        hops: task.depth.saturating_mul(2).saturating_add(8),
+        hops: task.hops(),
         exact: task.strict,
         matched: 0,
         dropped: 0,
@@ -61,12 +54,7 @@ pub(crate) fn normalize(
         out: out.reborrow(),
         state: &mut state,
     };
-    let result = match task.purpose {
-        Purpose::Arguments if matches!(text.trim_ascii(), "" | "null") => {
-            normalizer.root("{}", task)
-        }
-        _ => normalizer.root(text, task),
-    };
+    let result = normalizer.root(text, task);
     if result.is_err() {
         out.truncate(start);
         if state.fault.problem == Problem::Full {

@@ -319,11 +319,15 @@ fn constrained(mut node: Node, json: &Json, keywords: &[&str]) -> Result<Node> {
             ("exclusiveMinimum", Some(Json::Bool(excluded))) => rules.min_excluded = *excluded,
             ("exclusiveMaximum", Some(Json::Bool(excluded))) => rules.max_excluded = *excluded,
             (_, Some(Json::Number(bound))) if RANGE.contains(&keyword) => {
-                let mut added = super::Rules::NONE;
-                match keyword.ends_with("inimum") {
-                    true => (added.min, added.min_excluded) = (bound, keyword != "minimum"),
-                    false => (added.max, added.max_excluded) = (bound, keyword != "maximum"),
-                }
+                let is_min = keyword.ends_with("inimum");
+                let none = super::Rules::NONE;
+                let mut added = if is_min {
+                    none.min(bound)
+                } else {
+                    none.max(bound)
+                };
+                added.min_excluded = keyword == "exclusiveMinimum";
+                added.max_excluded = keyword == "exclusiveMaximum";
                 let mut all = node.rules();
                 all.tighten(&added);
                 let excluded = (all.min_excluded, all.max_excluded);

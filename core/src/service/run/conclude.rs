@@ -104,7 +104,7 @@ impl Run<'_> {
         let turn = Turn::trusted(id, self.transcript.turn());
         memory
             .store
-            .append(&turn)
+            .append_turn(&turn)
             .map_err(|error| match turn.messages().last() {
                 Some(answer) => error.with_reply(answer.text()),
                 None => error,

@@ -15,6 +15,7 @@
 mod ask;
 mod audience;
 mod conclude;
+mod manner;
 mod position;
 mod prepare;
 mod read;
@@ -26,18 +27,20 @@ mod trace;
 
 use core::fmt;
 
-pub(super) use ask::{ANSWER_TOOL, Asking};
+pub(super) use ask::{ANSWER_TOOL, Asking, Tuning};
 use audience::Audience;
+pub(super) use audience::Narrator;
+pub(super) use manner::Manner;
 use position::{Position, Step};
 pub(super) use prepare::{INJECTION_VARIABLES, unrendered};
-pub(super) use stages::{guard_input, guard_output, moderate, retrieve};
+pub(super) use stages::{approve, guard_input, guard_output, moderate, retrieve};
 pub(super) use toolset::Toolset;
 
+use super::Prompt;
 use super::answer::AnySlot;
 use super::engine::{Assemble, Settings};
 use super::parts::{Kind, List, When};
 use super::prompt::Inputs;
-use super::{Prompt, check};
 use crate::error::error;
 use crate::guard::Verdict;
 use crate::memory::{MemoryRef, SHARED};
@@ -57,6 +60,7 @@ pub(super) struct Setup<'a> {
     scope: Scope<'a>,
     clock: Clock<'a>,
     pub(super) schema: SchemaRef<'a>,
+    manner: &'a Manner,
     loose: Loose,
     /// The memory, if the call has a conversation.
     memory: Option<MemoryRef<'a>>,
@@ -65,9 +69,10 @@ pub(super) struct Setup<'a> {
 }
 
 /// A call in progress.
+#[repr(C)] // The busiest fields come first, where shorter instructions reach them.
 pub(super) struct Run<'a> {
-    setup: &'a Setup<'a>,
     transcript: Transcript<'a>,
+    setup: &'a Setup<'a>,
     audience: Audience<'a>,
     slot: &'a mut dyn AnySlot,
     layout: Layout,
@@ -102,6 +107,7 @@ pub(super) fn call(
     engine: &dyn Assemble,
     prompt: &mut Prompt<'_>,
     slot: &mut dyn AnySlot,
+    manner: &Manner,
 ) -> Result<()> {
     let assembly = engine.assembly();
     let Prompt {
@@ -109,8 +115,8 @@ pub(super) fn call(
         stream,
     } = prompt;
     prompt.method.uses_memory |= prompt.memory_id.is_some();
-    if !prompt.is_declared {
-        check::method(assembly.parts, &prompt.method)?;
+    if let Some(check) = prompt.check {
+        check(assembly, &prompt.method)?;
     }
     let key = prompt.memory_id.map(|id| id.key());
     let flow = key.as_ref().and_then(|key| key.flow_refused);
@@ -121,7 +127,7 @@ pub(super) fn call(
         None if prompt.method.shares_memory => Some(SHARED),
         own => own,
     };
-    let (schema, loose) = prompt.schema.unwrap_or(slot.schema());
+    let (schema, loose) = prompt.schema.unwrap_or((slot.schema(), manner.loose));
     let setup = Setup {
         parts: assembly.parts,
         settings: assembly.settings,
@@ -134,6 +140,7 @@ pub(super) fn call(
         },
         clock: Clock::new(assembly.parts.clock()),
         schema,
+        manner,
         loose,
         memory: memory_id.and_then(|_| assembly.parts.memory()),
         stores: memory_id.is_some() && flow.is_none(),
@@ -185,12 +192,12 @@ impl Run<'_> {
         self.audience.tell(Event::Started(self.setup.scope))?;
         self.write_question()?;
         self.gather_background()?;
-        let tools = Toolset::for_call(self.setup);
         #[cfg(feature = "alloc")]
         let provided = self.provide_tools()?;
+        let mut tools = Toolset::for_call(self.setup);
         #[cfg(feature = "alloc")]
-        let tools = tools.with_provided(&provided)?;
-        let tools = self.ask_for_format(tools)?;
+        tools.add_provided(&provided)?;
+        self.ask_for_format(&mut tools)?;
         loop {
             self.settled = self.transcript.len();
             let position = self.position();

@@ -1,16 +1,18 @@
 //! Everything before the first request.
 
-use super::{Asking, Run, Setup, Toolset};
+use super::audience::Scene;
+use super::{Run, Setup, Toolset};
 use crate::error::error;
 use crate::message::{MessageRef, Messages};
 use crate::retrieval::Passage;
 use crate::service::Moderation;
-use crate::service::examples::ExampleWriter;
+use crate::service::engine::OwnTemplate;
+use crate::service::examples::{ExampleWriter, Examples};
 use crate::service::parts::When;
-use crate::template::{Displayed, Named, Rendering, Unrendered, Value};
+use crate::template::{Displayed, Named, Rendering, Template, Unrendered, Value};
 use crate::transcript::record::{VERSION, tag};
 use crate::transcript::{Open, Transcript};
-use crate::{Error, Event, Label, Result};
+use crate::{Error, Result};
 
 /// LangChain4j's names and wording, so that its templates carry over.
 pub(in crate::service) const INJECTION_VARIABLES: [&str; 3] =
@@ -39,6 +41,25 @@ impl Setup<'_> {
         written.map_err(|why| unrendered(why, out))
     }
 
+    /// Writes the user's name and media. Returns whether there is any media.
+    pub(in crate::service) fn adorn(&self, out: &mut Transcript<'_>) -> Result<bool> {
+        if let Some(name) = self.prompt.user_name {
+            let record = out.open(tag::NAME)?;
+            self.render(out, false, &|rendering| name.render("", rendering))?;
+            out.close(record);
+            if out.len() == record.body_start() {
+                out.truncate(record.start());
+            }
+        }
+        let before_media = out.len();
+        for attachments in self.prompt.media.iter().chain(&self.prompt.attachments) {
+            for media in attachments.as_media() {
+                media.encode(out)?;
+            }
+        }
+        Ok(out.len() > before_media)
+    }
+
     /// Writes the text of a user's message: the call's own, or an example's.
     pub(in crate::service) fn render_user(
         &self,
@@ -50,7 +71,7 @@ impl Setup<'_> {
             out,
             !is_declared,
             &|rendering| match self.prompt.method.user {
-                Some(template) => rendering.template(template, variables),
+                Some(template) => template.render(rendering, variables),
                 None => variables.render(if is_declared { "it" } else { "" }, rendering),
             },
         )
@@ -68,7 +89,7 @@ impl<'a> Run<'a> {
         if prompt.method.system.is_none() {
             self.stages(When::System)?;
         }
-        let own = settings.system.as_ref().map(Label::as_str);
+        let own = settings.system.as_ref().map(OwnTemplate::template);
         let template = prompt.method.system.or(own).or(prompt.method.trait_system);
         if let (Some(template), None) = (template, &self.layout.system) {
             self.write_system(template, !prompt.is_declared)?;
@@ -89,13 +110,13 @@ impl<'a> Run<'a> {
 
     pub(in crate::service) fn write_system(
         &mut self,
-        template: &str,
+        template: Template<'_>,
         null_is_error: bool,
     ) -> Result<()> {
         let message = self.transcript.open(tag::STAND_IN)?;
         let text = self.transcript.open(tag::TEXT)?;
         let variables = self.setup.prompt.variables;
-        let write = |rendering: &mut Rendering<'_>| rendering.template(template, variables);
+        let write = |rendering: &mut Rendering<'_>| template.render(rendering, variables);
         self.setup
             .render(&mut self.transcript, null_is_error, &write)?;
         self.transcript.close(text);
@@ -113,20 +134,7 @@ impl<'a> Run<'a> {
     fn write_user(&mut self) -> Result<bool> {
         let (setup, out) = (self.setup, &mut self.transcript);
         let message = out.open(tag::USER)?;
-        if let Some(name) = setup.prompt.user_name {
-            let record = out.open(tag::NAME)?;
-            setup.render(out, false, &|rendering| name.render("", rendering))?;
-            out.close(record);
-            if out.len() == record.body_start() {
-                out.truncate(record.start());
-            }
-        }
-        let before_media = out.len();
-        for attachments in setup.prompt.media.iter().chain(&setup.prompt.attachments) {
-            for media in attachments.as_media() {
-                media.encode(out)?;
-            }
-        }
+        let has_media = (setup.prompt.adorn).map_or(Ok(false), |adorn| adorn(setup, out))?;
         let text = out.open(tag::TEXT)?;
         match setup.prompt.text {
             Some(text) => out.push(text.as_bytes())?,
@@ -135,7 +143,7 @@ impl<'a> Run<'a> {
         out.close(text);
         out.close(message);
         (self.layout.question, self.subject) = (message.start(), text.start());
-        Ok(text.start() > before_media)
+        Ok(has_media)
     }
 
     pub(super) fn question(&self) -> MessageRef<'_> {
@@ -156,8 +164,7 @@ impl<'a> Run<'a> {
             self.is_background_in_review = true;
             self.stages(When::Moderation)?;
         }
-        let mut passages = Passage::among(self.transcript.since(self.subject));
-        passages.try_for_each(|passage| self.audience.tell(Event::Source(passage)))
+        self.narrate(Scene::Passages)
     }
 
     #[cfg(feature = "alloc")]
@@ -174,34 +181,41 @@ impl<'a> Run<'a> {
 
     /// Chooses how to ask for the return type, and writes all that is sent but not stored.
     #[inline(never)]
-    pub(super) fn ask_for_format<'t>(&mut self, tools: Toolset<'t>) -> Result<Toolset<'t>>
+    pub(super) fn ask_for_format<'t>(&mut self, tools: &mut Toolset<'t>) -> Result<()>
     where
         'a: 't,
     {
-        tools.check_named()?;
-        self.asking = Asking::choose(self.setup, !tools.is_empty());
+        if let Some(check) = self.setup.prompt.check_tools {
+            check(tools)?;
+        }
+        self.asking = (self.setup.manner.choose)(self.setup, !tools.is_empty());
         self.write_stand_in()?;
-        if let Some(examples) = self.setup.prompt.examples {
-            let record = self.transcript.open(tag::STAND_IN)?;
-            examples.write(&mut ExampleWriter {
-                out: self.transcript.reborrow(),
-                setup: self.setup,
-                asking: self.asking,
-                count: 0,
-            })?;
-            self.layout.preamble = self.close_stand_in(record);
+        if let Some((examples, write)) = self.setup.prompt.examples {
+            write(self, examples)?;
         }
         match self.asking.by_tool {
-            true => tools.with_answer(self.setup.schema),
-            false => Ok(tools),
+            Some(tool) => (tool.offer)(tools, self.setup.schema),
+            None => Ok(()),
         }
+    }
+
+    pub(in crate::service) fn write_examples(&mut self, examples: &dyn Examples) -> Result<()> {
+        let record = self.transcript.open(tag::STAND_IN)?;
+        examples.write(&mut ExampleWriter {
+            out: self.transcript.reborrow(),
+            setup: self.setup,
+            asking: self.asking,
+            count: 0,
+        })?;
+        self.layout.preamble = self.close_stand_in(record);
+        Ok(())
     }
 
     /// The user's text with the passages and the format instruction, if there are any.
     fn write_stand_in(&mut self) -> Result<()> {
         let (setup, question) = (self.setup, self.layout.question);
         let inject = self.inject.filter(|_| self.transcript.len() > self.subject);
-        if inject.is_none() && !self.asking.in_words {
+        if inject.is_none() && self.asking.in_words.is_none() {
             return Ok(());
         }
         let record = self.transcript.open(tag::STAND_IN)?;
@@ -212,9 +226,8 @@ impl<'a> Run<'a> {
                 aside.out.push(text.as_bytes())
             })?,
         }
-        if self.asking.in_words {
-            self.transcript
-                .push_fmt(format_args!("{}", setup.schema.instruction()))?;
+        if let Some(instruct) = self.asking.in_words {
+            instruct(&mut self.transcript, setup.schema).map_err(|_| self.transcript.full())?;
         }
         self.layout.stand_in = Some(self.close_stand_in(record));
         Ok(())
@@ -231,9 +244,9 @@ impl<'a> Run<'a> {
             let (text, plain, cited) = (Displayed(&text), Displayed(&plain), Displayed(&cited));
             let variables = Named(&[(message, &text), (contents, &plain), (sources, &cited)]);
             let template = setup.settings.injection.as_ref();
-            let template = template.map_or(INJECTION, Label::as_str);
+            let template = template.map_or(Template::new(INJECTION), OwnTemplate::template);
             setup.render(&mut aside.out, true, &|rendering| {
-                rendering.template(template, &variables)
+                template.render(rendering, &variables)
             })
         })
     }

@@ -1,8 +1,10 @@
 //! The step that reads an answer, and accepts it or asks again.
 
+use super::audience::Scene;
 use super::position::Position;
 use super::prepare::message_at;
 use super::{Run, Toolset, write_text};
+use crate::Result;
 use crate::error::error;
 use crate::guard::Verdict;
 use crate::model::Response;
@@ -11,10 +13,10 @@ use crate::service::answer::{Reply, Report};
 use crate::service::parts::When;
 use crate::text::as_text;
 use crate::transcript::record::{Records, tag};
-use crate::{Event, Result};
 
 impl Run<'_> {
     /// Returns whether the answer at `message` was accepted.
+    #[inline(never)]
     pub(super) fn read(&mut self, message: usize, position: &Position) -> Result<bool> {
         self.subject = message;
         let was_read = self.fill_slot(message, position.is_direct)?;
@@ -65,6 +67,7 @@ impl Run<'_> {
         let is_wrapped = self.asking.is_wrapped() && !is_direct;
         let task = Task {
             schema: setup.schema,
+            reading: setup.manner.reading,
             loose: setup.loose,
             purpose: if is_wrapped {
                 Purpose::WrappedAnswer
@@ -96,9 +99,7 @@ impl Run<'_> {
             );
             return Err(error.with_reply(self.text_at(message)));
         }
-        self.audience.tell(Event::Text(
-            message_at(self.transcript.turn(), message).text(),
-        ))
+        self.narrate(Scene::Text(message))
     }
 
     /// Makes the text that ends the turn, from `new_text` on, the whole of the last message. Reasoning
@@ -128,9 +129,7 @@ impl Run<'_> {
             let text = message_at(aside.turn, result).text();
             write_text(&mut aside.out, tag::ASSISTANT, format_args!("{text}"))
         })?;
-        self.audience.tell(Event::Text(
-            message_at(self.transcript.turn(), message).text(),
-        ))
+        self.narrate(Scene::Text(message))
     }
 
     pub(super) fn report(&mut self, message: usize, tools: &Toolset<'_>) {

@@ -3,9 +3,10 @@
 use super::Run;
 use super::prepare::message_at;
 use crate::Result;
-use crate::guard::{Input, Judgement, Moderator, Output, Review, Verdict};
+use crate::guard::{Approval, Input, Judgement, Moderator, Output, Review, Verdict};
 use crate::message::{MessageRef, Role};
 use crate::retrieval::{Passage, Retriever, Search};
+use crate::tool::Invocation;
 use crate::transcript::Open;
 
 pub(in crate::service) fn guard_input(
@@ -61,6 +62,19 @@ pub(in crate::service) fn retrieve(run: &mut Run<'_>, retriever: &dyn Retriever)
             budget: setup.settings.limits.passage_bytes().saturating_sub(used),
         })
     })
+}
+
+/// Leaves a refusal's reason as the call's result.
+pub(in crate::service) fn approve(
+    invocation: &mut Invocation<'_>,
+    approver: &dyn Fn(&mut Approval<'_>) -> Result<()>,
+) -> Result<bool> {
+    let mut approval = Approval {
+        judgement: Judgement::new(invocation.json, invocation.scope, invocation.out.reborrow()),
+        name: invocation.name,
+    };
+    approver(&mut approval)?;
+    Ok(approval.judgement.verdict != Verdict::Reject)
 }
 
 /// Leaves a rejection's reason at the end of the turn.

@@ -2,20 +2,20 @@
 
 use core::fmt::Write;
 
+use super::audience::{Place, Scene};
 use super::prepare::message_at;
 use super::toolset::Entry;
 use super::{Effects, Run, Setup, Toolset};
+use crate::Result;
 use crate::error::error;
-use crate::guard::{Approval, Judgement, Verdict};
 use crate::json::Reader;
 use crate::message::ToolCall;
-use crate::output::{Loose, Purpose, Task, normalize};
+use crate::output::{Loose, Purpose, Task};
 use crate::service::parts::Kind;
 use crate::text::as_text;
-use crate::tool::{ExecutionRef, Invocation, Status, Tools, WireName};
+use crate::tool::{Invocation, Status, Tools, WireName};
 use crate::transcript::record::tag;
 use crate::transcript::{Full, Open, Transcript};
-use crate::{Event, Result};
 
 impl Run<'_> {
     #[inline(never)]
@@ -35,10 +35,13 @@ impl Run<'_> {
                 "the model still calls tools after {limit} rounds, the tool_rounds limit"
             ));
         }
-        let call = call_at(self.transcript.turn(), message, index);
-        let entry = tools.find(call);
-        self.audience
-            .tell(Event::ToolCall(tools.with_own_name(call)))?;
+        let place = Place {
+            tools,
+            message,
+            index,
+        };
+        let entry = tools.find(call_at(self.transcript.turn(), message, index));
+        self.narrate(Scene::Call(&place))?;
 
         // The arguments as strict JSON, or what is wrong with them, stay here until the result is written.
         let arguments = self.transcript.len();
@@ -95,15 +98,7 @@ impl Run<'_> {
         if self.effects == Effects::Unrecorded {
             self.effects = Effects::Recorded;
         }
-
-        let turn = self.transcript.turn();
-        let call = tools.with_own_name(call_at(turn, message, index));
-        match message_at(turn, arguments).tool_result() {
-            Some(result) => self
-                .audience
-                .tell(Event::ToolResult(ExecutionRef { call, result })),
-            None => Ok(()),
-        }
+        self.narrate(Scene::Result(&place, arguments))
     }
 
     fn normalize_arguments(
@@ -114,22 +109,21 @@ impl Run<'_> {
     ) -> Result<bool, Full> {
         let task = Task {
             schema: entry.spec.parameters(),
-            loose: Loose::JSON,
+            reading: self.setup.manner.reading,
+            loose: Loose::NONE,
             purpose: Purpose::Arguments,
             strict: self.setup.is_strict(),
             depth: self.setup.settings.limits.json_depth(),
         };
         self.transcript.aside(0, |mut aside| {
-            normalize(
-                call_at(aside.turn, message, index).arguments(),
-                &task,
-                &mut aside.out,
-            )
+            let text = call_at(aside.turn, message, index).arguments();
+            let is_absent = matches!(text.trim_ascii(), "" | "null");
+            task.rewrite(if is_absent { "{}" } else { text }, &mut aside.out)
         })
     }
 }
 
-fn call_at(turn: &[u8], message: usize, index: usize) -> ToolCall<'_> {
+pub(super) fn call_at(turn: &[u8], message: usize, index: usize) -> ToolCall<'_> {
     let call = message_at(turn, message).tool_calls().nth(index);
     call.unwrap_or(ToolCall::new("", "", ""))
 }
@@ -188,15 +182,10 @@ fn reject_arguments(invocation: &mut Invocation<'_>) -> Result<()> {
 
 fn is_approved(setup: &Setup<'_>, invocation: &mut Invocation<'_>) -> Result<bool> {
     for part in setup.parts.iter() {
-        if let Kind::Approver(approve) = part {
-            let mut approval = Approval {
-                judgement: Judgement::new(invocation.json, setup.scope, invocation.out.reborrow()),
-                name: invocation.name,
-            };
-            approve(&mut approval)?;
-            if approval.judgement.verdict == Verdict::Reject {
-                return Ok(false);
-            }
+        if let Kind::Approver(approver) = part
+            && !approver.approves(invocation)?
+        {
+            return Ok(false);
         }
     }
     Ok(true)

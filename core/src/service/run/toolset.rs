@@ -56,17 +56,17 @@ impl<'a> Toolset<'a> {
     }
 
     #[cfg(feature = "alloc")]
-    pub(super) fn with_provided(mut self, provided: &'a dyn Tools) -> Result<Self> {
+    pub(super) fn add_provided(&mut self, provided: &'a dyn Tools) -> Result<()> {
         if provided.spec(0).is_some() {
             self.provided = Some(provided);
             self.check_names()?;
         }
-        Ok(self)
+        Ok(())
     }
 
-    pub(super) fn with_answer(mut self, schema: SchemaRef<'a>) -> Result<Self> {
+    pub(super) fn add_answer(&mut self, schema: SchemaRef<'a>) -> Result<()> {
         self.answer = Some(schema);
-        self.check_names().map(|()| self)
+        self.check_names()
     }
 
     pub(super) fn iter(&self) -> impl Iterator<Item = Entry<'a>> + Clone {

@@ -1,0 +1,261 @@
+//! Checks plain JSON against a schema: the reader of a service that is built with `json_only`.
+//!
+//! It mends nothing, and so is a sixth of the size of the normaliser. What the type checks as it is
+//! filled, such as an integer's width or a date, is left to the type.
+
+use super::{MAX_FIELDS, Purpose, Task};
+use crate::json::{Chars, Decimal, children, entries, quote, value_len};
+use crate::schema::{Field, Kind, SchemaRef, View};
+use crate::transcript::{Full, Transcript};
+
+/// Writes the JSON, less what the type must not see, and returns true; or the reason, and false.
+pub(super) fn check(text: &str, task: &Task<'_>, out: &mut Transcript<'_>) -> Result<bool, Full> {
+    let start = out.len();
+    let mut checker = Checker {
+        out: out.reborrow(),
+        fuel: task.fuel(text),
+        hops: task.hops(),
+        in_union: false,
+        key: "",
+    };
+    let Err(flaw) = checker.root(text.trim_ascii(), task) else {
+        return Ok(true);
+    };
+    let key = checker.key;
+    out.truncate(start);
+    let words = match flaw {
+        Flaw::Full => return Err(out.full()),
+        Flaw::Syntax => "this is not valid JSON within the json_depth limit",
+        Flaw::Mismatch => "the value does not fit the schema",
+        Flaw::Missing => "this required field is missing",
+        Flaw::UnknownKey => "this key is not known",
+        Flaw::Repeated => "this field is given twice",
+        Flaw::Tangled => "the text is too tangled to read",
+    };
+    if !key.is_empty() {
+        out.push_fmt(format_args!("at `{key}`: "))?;
+    }
+    out.push(words.as_bytes()).map(|()| false)
+}
+
+#[derive(Clone, Copy)]
+enum Flaw {
+    Syntax,
+    Mismatch,
+    Missing,
+    UnknownKey,
+    Repeated,
+    Tangled,
+    Full,
+}
+
+type Step = Result<(), Flaw>;
+
+struct Checker<'o, 't> {
+    out: Transcript<'o>,
+    /// Bytes that may still be scanned, which keeps time linear however unions nest.
+    fuel: usize,
+    /// Calls of `value` that may still nest.
+    hops: usize,
+    /// Whether unknown keys tell one option from another, and so cannot be passed over.
+    in_union: bool,
+    /// The innermost key whose value is being checked.
+    key: &'t str,
+}
+
+impl<'t> Checker<'_, 't> {
+    fn root(&mut self, text: &'t str, task: &Task<'t>) -> Step {
+        let view = task.schema.view();
+        let is_null = view.nullable && text == "null";
+        // Only a tool's own result is not wrapped, and there a string has no quotes.
+        if task.purpose == Purpose::Answer && is_string(&view) && !is_null {
+            require(holds(Chars::bare(text), &view))?;
+            let written = self.out.push_fmt(format_args!("{}", quote(text)));
+            return written.map_err(|_| Flaw::Full);
+        }
+        if value_len(text, task.depth) != Some(text.len()) {
+            return Err(Flaw::Syntax);
+        }
+        let (Some(wrapper), Purpose::WrappedAnswer) = (view.wrapper_key(), task.purpose) else {
+            return self.value(text, task.schema);
+        };
+        self.key = wrapper;
+        let mut entries = entries(text);
+        match (entries.next(), entries.next()) {
+            (Some((key, value)), None) if Chars::quoted(key).spell(wrapper) => {
+                self.value(value, task.schema)
+            }
+            _ => Err(Flaw::Mismatch),
+        }
+    }
+
+    /// `json` is exactly one valid value.
+    fn value(&mut self, json: &'t str, schema: SchemaRef<'t>) -> Step {
+        self.fuel = self.fuel.checked_sub(json.len()).ok_or(Flaw::Tangled)?;
+        self.hops = self.hops.checked_sub(1).ok_or(Flaw::Tangled)?;
+        let view = schema.view();
+        let result = match (json.bytes().next(), view.kind) {
+            (Some(b'n'), _) if view.nullable => self.put(json),
+            (_, Kind::Union) => self.union(json, &view),
+            (Some(b'{'), Kind::Object(_) | Kind::Map) => self.object(json, &view),
+            (Some(b'['), Kind::List(_) | Kind::Tuple) => self.list(json, &view),
+            _ => require(is_scalar_of(json, &view)).and_then(|()| self.put(json)),
+        };
+        self.hops += 1;
+        result
+    }
+
+    /// The first option that fits wins, as in serde.
+    fn union(&mut self, json: &'t str, view: &View<'t>) -> Step {
+        let (start, key, was_in_union) = (self.out.len(), self.key, self.in_union);
+        self.in_union = true;
+        let mut result = Err(Flaw::Mismatch);
+        for option in view.members() {
+            match self.value(json, option.schema) {
+                decided @ (Ok(()) | Err(Flaw::Tangled | Flaw::Full)) => {
+                    result = decided;
+                    break;
+                }
+                Err(_) => self.out.truncate(start),
+            }
+        }
+        (self.key, self.in_union) = (key, was_in_union);
+        result
+    }
+
+    fn list(&mut self, json: &'t str, view: &View<'t>) -> Step {
+        let is_tuple = view.kind == Kind::Tuple;
+        self.put("[")?;
+        let (start, mut count) = (self.out.len(), 0);
+        for item in children(json) {
+            let member = view.member(if is_tuple { count } else { 0 });
+            self.separate(start)?;
+            self.value(item, member.ok_or(Flaw::Mismatch)?.schema)?;
+            count += 1;
+        }
+        // Only an allocator has sets.
+        #[cfg(feature = "alloc")]
+        if view.kind == Kind::List(true) {
+            count = alloc::collections::BTreeSet::from_iter(children(json)).len();
+        }
+        require(view.rules.allows_len(count) && !(is_tuple && view.member(count).is_some()))?;
+        self.put("]")
+    }
+
+    /// An object, or a map, which is an object with no fields.
+    fn object(&mut self, json: &'t str, view: &View<'t>) -> Step {
+        let is_map = view.kind == Kind::Map;
+        let map = view.rest().map(SchemaRef::view).or(is_map.then_some(*view));
+        let fields = || view.fields().filter(|_| !is_map).enumerate();
+        let mut seen = [0_u8; MAX_FIELDS / 8];
+        let (outer_key, mut count) = (self.key, 0);
+        self.put("{")?;
+        let start = self.out.len();
+        for (key, value) in entries(json) {
+            self.key = Chars::quoted(key).as_written();
+            count += 1;
+            match (fields().find(|(_, field)| names(key, field)), &map) {
+                (Some((index, _)), _) if mark(&mut seen, index) => return Err(Flaw::Repeated),
+                (Some((_, field)), _) => self.field(value, &field, start)?,
+                (None, Some(map)) => self.entry(key, value, map, start)?,
+                _ if self.in_union || view.kind == Kind::Object(true) => {
+                    return Err(Flaw::UnknownKey);
+                }
+                _ => {}
+            }
+        }
+        // An object that has keys, and none of ours, is about something else.
+        let is_foreign = count > 0 && map.is_none() && seen.iter().all(|&byte| byte == 0);
+        for (index, field) in fields() {
+            if is_foreign {
+                return Err(Flaw::UnknownKey);
+            } else if field.is_required() && !mark(&mut seen, index) {
+                self.key = field.name;
+                return Err(Flaw::Missing);
+            }
+        }
+        self.key = outer_key;
+        require(!is_map || view.rules.allows_len(count))?;
+        self.put("}")
+    }
+
+    fn field(&mut self, json: &'t str, field: &Field<'t>, start: usize) -> Step {
+        let view = field.schema.view();
+        // The strict form makes a model write null for a field that it means to leave out.
+        if json == "null" && !field.is_required() && !view.nullable && view.kind != Kind::Any {
+            return Ok(());
+        }
+        self.separate(start)?;
+        let written = self.out.push_fmt(format_args!("{}:", quote(field.name)));
+        written.map_err(|_| Flaw::Full)?;
+        self.value(json, field.schema)
+    }
+
+    fn entry(&mut self, key: &str, json: &'t str, map: &View<'t>, start: usize) -> Step {
+        let keys = map.inner(0).view();
+        let is_bare = !is_string(&keys) && is_scalar_of(Chars::quoted(key).as_written(), &keys);
+        require(is_bare || is_scalar_of(key, &keys))?;
+        self.separate(start)?;
+        self.put(key)?;
+        self.put(":")?;
+        self.value(json, map.inner(1))
+    }
+
+    /// Writes a comma, unless nothing was written since `start`.
+    fn separate(&mut self, start: usize) -> Step {
+        self.put(if self.out.len() > start { "," } else { "" })
+    }
+
+    fn put(&mut self, json: &str) -> Step {
+        self.out.push(json.as_bytes()).map_err(|_| Flaw::Full)
+    }
+}
+
+fn require(fits: bool) -> Step {
+    fits.then_some(()).ok_or(Flaw::Mismatch)
+}
+
+/// Sets a field's bit, and tells whether it was set before.
+fn mark(seen: &mut [u8], index: usize) -> bool {
+    let bit = 1 << (index % 8);
+    let byte = seen.get_mut(index / 8);
+    byte.is_none_or(|byte| core::mem::replace(byte, *byte | bit) & bit != 0)
+}
+
+fn is_string(view: &View<'_>) -> bool {
+    matches!(view.kind, Kind::Text(_) | Kind::Choice)
+}
+
+fn is_scalar_of(json: &str, view: &View<'_>) -> bool {
+    let is_in_range = || view.rules.allows(Decimal::new(json));
+    match (json.bytes().next(), view.kind) {
+        (_, Kind::Any) | (Some(b'n'), Kind::Null) | (Some(b't' | b'f'), Kind::Bool) => true,
+        (_, Kind::Literal) => view.members().any(|value| value.name == json),
+        (Some(b'"'), _) => is_string(view) && holds(Chars::quoted(json), view),
+        (Some(b'-' | b'0'..=b'9'), Kind::Float(_)) => is_in_range(),
+        (Some(b'-' | b'0'..=b'9'), Kind::Integer(_)) => {
+            json.bytes().skip(1).all(|byte| byte.is_ascii_digit()) && is_in_range()
+        }
+        _ => false,
+    }
+}
+
+/// Whether a string is one that `view` allows.
+fn holds(text: Chars<'_>, view: &View<'_>) -> bool {
+    if view.kind == Kind::Choice {
+        return view.members().any(|value| is_name_of(text, &value));
+    }
+    let (chars, bytes) = text.fold((0, 0), |(chars, bytes), character| {
+        (chars + 1, bytes + character.len_utf8())
+    });
+    let is_in_range = !view.kind.is_number() || view.rules.allows(Decimal::new(text.as_written()));
+    view.rules.allows_len(chars) && bytes <= view.rules.max_bytes && is_in_range
+}
+
+fn names(key: &str, field: &Field<'_>) -> bool {
+    is_name_of(Chars::quoted(key), field)
+}
+
+fn is_name_of(text: Chars<'_>, member: &Field<'_>) -> bool {
+    text.spell(member.name) || member.aliases.iter().any(|alias| text.spell(alias))
+}
