@@ -159,7 +159,8 @@ fn write(
     if plain {
         return Ok(());
     }
-    write!(out, "e{}", point - 1)
+    let sign = if point < 1 { "-" } else { "" };
+    write!(out, "e{sign}{}", point.abs_diff(1))
 }
 
 /// Steele and White's method: emits digits until they tell the float from its neighbours.
@@ -182,7 +183,7 @@ fn shortest(bits: u64, format: &Format, mut space: &mut [u32], digits: &mut [u8]
     let mut sum = Big::take(&mut space, words, 0);
 
     // An estimate of the power of ten that is never too high.
-    let mut point = ((exponent + mantissa.ilog2() as i32) * 1233 >> 12) - 1;
+    let mut point = (((exponent + mantissa.ilog2() as i32) * 1233) >> 12) - 1;
     unit.scale(2, -exponent);
     unit.scale(10, point);
     for number in [&mut rest, &mut above, &mut below] {

@@ -4,6 +4,7 @@
 #![no_main]
 
 mod board;
+mod bytes;
 mod greenhouse;
 mod usage;
 
@@ -24,7 +25,7 @@ const ORDERS: [&str; 2] = ["Open the vent to 37.5 cm.", "What is the temperature
 
 fn run() -> Result<()> {
     let http = Http::new(Wire::new(Timed::new(Uart::enable(), board::millis)));
-    let provider = Provider::llama_cpp().with_base_url("http://gateway/v1");
+    let provider = Provider::openai_basic("http://gateway/v1");
     let history = FixedStore::<1024>::new();
     let greenhouse = RefCell::new(Greenhouse {
         celsius: 31.0,
@@ -34,6 +35,7 @@ fn run() -> Result<()> {
     let gardener = GardenerService::builder(ChatModel::new(&http, provider, "smol"))
         .tools(&greenhouse)
         .memory(Memory::inline(&history).last_messages(12))
+        .json_only()
         .buffer(Stack::<2048>)
         .build_inline()?;
 

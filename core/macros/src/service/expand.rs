@@ -8,7 +8,6 @@ use syn::{Ident, ItemTrait, ReturnType, TraitItemFn, Type};
 use super::parse::{Method, Options, Parameter, Role};
 use super::validate::Checked;
 use crate::syntax::{Root, cfgs, last_segment, local, mentions, plain_name, referent, unwrapped};
-use crate::template::Template;
 
 /// A method that has a mistake is `None`, and gets a stub.
 pub(super) fn service(
@@ -107,7 +106,7 @@ fn constant_of(root: &Root, service: &Ident, shared: &Options, checked: &Checked
         options.user.as_ref().map(|user| &user.1),
     ];
     let [system, trait_system, user] =
-        templates.map(|template| option(template.map(Template::expression)));
+        templates.map(|template| option(template.map(|template| template.renderable(&private))));
     let tools = option(options.tools.as_ref().map(|names| quote!(&[#(#names),*])));
     let format = option(
         options
@@ -311,6 +310,7 @@ fn examples(private: &TokenStream, source: &syn::Expr, checked: &Checked) -> Tok
     let (writer, example, answer) = (local("writer"), local("example"), local("answer"));
     quote_spanned! {source.span()=>
         .with_examples(&#private::ExampleFn(|#writer: &mut #private::ExampleWriter<'_>| {
+            #[allow(clippy::single_element_loop)]
             for #example in #source {
                 #[allow(unused_parens)]
                 let ((#(#inputs),*), #answer): (_, #ty) = #example;
