@@ -1,12 +1,12 @@
 //! A model's reply, read as several types. Valid JSON reads as serde_json reads it, and whatever is
-//! read survives being written and read again.
+//! read survives being written and read again. What `json_only` takes, the tolerant reader takes too.
 
 #![no_main]
 
 use std::fmt::Debug;
 
-use bespeak::Describe;
 use bespeak::output::read;
+use bespeak::{Describe, Limits, Prompt, Result, Service, model};
 use bespeak_fuzz::{Everything, Mood, Shape, has_shape};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -32,7 +32,24 @@ fn check<T: DeserializeOwned + Serialize + Describe + PartialEq + Debug>(text: &
     }
 }
 
+fn read_json_only(text: &str) -> Result<Everything> {
+    Service::builder(model::from_fn(|call| call.reply().text(text)))
+        .json_only()
+        .limits(Limits::new().with_retries(0))
+        .build_inline()?
+        .ask(Prompt::text("Go"))
+}
+
 libfuzzer_sys::fuzz_target!(|text: &str| {
+    // Only the tolerant reader takes an unknown key for a field in another case.
+    if let Ok(exact) = read_json_only(text)
+        && let Ok(written) = serde_json::from_str(text)
+    {
+        assert_eq!(serde_json::from_str(text).ok().as_ref(), Some(&exact));
+        if has_shape(&written, &serde_json::to_value(&exact).unwrap(), 24) {
+            assert_eq!(read::<Everything>(text).unwrap(), exact);
+        }
+    }
     check::<Everything>(text);
     check::<Vec<Everything>>(text);
     check::<Value>(text);
