@@ -9,8 +9,9 @@ use serde::Deserialize;
 pub trait Gardener {
     fn obey(&self, #[memory_id] who: &str, order: &str) -> Result<()>;
 
-    /// A small model does better when it is asked for the report in a turn of its own.
-    #[user("Report your last action.")]
+    /// A small model does better when it is asked for the report in a turn of its own. A server that
+    /// enforces the schema may not show it to the model, so the prompt names the choices.
+    #[user("Report your last action. Its name is MovedVent or Measured.")]
     #[no_tools]
     fn report(&self, #[memory_id] who: &str) -> Result<Report>;
 }
