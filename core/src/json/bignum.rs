@@ -1,4 +1,6 @@
 //! Just enough arithmetic on long integers to convert floats exactly.
+//!
+//! The loops stay out of line: unrolled at each use, they would take 8 KB more on a desktop.
 
 /// An unsigned integer in borrowed words, least significant first. Operands have equal lengths,
 /// and the caller gives enough words that nothing overflows.
@@ -15,6 +17,7 @@ impl<'a> Big<'a> {
         Self(taken)
     }
 
+    #[inline(never)]
     pub(super) fn multiply_add(&mut self, factor: u32, addend: u32) {
         let mut carry = u64::from(addend);
         for word in self.0.iter_mut() {
@@ -25,6 +28,7 @@ impl<'a> Big<'a> {
     }
 
     /// Multiplies by `base` (at most 10) to the power of `exponent`, if that is positive.
+    #[inline(never)]
     pub(super) fn scale(&mut self, base: u32, mut exponent: i32) {
         while exponent > 0 {
             self.multiply_add(base.pow(exponent.min(9) as u32), 0);
@@ -33,6 +37,7 @@ impl<'a> Big<'a> {
     }
 
     /// Subtracts `other` unless it is larger, and tells whether it did.
+    #[inline(never)]
     pub(super) fn try_subtract(&mut self, other: &Self) -> bool {
         if self.is_below(other) {
             return false;
@@ -45,12 +50,14 @@ impl<'a> Big<'a> {
     }
 
     /// Becomes `a + b + carry`.
+    #[inline(never)]
     pub(super) fn set_sum(&mut self, a: &Self, b: &Self, mut carry: bool) {
         for ((word, a), b) in self.0.iter_mut().zip(a.0.iter()).zip(b.0.iter()) {
             (*word, carry) = a.carrying_add(*b, carry);
         }
     }
 
+    #[inline(never)]
     pub(super) fn is_below(&self, other: &Self) -> bool {
         self.0.iter().rev().lt(other.0.iter().rev())
     }

@@ -123,17 +123,37 @@ impl Default for InProcessStore {
 }
 
 impl State {
-    fn take(&mut self, id: &str) -> Option<(Arc<str>, Conversation)> {
-        let (id, conversation) = self.conversations.remove_entry(id)?;
+    fn take(&mut self, id: &str) -> Option<Conversation> {
+        let conversation = self.conversations.remove(id)?;
         self.bytes -= id.len() + conversation.bytes;
         self.by_age.remove(&conversation.turns.back()?.0);
-        Some((id, conversation))
+        Some(conversation)
     }
 
-    fn put(&mut self, id: Arc<str>, position: u64, conversation: Conversation) {
-        self.bytes += id.len() + conversation.bytes;
-        self.by_age.insert(position, Arc::clone(&id));
-        self.conversations.insert(id, conversation);
+    /// Adds a turn, and returns how many old ones it pushed out of its conversation.
+    fn push(&mut self, turn: &Turn<'_>, max_bytes: usize) -> usize {
+        let position = self.next_position;
+        self.next_position += 1;
+        let known = self.conversations.get_mut(turn.conversation());
+        let newest = known.as_ref().and_then(|known| known.turns.back());
+        let id = newest.and_then(|newest| self.by_age.remove(&newest.0));
+        let (id, conversation) = match id.zip(known) {
+            Some(found) => found,
+            None => {
+                let id = Arc::<str>::from(turn.conversation());
+                self.bytes += id.len();
+                (Arc::clone(&id), self.conversations.entry(id).or_default())
+            }
+        };
+        self.by_age.insert(position, id);
+        self.bytes -= conversation.bytes;
+        conversation.bytes += turn.encoded().len();
+        conversation
+            .turns
+            .push_back((position, turn.encoded().into()));
+        let trimmed = conversation.trim(max_bytes);
+        self.bytes += conversation.bytes;
+        trimmed
     }
 
     fn newest_first(&self, id: &str) -> impl Iterator<Item = &(u64, Box<[u8]>)> {
@@ -176,23 +196,14 @@ impl Store for InProcessStore {
         };
 
         let mut state = self.lock();
-        let position = state.next_position;
-        state.next_position += 1;
-        let fresh = || (turn.conversation().into(), Conversation::default());
-        let (id, mut conversation) = state.take(turn.conversation()).unwrap_or_else(fresh);
-        conversation.bytes += turn.encoded().len();
-        conversation
-            .turns
-            .push_back((position, turn.encoded().into()));
-        let trimmed = conversation.trim(self.max_conversation_bytes.min(self.max_bytes));
-        report(&id, trimmed, false);
-        state.put(id, position, conversation);
+        let trimmed = state.push(turn, self.max_conversation_bytes.min(self.max_bytes));
+        report(turn.conversation(), trimmed, false);
 
         while state.conversations.len() > 1
             && (state.conversations.len() > self.max_conversations || state.bytes > self.max_bytes)
             && let Some((_, idlest)) = state.by_age.pop_first()
         {
-            let turns = state.take(&idlest).map_or(0, |taken| taken.1.turns.len());
+            let turns = state.take(&idlest).map_or(0, |taken| taken.turns.len());
             report(&idlest, turns, true);
         }
 

@@ -136,7 +136,8 @@ impl<'t> Checker<'_, 't> {
         // Only an allocator has sets.
         #[cfg(feature = "alloc")]
         if view.kind == Kind::List(true) {
-            count = alloc::collections::BTreeSet::from_iter(children(json)).len();
+            let mut seen = alloc::collections::BTreeSet::new();
+            count = children(json).filter(|item| seen.insert(*item)).count();
         }
         require(view.rules.allows_len(count) && !(is_tuple && view.member(count).is_some()))?;
         self.put("]")

@@ -5,10 +5,14 @@
 
 mod exact;
 mod normalize;
+mod reading;
 
 use core::ops::Range;
 
+#[cfg(any(feature = "alloc", feature = "chrono", feature = "jiff"))]
+pub(crate) use normalize::Calendar;
 pub(crate) use normalize::Loose;
+pub(crate) use reading::Reading;
 #[cfg(feature = "alloc")]
 use serde::de::DeserializeOwned;
 
@@ -87,7 +91,7 @@ pub(crate) fn unreadable(reason: &str, reply: &str) -> crate::Error {
 /// What is to be read, and how.
 pub(crate) struct Task<'s> {
     pub(crate) schema: SchemaRef<'s>,
-    pub(crate) reading: Reading,
+    pub(crate) reading: &'static Reading,
     pub(crate) loose: Loose,
     pub(crate) purpose: Purpose,
     pub(crate) strict: bool,
@@ -100,30 +104,6 @@ pub(crate) enum Purpose {
     /// An answer to a JSON Schema, whose root is always an object.
     WrappedAnswer,
     Arguments,
-}
-
-/// One of the two readers. A program links the one that it names.
-#[derive(Clone, Copy)]
-pub(crate) struct Reading {
-    rewrite: fn(&str, &Task<'_>, &mut Transcript<'_>) -> Result<bool, Full>,
-    shortcut: Option<Shortcut>,
-    without_thinking: fn(&str) -> Option<&str>,
-}
-
-type Shortcut = fn(&Task<'_>, &str, &mut Transcript<'_>, Fill<'_>) -> bool;
-
-impl Reading {
-    pub(crate) const TOLERANT: Self = Self {
-        rewrite: normalize::normalize,
-        shortcut: Some(|task, text, out, fill| task.read_clean(text, out, fill)),
-        without_thinking: normalize::without_thinking,
-    };
-
-    pub(crate) const EXACT: Self = Self {
-        rewrite: exact::check,
-        shortcut: None,
-        without_thinking: |text| Some(text),
-    };
 }
 
 /// Deserialises into a place that it knows.

@@ -4,6 +4,7 @@
 //! the reading of the answer. It comes from `#[derive(Describe)]`, or at run time from a
 //! `JsonSchema`; a [`SchemaRef`] is either.
 
+mod code;
 mod dialect;
 mod impls;
 mod instruction;

@@ -5,7 +5,7 @@
 
 use core::fmt;
 
-use super::render::Keywords;
+use super::code::Code;
 use super::{Describe, Rules, SchemaRef};
 
 /// The shape of a type, as constant data. See [`Describe`].
@@ -20,7 +20,7 @@ pub struct Schema {
     pub(super) identity: Option<fn() -> &'static str>,
     pub(super) members: &'static [Member],
     pub(super) rules: Option<&'static Rules<'static>>,
-    pub(super) keywords: Keywords,
+    pub(super) code: Code,
 }
 
 /// Kinds are JSON's, not serde's: an enum with data is a union of objects.
@@ -121,7 +121,7 @@ impl Schema {
             identity: None,
             members,
             rules: None,
-            keywords: Keywords::of(kind),
+            code: Code::of(kind),
         }
     }
 

@@ -7,6 +7,7 @@ use core::str::FromStr;
 
 use serde::{Deserialize, Deserializer, de};
 
+use super::code::Code;
 use super::parse::{self, Json};
 use super::view::Link;
 use super::{Describe, Dialect, Kind, Presence, Rules, SchemaRef};
@@ -52,6 +53,8 @@ pub(super) struct Node {
     pub(super) other_rules: Rules<'static>,
     /// The derived schema that this node stands for.
     pub(super) derived: Option<&'static super::Schema>,
+    /// Reached from here, so that only programs with run-time schemas link the code of every kind.
+    pub(super) code: fn(Kind) -> Code,
 }
 
 #[derive(Clone)]
@@ -72,6 +75,7 @@ impl Node {
             max: String::new(),
             other_rules: Rules::NONE,
             derived: None,
+            code: Code::of,
         }
     }
 

@@ -1,7 +1,7 @@
 //! One way to look at constant and parsed schemas, so that one renderer and one reader serve both.
 
+use super::code::Code;
 use super::node::{CAN_FLATTEN, Schema};
-use super::render::Keywords;
 #[cfg(feature = "alloc")]
 use super::runtime::Node;
 use super::{Format, Kind, Presence, Rules, SchemaRef};
@@ -179,11 +179,11 @@ impl<'a> View<'a> {
         kind
     }
 
-    pub(super) fn keywords(&self) -> Keywords {
+    pub(crate) fn code(&self) -> Code {
         match self.node.0 {
-            Link::Static(schema) => schema.keywords,
+            Link::Static(schema) => schema.code,
             #[cfg(feature = "alloc")]
-            Link::Parsed(..) => Keywords::of(self.kind),
+            Link::Parsed(_, node) => (node.code)(self.kind),
         }
     }
 

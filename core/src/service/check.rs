@@ -63,7 +63,9 @@ fn essentials(assembly: Assembly<'_>, method: &Method<'_>) -> Result<()> {
     let format = method.format.unwrap_or(assembly.settings.format);
     if method.uses_memory && assembly.parts.memory().is_none() {
         method.refuse("uses memory: give the builder .memory(…)")
-    } else if assembly.parts.is_json_only() && !matches!(format, Format::Auto | Format::Native) {
+    } else if assembly.parts.json_only().is_some()
+        && !matches!(format, Format::Auto | Format::Native)
+    {
         method.refuse("has a format that .json_only() leaves out")
     } else {
         Ok(())

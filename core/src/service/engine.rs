@@ -6,7 +6,7 @@ use core::fmt;
 
 use super::parts::{List, Parts};
 use super::run::Tuning;
-use crate::output::Format;
+use crate::output::{Format, Reading};
 use crate::template::Template;
 use crate::transcript::Lend;
 use crate::{Buffer, Label, Limits, Parameters, Result};
@@ -21,8 +21,9 @@ impl<T: Assemble> Engine for T {}
 pub trait Assemble {
     fn assembly(&self) -> Assembly<'_>;
 
-    /// Constant for an [`Inline`] engine, so that only one manner of reading is linked.
-    fn is_json_only(&self) -> bool;
+    /// The reader that `json_only` brings. It is constant for an [`Inline`] engine, which therefore
+    /// links no other.
+    fn json_only(&self) -> Option<&'static Reading>;
 }
 
 #[derive(Clone, Copy)]
@@ -96,8 +97,8 @@ impl<P: Parts, B: Buffer> Assemble for Inline<P, B> {
     }
 
     #[inline(always)]
-    fn is_json_only(&self) -> bool {
-        self.parts.is_json_only()
+    fn json_only(&self) -> Option<&'static Reading> {
+        self.parts.json_only()
     }
 }
 
@@ -123,8 +124,8 @@ impl Assemble for Boxed {
         self.engine.assembly()
     }
 
-    fn is_json_only(&self) -> bool {
-        self.engine.is_json_only()
+    fn json_only(&self) -> Option<&'static Reading> {
+        self.engine.json_only()
     }
 }
 

@@ -17,7 +17,6 @@ mod run;
 use core::fmt;
 
 pub use answer::Answer;
-use answer::Readable;
 pub use builder::Builder;
 pub use engine::{Boxed, Engine, Inline};
 pub use examples::Examples;
@@ -60,11 +59,8 @@ impl<E: Engine> Service<E> {
     /// Runs one turn, and reads its answer as an `A`.
     pub fn ask<A: Answer>(&self, mut prompt: Prompt<'_>) -> Result<A> {
         let mut slot = answer::Slot::<A>::Empty;
-        let manner = match self.0.is_json_only() {
-            true => const { &Manner::json_only(A::Value::SCHEMA) },
-            false => const { &Manner::adaptive(A::Value::SCHEMA) },
-        };
-        run::call(&self.0, &mut prompt, &mut slot, manner)?;
+        let manner = Manner::of::<A::Value>(self.0.json_only());
+        run::call(&self.0, &mut prompt, &mut slot, &manner)?;
         slot.into_answer()
     }
 }

@@ -9,6 +9,7 @@ use crate::event::Reaction;
 use crate::guard::{Approval, Input, Moderator, Output};
 use crate::memory::{Memory, MemoryRef, Store};
 use crate::model::Call;
+use crate::output::Reading;
 use crate::retrieval::Retriever;
 use crate::template::{DateTime, Template};
 use crate::tool::{Invocation, Tools};
@@ -33,7 +34,7 @@ pub trait List {
     fn model(&self) -> &dyn Model;
     fn len(&self) -> usize;
     fn get(&self, index: usize) -> Option<Part<'_>>;
-    fn is_json_only(&self) -> bool;
+    fn json_only(&self) -> Option<&'static Reading>;
 }
 
 impl<M: Model> List for Base<M> {
@@ -50,8 +51,8 @@ impl<M: Model> List for Base<M> {
     }
 
     #[inline(always)]
-    fn is_json_only(&self) -> bool {
-        false
+    fn json_only(&self) -> Option<&'static Reading> {
+        None
     }
 }
 
@@ -72,8 +73,8 @@ impl<P: List, T: AsPart> List for With<P, T> {
     }
 
     #[inline(always)]
-    fn is_json_only(&self) -> bool {
-        self.0.is_json_only()
+    fn json_only(&self) -> Option<&'static Reading> {
+        self.0.json_only()
     }
 }
 
@@ -95,8 +96,8 @@ impl<P: List> List for JsonOnly<P> {
     }
 
     #[inline(always)]
-    fn is_json_only(&self) -> bool {
-        true
+    fn json_only(&self) -> Option<&'static Reading> {
+        Some(Reading::EXACT)
     }
 }
 

@@ -4,11 +4,11 @@ use core::fmt;
 use serde::Serialize;
 
 use super::engine::Assembly;
-use super::run::{Narrator, Run, Setup, Toolset, Tuning};
+use super::run::{Manner, Narrator, Run, Setup, Toolset, Tuning};
 use super::{Examples, Method, Moderation, check};
 use crate::memory::MemoryId;
 use crate::message::Attachments;
-use crate::output::{Format, Loose};
+use crate::output::Format;
 use crate::schema::SchemaRef;
 use crate::template::{Named, Template, Value};
 use crate::transcript::Transcript;
@@ -35,7 +35,7 @@ pub(super) struct Inputs<'a> {
     pub(super) context: Option<&'a dyn Any>,
     /// The method's, and then the call's.
     pub(super) parameters: [Option<&'a Parameters>; 2],
-    pub(super) schema: Option<(SchemaRef<'a>, Loose)>,
+    pub(super) schema: Option<(SchemaRef<'a>, &'static Manner)>,
     // These come with the settings that need them, so that other programs do not link them.
     pub(super) examples: Option<(&'a dyn Examples, WriteExamples)>,
     /// Checks a method that was not known when the service was built.
@@ -156,7 +156,7 @@ impl<'a> Prompt<'a> {
         /// Overrides the service's parameters.
         with_parameters(parameters: &'a Parameters) |prompt| prompt.tuned().parameters[1] = Some(parameters);
         /// Asks for this schema, in place of that of the return type.
-        with_schema(schema: impl Into<SchemaRef<'a>>) |prompt| prompt.schema = Some((schema.into(), Loose::ANY));
+        with_schema(schema: impl Into<SchemaRef<'a>>) |prompt| prompt.schema = Some((schema.into(), &Manner::ANY));
         /// Sets how the return type is asked for.
         with_format(format: Format) |prompt| prompt.method.format = Some(format);
         /// Reads only what follows the format to the letter.

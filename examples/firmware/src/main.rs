@@ -53,12 +53,7 @@ fn run() -> Result<()> {
         let mut greenhouse = greenhouse.borrow_mut();
         greenhouse.celsius -= greenhouse.vent_cm / 10.0;
         let (vent, readings) = (hundredths(greenhouse.vent_cm), greenhouse.readings);
-        hprintln!(
-            "vent {}, {} readings, stack {}",
-            vent,
-            readings,
-            usage::stack()
-        );
+        hprintln!("vent {}, {} readings", vent, readings);
     }
     Ok(())
 }

@@ -23,23 +23,35 @@ pub(crate) use writer::Writer;
 /// but a quote, a backslash and control characters.
 #[inline]
 fn plain_run(bytes: &[u8]) -> usize {
-    let mut run = 0;
-    // Eight bytes at a time, except on small processors, where flash counts for more.
-    if cfg!(target_pointer_width = "64") {
-        const ONES: u64 = u64::MAX / 255;
-        let below = |word: u64, bound: u8| word.wrapping_sub(ONES * u64::from(bound)) & !word;
-        for chunk in bytes.as_chunks::<8>().0 {
-            let word = u64::from_le_bytes(*chunk);
-            let equal = |byte: u8| below(word ^ (ONES * u64::from(byte)), 1);
-            let stops = (below(word, b' ') | equal(b'"') | equal(b'\\')) & (ONES << 7);
-            if stops != 0 {
-                return run + stops.trailing_zeros() as usize / 8;
+    // On small processors flash counts for more than speed.
+    if cfg!(target_pointer_width = "64")
+        && let Some(last) = bytes.last_chunk()
+    {
+        for (index, block) in bytes.as_chunks().0.iter().enumerate() {
+            if let Some(plain) = first_special(block) {
+                return index * BLOCK + plain;
             }
-            run += 8;
         }
+        // It overlaps the blocks before it, which spares a loop over single bytes.
+        return bytes.len() - BLOCK + first_special(last).unwrap_or(BLOCK);
     }
-    while matches!(bytes.get(run), Some(&byte) if byte >= b' ' && byte != b'"' && byte != b'\\') {
-        run += 1;
+    bytes.iter().take_while(|&&byte| !is_special(byte)).count()
+}
+
+const BLOCK: usize = 16;
+
+/// It tests every byte before it looks at any result, which compiles to vector instructions.
+#[inline]
+fn first_special(block: &[u8; BLOCK]) -> Option<usize> {
+    let mut marks = [0; BLOCK];
+    for (mark, &byte) in marks.iter_mut().zip(block) {
+        *mark = if is_special(byte) { u8::MAX } else { 0 };
     }
-    run
+    let marks = u128::from_le_bytes(marks);
+    (marks != 0).then(|| marks.trailing_zeros() as usize / 8)
+}
+
+#[inline]
+fn is_special(byte: u8) -> bool {
+    (byte < b' ') | (byte == b'"') | (byte == b'\\')
 }

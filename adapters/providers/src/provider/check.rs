@@ -111,6 +111,7 @@ pub(crate) fn secret_in<'a>(name: &str, value: &'a str) -> Option<&'a str> {
 }
 
 /// Whether `text` is all visible ASCII, and has none of the `banned` bytes.
+#[inline]
 pub(crate) fn is_word(text: &str, banned: &[u8]) -> bool {
     text.bytes()
         .all(|byte| byte.is_ascii_graphic() && banned.iter().all(|&other| other != byte))

@@ -3,7 +3,7 @@
 use core::fmt;
 
 use super::Problem;
-use crate::schema::Format;
+use crate::schema::{Format, Kind};
 use crate::template::days_in_month;
 use crate::text::{after, between};
 
@@ -32,6 +32,31 @@ const WEEKDAYS: [&str; 7] = [
     "sunday",
 ];
 
+/// The parser, for a kind that is a date or a time.
+#[derive(Clone, Copy)]
+pub(crate) struct Calendar(Option<Parse>);
+
+type Parse = fn(&str, Format) -> Option<(Result<Moment<'_>, Problem>, &str)>;
+
+impl Calendar {
+    pub(crate) const fn of(kind: Kind) -> Self {
+        Self(match kind {
+            Kind::Text(Format::Date | Format::Time | Format::DateTime | Format::Timestamp) => {
+                Some(parse)
+            }
+            _ => None,
+        })
+    }
+
+    pub(super) fn parse(
+        self,
+        text: &str,
+        format: Format,
+    ) -> Option<(Result<Moment<'_>, Problem>, &str)> {
+        self.0?(text, format)
+    }
+}
+
 /// Displays in ISO 8601.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Moment<'t> {
@@ -45,7 +70,7 @@ pub(super) struct Moment<'t> {
 
 /// The date or time that `text` starts with, and what follows it. It is an error if it has less or more
 /// than `format` holds, or does not exist.
-pub(super) fn parse(text: &str, format: Format) -> Option<(Result<Moment<'_>, Problem>, &str)> {
+fn parse(text: &str, format: Format) -> Option<(Result<Moment<'_>, Problem>, &str)> {
     let mut cursor = Cursor(text);
     let mut moment = Moment::default();
     let date = cursor.attempt(Cursor::date);

@@ -25,6 +25,8 @@ mod words;
 
 use core::fmt;
 
+#[cfg(any(feature = "alloc", feature = "chrono", feature = "jiff"))]
+pub(crate) use calendar::Calendar;
 use fault::{Fault, Problem};
 pub(crate) use loose::Loose;
 pub(crate) use root::without_thinking;

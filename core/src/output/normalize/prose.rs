@@ -172,7 +172,7 @@ fn mention<'t>(text: &'t str, view: &View<'_>, is_number: bool) -> Option<&'t st
             Some(text.bytes().take(37).take_while(is_part).count()).filter(|&len| len == 36)?
         }
         #[cfg(any(feature = "alloc", feature = "chrono", feature = "jiff"))]
-        Kind::Text(format) => text.len() - super::calendar::parse(text, format)?.1.len(),
+        Kind::Text(format) => text.len() - view.code().calendar.parse(text, format)?.1.len(),
         _ => return None,
     };
     text.get(..len)

@@ -123,7 +123,7 @@ impl<'s> Normalizer<'_, 's> {
             #[cfg(any(feature = "alloc", feature = "uuid"))]
             Kind::Text(Format::Uuid) => self.uuid(word, schema),
             #[cfg(any(feature = "alloc", feature = "chrono", feature = "jiff"))]
-            Kind::Text(format) => match super::calendar::parse(word, format) {
+            Kind::Text(format) => match view.code().calendar.parse(word, format) {
                 Some((Ok(moment), "")) => self.put_quoted(&moment),
                 Some((Err(problem), "")) => Err(self.stop(problem, Some(schema))),
                 _ => self.mismatch(schema),

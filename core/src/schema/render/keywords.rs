@@ -6,7 +6,7 @@ use super::{NULL, Renderer};
 use crate::schema::instruction::{write_text_type, write_type};
 use crate::schema::{Field, Format, Keyword, Kind, Rules, View};
 
-/// A constant schema holds the code for its own kind, so a program links none for the kinds it lacks.
+/// Writes all that stands between the braces of a schema.
 #[derive(Clone, Copy)]
 pub(in crate::schema) struct Keywords(pub(super) Render);
 

@@ -86,7 +86,7 @@ impl<'a> Renderer<'_, 'a> {
             self.schema(&value)?;
             return write!(self.out, ",{NULL}]");
         }
-        (view.keywords().0)(self, view)
+        (view.code().keywords.0)(self, view)
     }
 
     /// The type, the description and the bounds. The `note` says what the dialect's keywords cannot.

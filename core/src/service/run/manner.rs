@@ -1,36 +1,59 @@
-//! How a service asks for answers and reads them.
+//! How a call asks for its answer and reads it.
 
 use super::{Asking, Setup};
 use crate::output::{Loose, Reading};
 use crate::schema::{Kind, Schema};
+use crate::service::answer::Readable;
 
-/// The turn loop reaches the readers and the format instruction only through this, so a program links
-/// those of the manners that it uses.
+/// The turn loop reaches the readers and the format instruction only through this. It is put together
+/// from constants of the return type, so a program links only what its answers need.
+#[derive(Clone, Copy)]
 pub(in crate::service) struct Manner {
-    /// Takes whether the call has tools.
-    pub(super) choose: fn(&Setup<'_>, bool) -> Asking,
-    pub(super) reading: Reading,
+    pub(super) choose: Choose,
+    pub(super) reading: &'static Reading,
     pub(super) loose: Loose,
 }
 
+/// Takes whether the call has tools.
+type Choose = fn(&Setup<'_>, bool) -> Asking;
+
 impl Manner {
-    pub(in crate::service) const fn json_only(answer: &Schema) -> Self {
-        Self {
-            choose: match answer.essence() {
-                Kind::Text(_) => |setup, _| Asking::by_schema_or_length(setup),
-                _ => |setup, _| Asking::by_schema_alone(setup),
+    /// For a schema that is not known until the call.
+    pub(in crate::service) const ANY: Self = Self {
+        choose: Asking::choose,
+        reading: Reading::TOLERANT,
+        loose: Loose::ANY,
+    };
+
+    /// `json_only` is the reader of a service that was built with it.
+    #[inline(always)]
+    pub(in crate::service) fn of<T: Readable>(json_only: Option<&'static Reading>) -> Self {
+        match json_only {
+            Some(reading) => Self {
+                choose: const { by_schema(T::SCHEMA) },
+                reading,
+                loose: Loose::NONE,
             },
-            reading: Reading::EXACT,
-            loose: Loose::NONE,
+            None => Self {
+                choose: const { by_profile(T::SCHEMA) },
+                reading: Reading::TOLERANT,
+                loose: const { Loose::of(T::SCHEMA) },
+            },
         }
     }
+}
 
-    /// Asks in whatever way suits the model, and reads whatever has only one meaning.
-    pub(in crate::service) const fn adaptive(answer: &Schema) -> Self {
-        Self {
-            choose: Asking::choose,
-            reading: Reading::TOLERANT,
-            loose: Loose::of(answer),
-        }
+const fn by_schema(answer: &Schema) -> Choose {
+    match answer.essence() {
+        Kind::Text(_) => |setup, _| Asking::by_schema_or_length(setup),
+        _ => |setup, _| Asking::by_schema_alone(setup),
+    }
+}
+
+const fn by_profile(answer: &Schema) -> Choose {
+    match answer.is_bare_string() || matches!(answer.essence(), Kind::Null) && !answer.is_nullable()
+    {
+        true => by_schema(answer),
+        false => Asking::choose,
     }
 }

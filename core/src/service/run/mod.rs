@@ -45,7 +45,6 @@ use crate::error::error;
 use crate::guard::Verdict;
 use crate::memory::{MemoryRef, SHARED};
 use crate::model::{Layout, Summary, Usage};
-use crate::output::Loose;
 use crate::schema::SchemaRef;
 use crate::template::Clock;
 use crate::transcript::record::tag;
@@ -61,7 +60,6 @@ pub(super) struct Setup<'a> {
     clock: Clock<'a>,
     pub(super) schema: SchemaRef<'a>,
     manner: &'a Manner,
-    loose: Loose,
     /// The memory, if the call has a conversation.
     memory: Option<MemoryRef<'a>>,
     /// A call in a flow reads its conversation, and leaves the writing to the flow.
@@ -127,7 +125,11 @@ pub(super) fn call(
         None if prompt.method.shares_memory => Some(SHARED),
         own => own,
     };
-    let (schema, loose) = prompt.schema.unwrap_or((slot.schema(), manner.loose));
+    let (schema, manner) = match prompt.schema {
+        Some((schema, its_own)) if assembly.parts.json_only().is_none() => (schema, its_own),
+        Some((schema, _)) => (schema, manner),
+        None => (slot.schema(), manner),
+    };
     let setup = Setup {
         parts: assembly.parts,
         settings: assembly.settings,
@@ -141,7 +143,6 @@ pub(super) fn call(
         clock: Clock::new(assembly.parts.clock()),
         schema,
         manner,
-        loose,
         memory: memory_id.and_then(|_| assembly.parts.memory()),
         stores: memory_id.is_some() && flow.is_none(),
     };

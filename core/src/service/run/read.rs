@@ -68,7 +68,7 @@ impl Run<'_> {
         let task = Task {
             schema: setup.schema,
             reading: setup.manner.reading,
-            loose: setup.loose,
+            loose: setup.manner.loose,
             purpose: if is_wrapped {
                 Purpose::WrappedAnswer
             } else {

@@ -1,0 +1,24 @@
+//! The code that only some kinds of schema need.
+
+use super::Kind;
+use super::render::Keywords;
+#[cfg(any(feature = "alloc", feature = "chrono", feature = "jiff"))]
+use crate::output::Calendar;
+
+/// A constant schema holds the code for its own kind, so a program links none for the kinds it lacks.
+#[derive(Clone, Copy)]
+pub(crate) struct Code {
+    pub(super) keywords: Keywords,
+    #[cfg(any(feature = "alloc", feature = "chrono", feature = "jiff"))]
+    pub(crate) calendar: Calendar,
+}
+
+impl Code {
+    pub(super) const fn of(kind: Kind) -> Self {
+        Self {
+            keywords: Keywords::of(kind),
+            #[cfg(any(feature = "alloc", feature = "chrono", feature = "jiff"))]
+            calendar: Calendar::of(kind),
+        }
+    }
+}
