@@ -10,7 +10,7 @@ use std::sync::Mutex;
 use bespeak::memory::{Load, Memory, Store, Turn};
 use bespeak::message::Role;
 use bespeak::model::{Call, Model, Profile};
-use bespeak::retrieval::{Passage, Retriever, Search};
+use bespeak::retrieval::{PassageRef, Retriever, Search};
 use bespeak::testing::{check_store, check_store_threads};
 use bespeak::{Outcome, Result, service};
 
@@ -71,7 +71,7 @@ impl Retriever for Notices {
         let question = search.question().to_lowercase();
         for (topic, notice) in self.0 {
             if question.contains(topic) {
-                search.add(Passage::new(notice).with_source(topic))?;
+                search.push(PassageRef::new(notice).with_source(topic))?;
             }
         }
         Ok(())

@@ -4,8 +4,8 @@ use core::ops::ControlFlow;
 
 use crate::error::error;
 use crate::message::ToolCall;
-use crate::model::{Request, Response, Usage};
-use crate::retrieval::Passage;
+use crate::model::{Request, ResponseRef, Usage};
+use crate::retrieval::PassageRef;
 use crate::tool::ExecutionRef;
 use crate::{Error, Result, Scope};
 
@@ -16,7 +16,7 @@ pub enum Event<'a> {
     /// The call begins. All its events come on the calling thread.
     Started(Scope<'a>),
     /// A passage was retrieved, and will be sent.
-    Source(Passage<'a>),
+    Source(PassageRef<'a>),
     /// The model is about to be asked.
     Request(Request<'a>),
     /// More of the reply's text. It has not passed any output guard yet.
@@ -24,7 +24,7 @@ pub enum Event<'a> {
     /// More of the model's reasoning.
     Reasoning(&'a str),
     /// The model's reply is complete.
-    Response(Response<'a>),
+    Response(ResponseRef<'a>),
     /// The model asks for a tool.
     ToolCall(ToolCall<'a>),
     /// A call was answered, by the tool or with an error.

@@ -1,7 +1,7 @@
 /// How much one call may do. Crossing a limit is an error that names it.
 ///
 /// ```
-/// let limits = bespeak::Limits::new().with_tool_rounds(3).with_retries(0);
+/// let limits = bespeak::Limits::new().with_tool_rounds(3).with_answer_retries(0);
 /// assert_eq!(limits.tool_rounds(), 3);
 /// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -13,7 +13,7 @@ pub struct Limits {
     tool_rounds: usize,
     tool_result_bytes: usize,
     passage_bytes: usize,
-    retries: usize,
+    answer_retries: usize,
 }
 
 macro_rules! limits {
@@ -57,7 +57,7 @@ limits! {
     /// The size of all retrieved passages together: 32 KiB. A passage that does not fit is left out.
     passage_bytes, with_passage_bytes = 32 << 10;
     /// How often the model is asked again after an answer that was not accepted: 2.
-    retries, with_retries = 2;
+    answer_retries, with_answer_retries = 2;
 }
 
 impl Limits {

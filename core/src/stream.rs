@@ -5,8 +5,8 @@ use core::ops::ControlFlow;
 use std::sync::mpsc::{Receiver, sync_channel};
 use std::thread::{self, JoinHandle};
 
-use crate::model::Completion;
-use crate::retrieval::Source;
+use crate::model::Response;
+use crate::retrieval::Passage;
 use crate::tool::Execution;
 use crate::{Event, Listener};
 
@@ -43,13 +43,13 @@ pub struct Events<T> {
 #[non_exhaustive]
 pub enum OwnedEvent {
     /// A passage was retrieved, and will be sent.
-    Source(Source),
+    Source(Passage),
     /// More of the reply's text.
     Text(String),
     /// More of the model's reasoning.
     Reasoning(String),
     /// The model's reply is complete.
-    Response(Completion),
+    Response(Response),
     /// The model asks for a tool.
     #[non_exhaustive]
     ToolCall {

@@ -35,7 +35,7 @@ fn check<T: DeserializeOwned + Serialize + Describe + PartialEq + Debug>(text: &
 fn read_json_only(text: &str) -> Result<Everything> {
     Service::builder(model::from_fn(|call| call.reply().text(text)))
         .json_only()
-        .limits(Limits::new().with_retries(0))
+        .limits(Limits::new().with_answer_retries(0))
         .build_inline()?
         .ask(Prompt::text("Go"))
 }

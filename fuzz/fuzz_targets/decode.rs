@@ -8,7 +8,7 @@ use bespeak::model::Chat;
 use bespeak::{Event, Result};
 use bespeak_fuzz::Pieces;
 use bespeak_providers::transport::{Body, Exchange, Head, Transport};
-use bespeak_providers::{ChatModel, Format, Provider};
+use bespeak_providers::{ChatModel, WireFormat, Provider};
 
 const KEY: &str = "sk-0123456789";
 
@@ -19,7 +19,7 @@ const PROVIDERS: [fn() -> Provider; 8] = [
     Provider::gemini,
     Provider::ollama,
     Provider::llama_cpp,
-    || Provider::openai().with_format(Format::OPENAI_FUNCTIONS),
+    || Provider::openai().with_format(WireFormat::OPENAI_FUNCTIONS),
     || Provider::openai_basic(""),
 ];
 

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use bespeak::retrieval::{Passage, Purpose, Retriever, Search, embed};
+use bespeak::retrieval::{PassageRef, Purpose, Retriever, Search, embed};
 use bespeak::{Error, ErrorKind, Result};
 
 use crate::index::{Fingerprint, Lookup, Needle};
@@ -91,8 +91,8 @@ impl Retriever for Knowledge {
     fn retrieve(&self, search: &mut Search<'_>) -> Result<()> {
         let filter = (self.0.filter)(search.scope())?;
         for hit in self.search(search.question(), &filter)? {
-            let passage = Passage::new(hit.text()).with_source(hit.key().id());
-            search.add(passage.with_score(hit.score()))?;
+            let passage = PassageRef::new(hit.text()).with_source(hit.key().id());
+            search.push(passage.with_score(hit.score()))?;
         }
         Ok(())
     }

@@ -52,7 +52,7 @@ impl<T> EmbeddingModel<T> {
 
     /// Asks for shorter vectors, from a model that can make them.
     #[must_use]
-    pub fn dimensions(mut self, dimensions: u32) -> Self {
+    pub fn with_dimensions(mut self, dimensions: u32) -> Self {
         self.settings.dimensions = Some(dimensions);
         self.settings.identify();
         self
@@ -60,7 +60,7 @@ impl<T> EmbeddingModel<T> {
 
     /// Sets the most texts in one request, in place of the preset's limit.
     #[must_use]
-    pub fn batch_size(mut self, texts: usize) -> Self {
+    pub fn with_batch_size(mut self, texts: usize) -> Self {
         self.settings.batch_size = texts.max(1);
         self
     }

@@ -45,7 +45,7 @@ mod token;
 
 #[cfg(feature = "alloc")]
 pub use embedding::EmbeddingModel;
-pub use format::Format;
+pub use format::WireFormat;
 pub use model::ChatModel;
 pub use moderation::ModerationModel;
 pub use provider::{CacheLifetime, Provider};

@@ -33,7 +33,7 @@ impl<T> ModerationModel<T> {
 
     /// Chooses another model.
     #[must_use]
-    pub fn model(mut self, name: impl Into<Label>) -> Self {
+    pub fn with_model(mut self, name: impl Into<Label>) -> Self {
         self.name = name.into();
         self
     }

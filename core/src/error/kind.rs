@@ -1,4 +1,11 @@
-/// The sort of an [`Error`](crate::Error), grouped by who must act.
+/// The sort of an [`Error`](crate::Error).
+///
+/// | Who must act | Kinds |
+/// |---|---|
+/// | The programmer | `Config`, `Template`, `InvalidInput`, `Unsupported`, `BufferFull`, `Busy`, `Limit`, `ContextTooLong`, `BadRequest` |
+/// | The user, by saying it otherwise | `Flagged`, `Guard`, `Refusal`, `ContentFilter` |
+/// | The operator | `Auth`, `Quota`, `Store`, `Retrieval`, `Tool` |
+/// | Nobody: a later try may succeed | `Connection`, `Timeout`, `RateLimit`, `Overloaded`, `Server`, `Malformed`, `Truncated`, `Unreadable` |
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 #[non_exhaustive]

@@ -23,11 +23,11 @@ mod moderation;
 use core::any::Any;
 use core::fmt::{self, Display};
 
-pub use moderation::{Moderator, Review};
+pub use moderation::{FromFn, Moderator, Review, from_fn};
 
 use crate::error::error;
 use crate::transcript::Transcript;
-use crate::{Result, Scope};
+use crate::{Error, Result, Scope};
 
 /// What a guard decided, other than to refuse.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -47,6 +47,22 @@ pub(crate) struct Judgement<'a> {
     /// Where the guard's text begins in `out`.
     pub(crate) start: usize,
     pub(crate) verdict: Verdict,
+    refusal: Refusal,
+}
+
+/// Kept beside the error that the guard is given, so that a guard that drops it still refuses.
+#[derive(Debug, Default)]
+pub(crate) struct Refusal(Option<Error>);
+
+impl Refusal {
+    fn record(&mut self, error: impl Fn() -> Error) -> Result<()> {
+        self.0 = Some(error());
+        Err(error())
+    }
+
+    pub(crate) fn check(self) -> Result<()> {
+        self.0.map_or(Ok(()), Err)
+    }
 }
 
 impl<'a> Judgement<'a> {
@@ -57,7 +73,12 @@ impl<'a> Judgement<'a> {
             start: out.len(),
             out,
             verdict: Verdict::Pass,
+            refusal: Refusal::default(),
         }
+    }
+
+    pub(crate) fn finish(self) -> Result<Verdict> {
+        self.refusal.check().map(|()| self.verdict)
     }
 
     fn decide(&mut self, verdict: Verdict, text: &dyn Display) -> Result<()> {
@@ -93,9 +114,10 @@ impl<'a> Input<'a> {
         self.0.decide(Verdict::Rewrite, &text)
     }
 
-    /// The error that stops the call, of kind [`Guard`](crate::ErrorKind::Guard). Return it.
+    /// Stops the call with an error of kind [`Guard`](crate::ErrorKind::Guard).
     pub fn refuse(&mut self, reason: impl Display) -> Result<()> {
-        Err(error!(Guard, "the input was refused: {reason}"))
+        let error = || error!(Guard, "the input was refused: {reason}");
+        self.0.refusal.record(error)
     }
 }
 
@@ -127,14 +149,17 @@ impl<'a> Output<'a> {
         self.judgement.decide(Verdict::Rewrite, &text)
     }
 
-    /// Sends `reason` to the model and asks again, within the [`retries`](crate::Limits::retries) limit.
+    /// Sends `reason` to the model and asks again, within the
+    /// [`answer_retries`](crate::Limits::answer_retries) limit.
     pub fn ask_again(&mut self, reason: impl Display) -> Result<()> {
         self.judgement.decide(Verdict::Reject, &reason)
     }
 
-    /// The error that stops the call, of kind [`Guard`](crate::ErrorKind::Guard). Return it.
+    /// Stops the call with an error of kind [`Guard`](crate::ErrorKind::Guard).
     pub fn refuse(&mut self, reason: impl Display) -> Result<()> {
-        Err(error!(Guard, "the answer was refused: {reason}").with_reply(self.text()))
+        let reply = self.text();
+        let error = || error!(Guard, "the answer was refused: {reason}").with_reply(reply);
+        self.judgement.refusal.record(error)
     }
 }
 

@@ -1,19 +1,37 @@
 use core::fmt::Display;
 
+use super::Refusal;
 use crate::Result;
 use crate::error::error;
 use crate::message::{Messages, Role};
-use crate::retrieval::Passage;
+use crate::retrieval::PassageRef;
 
-/// Judges the input of `#[moderate]` methods. A closure that takes a `&mut Review` is one.
+/// Judges the input of `#[moderate]` methods.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a moderator",
+    note = "implement `bespeak::guard::Moderator`, or wrap a closure in `bespeak::guard::from_fn`"
+)]
 pub trait Moderator {
-    /// Returns the error of [`Review::flag`] to stop the call. Any other error stops it too.
+    /// Calls [`Review::flag`] to stop the call. Any error stops it too.
     fn moderate(&self, review: &mut Review<'_>) -> Result<()>;
 }
 
-impl<F: Fn(&mut Review<'_>) -> Result<()>> Moderator for F {
+crate::forward_through_pointers!(Moderator {
+    fn moderate(&self, review: &mut Review<'_>) -> Result<()>;
+});
+
+/// A moderator that is a closure.
+pub fn from_fn<F: Fn(&mut Review<'_>) -> Result<()>>(moderate: F) -> FromFn<F> {
+    FromFn(moderate)
+}
+
+/// The moderator of [`from_fn`].
+#[derive(Clone, Copy, Debug)]
+pub struct FromFn<F>(F);
+
+impl<F: Fn(&mut Review<'_>) -> Result<()>> Moderator for FromFn<F> {
     fn moderate(&self, review: &mut Review<'_>) -> Result<()> {
-        self(review)
+        (self.0)(review)
     }
 }
 
@@ -23,6 +41,7 @@ pub struct Review<'a> {
     texts: &'a [&'a str],
     /// Records whose messages and passages are judged too.
     pub(crate) runs: [&'a [u8]; 2],
+    pub(crate) refusal: Refusal,
 }
 
 impl<'a> Review<'a> {
@@ -31,6 +50,7 @@ impl<'a> Review<'a> {
         Self {
             texts,
             runs: [&[]; 2],
+            refusal: Refusal::default(),
         }
     }
 
@@ -38,15 +58,16 @@ impl<'a> Review<'a> {
     pub fn texts(&self) -> impl Iterator<Item = &'a str> + Clone + use<'a> {
         let recorded = self.runs.into_iter().flat_map(|records| {
             let messages = Messages::new(records).filter(|message| message.role() != Role::Tool);
-            let passages = Passage::among(records).map(Passage::text);
+            let passages = PassageRef::among(records).map(PassageRef::text);
             messages.map(|message| message.text()).chain(passages)
         });
         let texts = self.texts.iter().copied().chain(recorded);
         texts.filter(|text| !text.is_empty())
     }
 
-    /// The error that stops the call, of kind [`Flagged`](crate::ErrorKind::Flagged). Return it.
+    /// Stops the call with an error of kind [`Flagged`](crate::ErrorKind::Flagged).
     pub fn flag(&mut self, reason: impl Display) -> Result<()> {
-        Err(error!(Flagged, "the moderator flagged the input: {reason}"))
+        let error = || error!(Flagged, "the moderator flagged the input: {reason}");
+        self.refusal.record(error)
     }
 }

@@ -60,7 +60,9 @@ macro_rules! texts {
 
 texts!([] str, [const N: usize] heapless::String<N>);
 #[cfg(feature = "alloc")]
-texts!([] alloc::string::String, [] alloc::borrow::Cow<'_, str>);
+texts!([] alloc::string::String, [] alloc::borrow::Cow<'_, str>, [] alloc::boxed::Box<str>);
+#[cfg(feature = "std")]
+texts!([] alloc::sync::Arc<str>);
 
 macro_rules! numbers {
     ($($type:ty),*) => {$(

@@ -16,7 +16,7 @@ use crate::Result;
 /// use bespeak::memory::{InProcessStore, Memory};
 ///
 /// let store = InProcessStore::new()
-///     .max_conversations(500)
+///     .with_max_conversations(500)
 ///     .on_drop(|dropped| eprintln!("forgot {} turns of {}", dropped.turns(), dropped.conversation()));
 /// let memory = Memory::new(store);
 /// ```
@@ -84,21 +84,21 @@ impl InProcessStore {
 
     /// Beyond this many conversations, the one that was idle longest is dropped.
     #[must_use]
-    pub fn max_conversations(mut self, count: usize) -> Self {
+    pub fn with_max_conversations(mut self, count: usize) -> Self {
         self.max_conversations = count;
         self
     }
 
     /// Beyond this many bytes in all, the conversation that was idle longest is dropped.
     #[must_use]
-    pub fn max_bytes(mut self, bytes: usize) -> Self {
+    pub fn with_max_bytes(mut self, bytes: usize) -> Self {
         self.max_bytes = bytes;
         self
     }
 
     /// Beyond this many bytes, a conversation loses its oldest turns.
     #[must_use]
-    pub fn max_conversation_bytes(mut self, bytes: usize) -> Self {
+    pub fn with_max_conversation_bytes(mut self, bytes: usize) -> Self {
         self.max_conversation_bytes = bytes;
         self
     }

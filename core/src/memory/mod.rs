@@ -34,6 +34,7 @@ pub use archive::{Archive, Listing, Paging};
 pub use fixed::FixedStore;
 #[cfg(feature = "alloc")]
 pub use flow::Flow;
+pub(crate) use id::Key;
 pub use id::MemoryId;
 #[cfg(feature = "std")]
 pub use in_process::{Dropped, InProcessStore};

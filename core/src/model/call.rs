@@ -2,7 +2,7 @@ use core::fmt;
 use core::ops::Range;
 
 use super::reply::Progress;
-use super::{Demand, FinishReason, Layout, Parameters, Reply, Request, Response, Summary};
+use super::{Demand, FinishReason, Layout, Parameters, Reply, Request, ResponseRef, Summary};
 use crate::event::tell;
 use crate::message::{MessageRef, Messages, Role};
 use crate::transcript::Transcript;
@@ -62,6 +62,13 @@ impl<'a> Call<'a> {
             listener: self.listener,
             limits: self.limits,
         }
+    }
+
+    /// The reply that has been written, for a wrapper that logs or caches what its inner model said.
+    pub fn response(&mut self) -> Result<ResponseRef<'_>> {
+        self.settle()?;
+        let records = self.transcript.since(self.progress.start);
+        Ok(ResponseRef::new(records, self.progress.summary))
     }
 
     /// Whether a streaming caller has seen part of the reply. After that, do not retry quietly.
@@ -163,24 +170,32 @@ impl<'a> Call<'a> {
         };
         tell(self.listener, Event::Request(request))?;
         model.chat(self)?;
-        super::gather::gather(&mut self.transcript, &self.progress)?;
+        self.settle()?;
+        let Progress { start, summary, .. } = self.progress;
+        let response = ResponseRef::new(self.transcript.since(start), summary);
+        tell(self.listener, Event::Response(response))?;
+        Ok((start, summary))
+    }
 
-        let Progress {
-            start, mut summary, ..
-        } = self.progress;
-        let records = self.transcript.since(start);
-        let has_calls = Response::new(records, summary).message().has_tool_calls();
-        summary.finish_reason = match summary.finish_reason {
+    /// Turns the log of the reply into a message, once.
+    fn settle(&mut self) -> Result<()> {
+        if self.progress.is_settled {
+            return Ok(());
+        }
+        super::gather::gather(&mut self.transcript, &self.progress)?;
+        let summary = self.progress.summary;
+        let records = self.transcript.since(self.progress.start);
+        let has_calls = ResponseRef::new(records, summary)
+            .message()
+            .has_tool_calls();
+        self.progress.summary.finish_reason = match summary.finish_reason {
             _ if self.progress.refused => FinishReason::Refusal,
             FinishReason::Stop | FinishReason::ToolCalls if has_calls => FinishReason::ToolCalls,
             FinishReason::ToolCalls => FinishReason::Stop,
             other => other,
         };
-        tell(
-            self.listener,
-            Event::Response(Response::new(records, summary)),
-        )?;
-        Ok((start, summary))
+        self.progress.is_settled = true;
+        Ok(())
     }
 }
 

@@ -4,7 +4,7 @@ use alloc::vec::Vec;
 use core::fmt;
 
 use super::{Call, Catalog, Cursor, Demand, FinishReason, Layout, Metadata, Model, OwnedMetadata};
-use super::{Parameters, Response, ToolChoice, Usage};
+use super::{Parameters, ResponseRef, ToolChoice, Usage};
 use crate::message::{Message, Role};
 use crate::schema::SchemaRef;
 use crate::tool::ToolSpec;
@@ -96,7 +96,7 @@ impl<'a> Chat<'a> {
     }
 
     /// Sends the request.
-    pub fn send(self, model: &dyn Model) -> Result<Completion> {
+    pub fn send(self, model: &dyn Model) -> Result<Response> {
         let mut buffer = Vec::new();
         let bytes = Bytes::Growing(&mut buffer);
         let mut marks = Marks::new(&bytes, self.limits.transcript_bytes());
@@ -119,7 +119,7 @@ impl<'a> Chat<'a> {
         let out = transcript.reborrow();
         let mut call = Call::new(out, listener, &self.limits, layout, demand, self.parameters);
         let (start, summary) = call.run(model)?;
-        Ok(Response::new(transcript.since(start), summary).into())
+        Ok(ResponseRef::new(transcript.since(start), summary).into())
     }
 }
 
@@ -163,14 +163,14 @@ impl fmt::Debug for Chat<'_> {
 
 /// A model's complete reply, owned.
 #[derive(Clone, Debug)]
-pub struct Completion {
+pub struct Response {
     message: Message,
     usage: Usage,
     finish_reason: FinishReason,
     metadata: OwnedMetadata,
 }
 
-impl Completion {
+impl Response {
     /// What the model said.
     pub fn message(&self) -> &Message {
         &self.message
@@ -197,8 +197,8 @@ impl Completion {
     }
 }
 
-impl From<Response<'_>> for Completion {
-    fn from(response: Response<'_>) -> Self {
+impl From<ResponseRef<'_>> for Response {
+    fn from(response: ResponseRef<'_>) -> Self {
         Self {
             message: response.message().into(),
             usage: response.usage(),

@@ -5,7 +5,8 @@ use crate::{Error, ErrorKind, Result};
 ///
 /// It does not fall back when the caller or a content filter stopped the call, or when our own
 /// limit was crossed. A listener that got part of the first reply is told that it is
-/// [withdrawn](crate::Event::Withdrawn).
+/// [withdrawn](crate::Event::Withdrawn). A [model name](super::Parameters::model) among the
+/// parameters is meant for the first provider, so the second does not get it.
 #[derive(Clone, Debug)]
 pub struct Fallback<A, B> {
     first: A,
@@ -24,6 +25,7 @@ impl<A: Model, B: Model> Model for Fallback<A, B> {
         match self.first.chat(call) {
             Err(first) if is_the_providers(first.kind()) => {
                 call.discard_reply()?;
+                call.parameters_mut().forget_model();
                 let second = self.second.chat(call);
                 second.map_err(|second| both(&first, &second))
             }

@@ -28,7 +28,7 @@ mod response;
 
 pub use call::Call;
 #[cfg(feature = "alloc")]
-pub use chat::{Chat, Completion};
+pub use chat::{Chat, Response};
 pub use fallback::Fallback;
 pub use parameters::{Effort, Parameters};
 pub use profile::{Profile, SchemaSupport};
@@ -38,7 +38,7 @@ pub use request::{OfferedTool, Request, ToolChoice};
 #[cfg(feature = "alloc")]
 pub(crate) use response::OwnedMetadata;
 pub(crate) use response::Summary;
-pub use response::{FinishReason, Metadata, Response, Usage};
+pub use response::{FinishReason, Metadata, ResponseRef, Usage};
 
 use crate::Result;
 

@@ -113,6 +113,10 @@ impl Parameters {
         self
     }
 
+    pub(super) fn forget_model(&mut self) {
+        self.model = None;
+    }
+
     /// Texts at which the model stops.
     pub fn stop(&self) -> impl Iterator<Item = &str> + Clone {
         (0..).map_while(|index| match self.stop.as_ref()? {

@@ -58,6 +58,8 @@ pub(super) struct Progress {
     pub(super) refused: bool,
     /// Whether the listener was given text or reasoning.
     pub(super) told: bool,
+    /// Whether the log has been replaced by the message.
+    pub(super) is_settled: bool,
 }
 
 impl Progress {

@@ -1,4 +1,5 @@
 use core::fmt;
+use core::iter::Sum;
 use core::ops::{Add, AddAssign};
 
 use super::MetadataField;
@@ -9,16 +10,16 @@ use crate::transcript::record::{Records, tag};
 /// Tokens used. What a provider does not report is zero.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Usage {
-    input: u32,
-    output: u32,
-    cached: u32,
-    cache_written: u32,
-    reasoning: u32,
+    input: u64,
+    output: u64,
+    cached: u64,
+    cache_written: u64,
+    reasoning: u64,
 }
 
 impl Usage {
     /// `input` includes cached tokens, and `output` includes reasoning.
-    pub const fn new(input: u32, output: u32) -> Self {
+    pub const fn new(input: u64, output: u64) -> Self {
         Self {
             input,
             output,
@@ -30,55 +31,54 @@ impl Usage {
 
     /// Says how much of the input came from the provider's cache.
     #[must_use]
-    pub const fn with_cached(self, cached: u32) -> Self {
+    pub const fn with_cached(self, cached: u64) -> Self {
         Self { cached, ..self }
     }
 
     /// Says how much of the input was written to the provider's cache.
     #[must_use]
-    pub const fn with_cache_written(mut self, tokens: u32) -> Self {
+    pub const fn with_cache_written(mut self, tokens: u64) -> Self {
         self.cache_written = tokens;
         self
     }
 
     /// Says how much of the output was reasoning.
     #[must_use]
-    pub const fn with_reasoning(self, reasoning: u32) -> Self {
+    pub const fn with_reasoning(self, reasoning: u64) -> Self {
         Self { reasoning, ..self }
     }
 
     /// Tokens read, cached ones included.
-    pub const fn input(self) -> u32 {
+    pub const fn input(self) -> u64 {
         self.input
     }
 
     /// Tokens written, reasoning included.
-    pub const fn output(self) -> u32 {
+    pub const fn output(self) -> u64 {
         self.output
     }
 
     /// The part of the input that came from the provider's cache.
-    pub const fn cached(self) -> u32 {
+    pub const fn cached(self) -> u64 {
         self.cached
     }
 
     /// The part of the input that was written to the provider's cache, which some bill higher.
-    pub const fn cache_written(self) -> u32 {
+    pub const fn cache_written(self) -> u64 {
         self.cache_written
     }
 
     /// The part of the output that was reasoning.
-    pub const fn reasoning(self) -> u32 {
+    pub const fn reasoning(self) -> u64 {
         self.reasoning
     }
 
     /// Input and output together.
-    pub const fn total(self) -> u32 {
+    pub const fn total(self) -> u64 {
         self.input.saturating_add(self.output)
     }
 }
 
-/// Each count stops at `u32::MAX`.
 impl Add for Usage {
     type Output = Self;
 
@@ -96,6 +96,12 @@ impl Add for Usage {
 impl AddAssign for Usage {
     fn add_assign(&mut self, other: Self) {
         *self = *self + other;
+    }
+}
+
+impl Sum for Usage {
+    fn sum<I: Iterator<Item = Self>>(usages: I) -> Self {
+        usages.fold(Self::default(), Add::add)
     }
 }
 
@@ -128,13 +134,13 @@ pub(crate) struct Summary {
 
 /// A model's complete reply, borrowed.
 #[derive(Clone, Copy, Debug)]
-pub struct Response<'a> {
+pub struct ResponseRef<'a> {
     message: MessageRef<'a>,
     metadata: Metadata<'a>,
     summary: Summary,
 }
 
-impl<'a> Response<'a> {
+impl<'a> ResponseRef<'a> {
     /// `records` start with the reply's message, which its metadata may follow.
     pub(crate) fn new(records: &'a [u8], summary: Summary) -> Self {
         let mut records = Records(records);

@@ -1,7 +1,7 @@
 //! Finding passages that help to answer a question.
 //!
 //! ```
-//! use bespeak::retrieval::{Passage, Retriever, Search};
+//! use bespeak::retrieval::{PassageRef, Retriever, Search};
 //!
 //! struct Notices(Vec<String>);
 //!
@@ -10,7 +10,7 @@
 //!         let question = search.question();
 //!         for notice in &self.0 {
 //!             if question.split_whitespace().any(|word| notice.contains(word)) {
-//!                 search.add(Passage::new(notice).with_source("notice board"))?;
+//!                 search.push(PassageRef::new(notice).with_source("notice board"))?;
 //!             }
 //!         }
 //!         Ok(())
@@ -28,9 +28,9 @@ use core::fmt;
 
 #[cfg(feature = "alloc")]
 pub use embed::{Batch, Embedder, Purpose, embed};
-pub use passage::Passage;
 #[cfg(feature = "alloc")]
-pub use passage::Source;
+pub use passage::Passage;
+pub use passage::PassageRef;
 #[cfg(feature = "alloc")]
 pub use query::Query;
 
@@ -94,7 +94,7 @@ impl<'a> Search<'a> {
 
     /// Adds a passage, and tells whether it was taken: one that would cross the
     /// [`passage_bytes`](crate::Limits::passage_bytes) limit is left out whole.
-    pub fn add(&mut self, passage: Passage<'_>) -> Result<bool> {
+    pub fn push(&mut self, passage: PassageRef<'_>) -> Result<bool> {
         let Some(budget) = self.budget.checked_sub(passage.text().len()) else {
             return Ok(false);
         };

@@ -7,13 +7,13 @@ use crate::transcript::{Full, Transcript};
 
 /// A retrieved text, borrowed.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Passage<'a> {
+pub struct PassageRef<'a> {
     text: &'a str,
     source: &'a str,
     score: Option<f32>,
 }
 
-impl<'a> Passage<'a> {
+impl<'a> PassageRef<'a> {
     /// A passage with no source and no score.
     pub const fn new(text: &'a str) -> Self {
         Self {
@@ -89,14 +89,14 @@ impl<'a> Passage<'a> {
 /// A retrieved text, owned.
 #[cfg(feature = "alloc")]
 #[derive(Clone, Debug, PartialEq)]
-pub struct Source {
+pub struct Passage {
     text: String,
     source: String,
     score: Option<f32>,
 }
 
 #[cfg(feature = "alloc")]
-impl Source {
+impl Passage {
     /// The text.
     pub fn text(&self) -> &str {
         &self.text
@@ -114,8 +114,8 @@ impl Source {
 }
 
 #[cfg(feature = "alloc")]
-impl From<Passage<'_>> for Source {
-    fn from(passage: Passage<'_>) -> Self {
+impl From<PassageRef<'_>> for Passage {
+    fn from(passage: PassageRef<'_>) -> Self {
         Self {
             text: passage.text.into(),
             source: passage.source.into(),

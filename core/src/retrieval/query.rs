@@ -1,7 +1,7 @@
 use alloc::vec::Vec;
 use core::any::Any;
 
-use super::{Passage, Retriever, Search, Source};
+use super::{Passage, PassageRef, Retriever, Search};
 use crate::transcript::{Bytes, Marks, Transcript};
 use crate::{Result, Scope};
 
@@ -34,7 +34,7 @@ impl<'a> Query<'a> {
     }
 
     /// What `retriever` finds.
-    pub fn run(self, retriever: &dyn Retriever) -> Result<Vec<Source>> {
+    pub fn run(self, retriever: &dyn Retriever) -> Result<Vec<Passage>> {
         let mut buffer = Vec::new();
         let bytes = Bytes::Growing(&mut buffer);
         let mut marks = Marks::new(&bytes, usize::MAX);
@@ -47,8 +47,8 @@ impl<'a> Query<'a> {
                 budget: usize::MAX,
             })
         })?;
-        Ok(Passage::among(transcript.turn())
-            .map(Source::from)
+        Ok(PassageRef::among(transcript.turn())
+            .map(Passage::from)
             .collect())
     }
 }

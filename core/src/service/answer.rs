@@ -10,7 +10,7 @@ use super::Outcome;
 use crate::error::error;
 use crate::json::{ReadError, Reader};
 use crate::message::MessageRef;
-use crate::model::{Response, Usage};
+use crate::model::{ResponseRef, Usage};
 use crate::schema::{Schema, SchemaRef};
 use crate::{Describe, Result};
 
@@ -85,7 +85,7 @@ impl<T: Readable> Complete for Outcome<T> {
 #[cfg_attr(not(feature = "alloc"), expect(dead_code))]
 pub struct Report<'a> {
     pub(super) usage: Usage,
-    pub(super) response: Response<'a>,
+    pub(super) response: ResponseRef<'a>,
     /// From the user's message on.
     pub(super) records: &'a [u8],
     pub(super) tools: &'a super::run::Toolset<'a>,

@@ -62,9 +62,10 @@ impl<D, P, B> Builder<D, P, B> {
 
     /// Adds a moderator for the methods that are marked `#[moderate]`.
     pub fn moderator<M: Moderator>(
-        self,
+        mut self,
         moderator: M,
     ) -> Builder<D, With<P, parts::ModeratorPart<M>>, B> {
+        self.engine.settings.check_moderator = Some(check::moderator);
         self.with(parts::ModeratorPart(moderator))
     }
 

@@ -43,6 +43,9 @@ fn parts(assembly: Assembly<'_>, methods: Option<&[Method<'_>]>) -> Result<()> {
             "no method uses the memory: add a #[memory_id] parameter, or #[memory] to share one conversation"
         ));
     }
+    if let (Some(check), Some(methods)) = (settings.check_moderator, methods) {
+        check(methods)?;
+    }
     Toolset::everything(parts).check_names()?;
     for template in [&settings.system, &settings.injection]
         .into_iter()
@@ -51,6 +54,19 @@ fn parts(assembly: Assembly<'_>, methods: Option<&[Method<'_>]>) -> Result<()> {
         template.check(parts)?;
     }
     Ok(())
+}
+
+pub(super) fn moderator(methods: &[Method<'_>]) -> Result<()> {
+    if methods
+        .iter()
+        .any(|method| method.moderation != Moderation::Off)
+    {
+        return Ok(());
+    }
+    Err(error!(
+        Config,
+        "no method uses the moderator: mark one #[moderate]"
+    ))
 }
 
 /// Checks all but the method's tools, which may be provided for each call.

@@ -38,6 +38,8 @@ pub(super) struct Settings {
     pub(super) limits: Limits,
     pub(super) parameters: Parameters,
     pub(super) tuning: Tuning,
+    /// Comes with a moderator, so that other programs do not link it.
+    pub(super) check_moderator: Option<fn(&[super::Method<'_>]) -> Result<()>>,
     pub(super) system: Option<OwnTemplate>,
     pub(super) injection: Option<OwnTemplate>,
     pub(super) format: Format,

@@ -6,7 +6,7 @@ use crate::model::{FinishReason, Usage};
 #[cfg(feature = "alloc")]
 use crate::{
     model::{Metadata, OwnedMetadata},
-    retrieval::{Passage, Source},
+    retrieval::{Passage, PassageRef},
     tool::Execution,
 };
 
@@ -25,7 +25,7 @@ struct Details {
     usage: Usage,
     finish_reason: FinishReason,
     #[cfg(feature = "alloc")]
-    sources: Vec<Source>,
+    sources: Vec<Passage>,
     #[cfg(feature = "alloc")]
     tool_executions: Vec<Execution>,
     #[cfg(feature = "alloc")]
@@ -46,7 +46,9 @@ impl<T> Outcome<T> {
             usage: report.usage,
             finish_reason: report.response.finish_reason(),
             #[cfg(feature = "alloc")]
-            sources: Passage::among(report.records).map(Source::from).collect(),
+            sources: PassageRef::among(report.records)
+                .map(Passage::from)
+                .collect(),
             #[cfg(feature = "alloc")]
             tool_executions: report.executions().map(Execution::from).collect(),
             #[cfg(feature = "alloc")]
@@ -77,7 +79,7 @@ impl<T> Outcome<T> {
 
     /// The retrieved passages that the model was given.
     #[cfg(feature = "alloc")]
-    pub fn sources(&self) -> &[Source] {
+    pub fn sources(&self) -> &[Passage] {
         &self.details.sources
     }
 

@@ -6,7 +6,7 @@ use serde::Serialize;
 use super::engine::Assembly;
 use super::run::{Manner, Narrator, Run, Setup, Toolset, Tuning};
 use super::{Examples, Method, Moderation, check};
-use crate::memory::MemoryId;
+use crate::memory::{Key, MemoryId};
 use crate::message::Attachments;
 use crate::output::Format;
 use crate::schema::SchemaRef;
@@ -28,10 +28,11 @@ pub(super) struct Inputs<'a> {
     pub(super) text: Option<&'a str>,
     pub(super) variables: &'a dyn Value,
     pub(super) is_declared: bool,
-    pub(super) user_name: Option<&'a dyn Value>,
+    pub(super) user_name: Option<&'a str>,
+    pub(super) declared_user_name: Option<&'a dyn Value>,
     pub(super) media: &'a [&'a dyn Attachments],
     pub(super) attachments: Option<&'a dyn Attachments>,
-    pub(super) memory_id: Option<&'a dyn MemoryId>,
+    pub(super) memory_id: Option<Key<'a>>,
     pub(super) context: Option<&'a dyn Any>,
     /// The method's, and then the call's.
     pub(super) parameters: [Option<&'a Parameters>; 2],
@@ -109,6 +110,7 @@ impl<'a> Prompt<'a> {
             variables,
             is_declared: true,
             user_name: None,
+            declared_user_name: None,
             media: &[],
             attachments: None,
             memory_id: None,
@@ -146,11 +148,13 @@ impl<'a> Prompt<'a> {
         /// Sets the name that listeners and traces see as the method's.
         with_method_name(name: &'a str) |prompt| prompt.method.name = name;
         /// Sets the user's name.
-        with_user_name(name: &'a impl Serialize) |prompt| prompt.adorned().user_name = Some(name);
+        with_user_name(name: &'a str) |prompt| prompt.adorned().user_name = Some(name);
         /// Attaches images, sounds or documents.
         with_media(media: &'a impl Attachments) |prompt| prompt.adorned().attachments = Some(media);
         /// Makes the turn part of a conversation.
-        with_memory_id(id: &'a impl MemoryId) |prompt| prompt.memory_id = Some(id);
+        with_memory_id(id: &'a (impl MemoryId + ?Sized)) |prompt| prompt.memory_id = Some(id.key());
+        /// Makes the turn part of the conversation that `#[memory]` methods share.
+        with_shared_memory() |prompt| (prompt.method.uses_memory, prompt.method.shares_memory) = (true, true);
         /// Carries data that the model never sees to tools, retrievers and guards.
         with_context(context: &'a impl Any) |prompt| prompt.tuned().context = Some(context);
         /// Overrides the service's parameters.
@@ -182,7 +186,7 @@ impl<'a> Prompt<'a> {
         #[doc(hidden)]
         declared_call_parameters(holder: Option<&'a impl AsRef<Parameters>>) |prompt| prompt.tuned().parameters[1] = holder.map(AsRef::as_ref);
         #[doc(hidden)]
-        declared_user_name(name: &'a dyn Value) |prompt| prompt.adorned().user_name = Some(name);
+        declared_user_name(name: &'a dyn Value) |prompt| prompt.adorned().declared_user_name = Some(name);
     }
 }
 

@@ -91,10 +91,11 @@ fn takes_threads(store: &(dyn Store + Sync)) -> Result<()> {
 const ID: &str = "contract";
 
 /// Texts that a careless store takes for one another, or for syntax.
-const LOOKALIKES: [&[&str]; 10] = [
+const LOOKALIKES: [&[&str]; 11] = [
     &["", " ", "\0"],
     &["a", "a\0", "a\0b", "a\0c"],
     &["a", "A", "a ", "ab"],
+    &["a/b", "a_b", "a:b", "a%2Fb"],
     &["7", "07", "7.0"],
     &["ab", "a*", "a?", "[a]b"],
     &["ab", "a%", "a_", "a\\b"],

@@ -43,3 +43,10 @@ impl From<String> for Label {
         Self(Repr::Owned(text))
     }
 }
+
+#[cfg(feature = "alloc")]
+impl From<&String> for Label {
+    fn from(text: &String) -> Self {
+        text.clone().into()
+    }
+}

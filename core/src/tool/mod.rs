@@ -36,7 +36,7 @@ use crate::Result;
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a toolbox",
     note = "put `#[bespeak::tools]` on its `impl` block, and `#[tool]` on the methods",
-    note = "a toolbox with `&mut self` tools goes in `bespeak::tool::Locked::new(…)`, or in a `RefCell`",
+    note = "a toolbox with `&mut self` tools goes in `bespeak::tool::Locked::new(…)`, or for `build_inline` in a `RefCell`",
     note = "for `#[tool] fn get_time`, give `GetTimeTool`"
 )]
 pub trait Tools {
@@ -52,3 +52,14 @@ crate::forward_through_pointers!(Tools {
     fn spec(&self, index: usize) -> Option<ToolSpec<'_>>;
     fn call(&self, invocation: &mut Invocation<'_>) -> Result<()>;
 });
+
+/// `None` has no tools, so a toolbox can depend on a setting.
+impl<T: Tools> Tools for Option<T> {
+    fn spec(&self, index: usize) -> Option<ToolSpec<'_>> {
+        self.as_ref()?.spec(index)
+    }
+
+    fn call(&self, invocation: &mut Invocation<'_>) -> Result<()> {
+        self.as_ref().map_or(Ok(()), |tools| tools.call(invocation))
+    }
+}

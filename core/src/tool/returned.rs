@@ -38,6 +38,11 @@ impl<E> ToolError<E> {
         );
         Self(Err(error.with_source(cause)))
     }
+
+    /// Like [`abort`](Self::abort), for a reason that is not an error value.
+    pub fn abort_because(reason: impl Display) -> Self {
+        Self(Err(error!(Tool, "a tool ended the turn: {reason}")))
+    }
 }
 
 impl<E> From<E> for ToolError<E> {

@@ -1,5 +1,5 @@
 use super::{Invocation, Status, ToolSpec, Tools};
-use crate::retrieval::{Passage, Retriever, Search};
+use crate::retrieval::{PassageRef, Retriever, Search};
 use crate::schema::node::{Member, Schema};
 use crate::schema::{Kind, SchemaRef};
 use crate::{Label, Limits, Result};
@@ -58,7 +58,7 @@ fn search(retriever: &dyn Retriever, invocation: &mut Invocation<'_>) -> Result<
         return invocation.succeed("Nothing was found.");
     }
     invocation.out.aside(0, |mut aside| {
-        let found = Passage::joined(aside.turn.get(start..).unwrap_or_default(), true);
+        let found = PassageRef::joined(aside.turn.get(start..).unwrap_or_default(), true);
         aside.out.push_fmt(format_args!("{found}"))
     })?;
     invocation.out.remove(start..end);

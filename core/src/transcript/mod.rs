@@ -76,6 +76,7 @@ impl Marks {
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Full(usize);
 
+#[diagnostic::do_not_recommend]
 impl From<Full> for Error {
     fn from(Full(size): Full) -> Self {
         error!(

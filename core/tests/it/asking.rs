@@ -234,7 +234,7 @@ fn asking_again_is_bounded_and_the_error_has_the_last_reply() {
         let model = ScriptedModel::from_fn(|request| format!("reply {}", request.messages().len()));
         let builder = CriticService::builder(model.clone()).memory(Memory::in_process());
         let critic = builder
-            .limits(Limits::new().with_retries(retries))
+            .limits(Limits::new().with_answer_retries(retries))
             .build()
             .unwrap();
         let error = critic.rate("a", "Good").unwrap_err();

@@ -4,7 +4,7 @@ use std::cell::RefCell;
 
 use bespeak::memory::Memory;
 use bespeak::message::Message;
-use bespeak::retrieval::{self, Passage};
+use bespeak::retrieval::{self, PassageRef};
 use bespeak::testing::{RecordedRequest, ScriptedModel};
 use bespeak::{Buffer, Describe, ErrorKind, Heap, Limits, Result, Stack, service};
 use serde::Deserialize;
@@ -47,7 +47,7 @@ fn one_turn(buffer: impl Buffer, limit: usize) -> Observed {
         .memory(memory.clone())
         .tools(&notebook)
         .retriever(retrieval::from_fn(|search| {
-            search.add(Passage::new("A fact.")).map(drop)
+            search.push(PassageRef::new("A fact.")).map(drop)
         }))
         .input_guard(|input| input.rewrite(input.text().trim()))
         .limits(Limits::new().with_transcript_bytes(limit))

@@ -3,7 +3,7 @@ use std::sync::Arc;
 
 use bespeak::memory::{Memory, SHARED};
 use bespeak::testing::ScriptedModel;
-use bespeak::{Error, Outcome, Result, service, tool};
+use bespeak::{Error, Outcome, Prompt, Result, Service, guard, service, tool};
 use insta::assert_snapshot;
 
 use crate::support::{Ask, AskService, Chat, ChatService, Notebook, failure};
@@ -55,6 +55,9 @@ fn moderation_needs_a_moderator() {
         fn ask(&self, message: &str) -> Result<String>;
     }
     assert_snapshot!(failure(ModeratedService::builder(model()).build()), @"Config: `ask` is moderated: give the builder .moderator(…)");
+
+    let idle = AskService::builder(model()).moderator(guard::from_fn(|_| Ok(())));
+    assert_snapshot!(failure(idle.build()), @"Config: no method uses the moderator: mark one #[moderate]");
 }
 
 #[test]
@@ -85,7 +88,10 @@ fn the_shared_conversation_cannot_be_joined_by_name() {
         .build()
         .unwrap();
     lobby.say("Hello").unwrap();
-    assert_eq!(memory.messages(SHARED).unwrap().len(), 2);
+    let service = Service::builder(model()).memory(memory.clone()).build();
+    let prompt = Prompt::text("Hi").with_shared_memory();
+    service.unwrap().ask::<String>(prompt).unwrap();
+    assert_eq!(memory.messages(SHARED).unwrap().len(), 4);
 
     let chat = ChatService::builder(model())
         .memory(memory)
@@ -146,4 +152,16 @@ fn errors_are_small_and_can_travel() {
         size_of::<T>()
     }
     assert!(check::<Error>() < 128);
+}
+
+#[test]
+fn a_toolbox_can_be_optional() {
+    let offered = |notebook: Option<Notebook>| {
+        let model = model();
+        let service = AskService::builder(model.clone()).tools(notebook).build();
+        service.unwrap().ask("Hi").unwrap();
+        model.last_request().to_string().contains("note")
+    };
+    assert!(offered(Some(Notebook::default())));
+    assert!(!offered(None));
 }

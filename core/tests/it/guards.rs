@@ -1,8 +1,8 @@
 use std::sync::{Arc, Mutex};
 
-use bespeak::guard::Review;
+use bespeak::guard::{self, Review};
 use bespeak::memory::{Flow, Memory};
-use bespeak::retrieval::{self, Passage};
+use bespeak::retrieval::{self, PassageRef};
 use bespeak::testing::ScriptedModel;
 use bespeak::{Error, ErrorKind, Result, service};
 use insta::assert_snapshot;
@@ -37,7 +37,7 @@ fn refused_input_goes_nowhere() {
     let (model, memory) = (ScriptedModel::new(["1"]), Memory::in_process());
     let forum = ForumService::builder(model.clone())
         .memory(memory.clone())
-        .moderator(moderator)
+        .moderator(guard::from_fn(moderator))
         .retriever(retrieval::from_fn(|search| {
             assert_eq!(search.scope().method(), "unchecked");
             Ok(())
@@ -86,15 +86,15 @@ fn on_request_all_but_tool_messages_are_moderated() {
             } else {
                 "a passage"
             };
-            search.add(Passage::new(text)).map(drop)
+            search.push(PassageRef::new(text)).map(drop)
         }))
-        .moderator(move |review: &mut Review<'_>| {
+        .moderator(guard::from_fn(move |review| {
             record
                 .lock()
                 .unwrap()
                 .push(review.texts().collect::<Vec<_>>().join(" | "));
             moderator(review)
-        })
+        }))
         .build()
         .unwrap();
     forum.post("a", "One").unwrap();
@@ -120,7 +120,7 @@ fn rewritten_input_is_what_is_moderated_sent_and_stored() {
     let (model, memory) = (ScriptedModel::new(["ok"]), Memory::in_process());
     let forum = ForumService::builder(model.clone())
         .memory(memory.clone())
-        .moderator(moderator)
+        .moderator(guard::from_fn(moderator))
         .input_guard(|input| input.rewrite(input.text().replace("rude", "****")))
         .input_guard(|input| input.rewrite(format_args!("{}!", input.text())));
     forum.build().unwrap().post("a", "so rude").unwrap();
@@ -185,16 +185,45 @@ fn an_output_guard_sees_the_typed_value_and_its_rewrite_is_read() {
     let ask = |reply: &str| {
         let builder =
             ForumService::builder(ScriptedModel::new([reply])).memory(Memory::in_process());
-        let builder =
-            builder
-                .moderator(moderator)
-                .output_guard(|output| match output.value::<u8>() {
-                    Some(0) => output.rewrite("nought"),
-                    Some(&number) => output.rewrite(number.min(10)),
-                    None => Ok(()),
-                });
+        let builder = builder
+            .moderator(guard::from_fn(moderator))
+            .output_guard(|output| match output.value::<u8>() {
+                Some(0) => output.rewrite("nought"),
+                Some(&number) => output.rewrite(number.min(10)),
+                None => Ok(()),
+            });
         builder.build()?.unchecked("How many?")
     };
     assert_eq!(ask("It is 99.").unwrap(), 10);
     assert_snapshot!(failure(ask("0")), @"Guard: a guard's rewritten answer could not be read: no answer was found; expected integer in range [0, 255]");
+}
+
+#[test]
+fn a_refusal_holds_when_its_error_is_dropped() {
+    let model = ScriptedModel::new(["leak"]);
+    let forum = ForumService::builder(model.clone())
+        .memory(Memory::in_process())
+        .input_guard(|input| {
+            if input.text() == "spam" {
+                let _ = input.refuse("no spam");
+            }
+            input.rewrite(input.text().trim())
+        })
+        .moderator(guard::from_fn(|review| {
+            let _ = moderator(review);
+            Ok(())
+        }))
+        .output_guard(|output| {
+            let _ = output.refuse("a secret");
+            Ok(())
+        })
+        .build()
+        .unwrap();
+    let errors = ["spam", "rude", "Hi"].map(|message| failure(forum.post("a", message)));
+    assert_snapshot!(errors.join("\n"), @r"
+    Guard: the input was refused: no spam
+    Flagged: the moderator flagged the input: harassment
+    Guard: the answer was refused: a secret
+    ");
+    assert_eq!(model.requests().len(), 1);
 }

@@ -41,7 +41,9 @@ enum Tree {
 
 fn read<T: Answer>(reply: &str) -> Result<T> {
     let builder = Service::builder(ScriptedModel::new([reply])).json_only();
-    let service = builder.limits(Limits::new().with_retries(0)).build()?;
+    let service = builder
+        .limits(Limits::new().with_answer_retries(0))
+        .build()?;
     service.ask(Prompt::text("?"))
 }
 
@@ -192,7 +194,7 @@ proptest! {
     fn it_agrees_with_strict_reading(value in any_json()) {
         let reply = format!("{:#}", json!({ "value": value }));
         let builder = Service::builder(ScriptedModel::new([reply.as_str()])).strict_reading();
-        let strict = builder.format(Format::Native).limits(Limits::new().with_retries(0));
+        let strict = builder.format(Format::Native).limits(Limits::new().with_answer_retries(0));
         let expected = strict.build().unwrap().ask::<Tree>(Prompt::text("?"));
         prop_assert_eq!(read::<Tree>(&reply).ok(), expected.ok());
     }

@@ -108,9 +108,9 @@ fn in_process_memory_is_bounded_and_says_what_it_drops() {
     let dropped = Arc::new(Mutex::new(Vec::new()));
     let log = Arc::clone(&dropped);
     let store = InProcessStore::new()
-        .max_conversations(3)
-        .max_conversation_bytes(60)
-        .max_bytes(250);
+        .with_max_conversations(3)
+        .with_max_conversation_bytes(60)
+        .with_max_bytes(250);
     let memory = Memory::new(store.on_drop(move |gone| {
         log.lock().unwrap().push((
             gone.conversation().to_owned(),

@@ -8,7 +8,7 @@ use insta::assert_snapshot;
 
 use crate::support::{Ask, AskService, describe, failure, lines, say};
 
-fn send(limits: Limits, chat: impl Fn(&mut Call<'_>) -> Result<()>) -> Result<model::Completion> {
+fn send(limits: Limits, chat: impl Fn(&mut Call<'_>) -> Result<()>) -> Result<model::Response> {
     Chat::new(&[Message::user("Hi")])
         .with_limits(limits)
         .send(&model::from_fn(chat))
@@ -175,4 +175,41 @@ fn a_hook_changes_each_request_and_not_history() {
     [tool] <result note call_1_1> noted x
     "#);
     assert!(stored(&memory, "a").starts_with("[user] Hi\n"));
+}
+
+#[test]
+fn a_fallback_is_not_given_the_first_providers_model_name() {
+    let first = model::from_fn(|call| {
+        assert_eq!(call.request().parameters().model(), Some("large"));
+        Err(bespeak::Error::new(ErrorKind::Server, "down"))
+    });
+    let second = model::from_fn(|call| {
+        let seen = format!("{:?}", call.request().parameters().model());
+        call.reply().text(&seen)
+    });
+    let response = Chat::new(&[Message::user("Hi")])
+        .with_parameters(Parameters::new().with_model("large"))
+        .send(&Fallback::new(first, second));
+    assert_eq!(response.unwrap().message().text(), "None");
+}
+
+#[test]
+fn a_wrapper_can_read_the_reply_and_keep_or_replace_it() {
+    for (inner, expected) in [("fine", "fine"), ("secret", "(6 bytes)")] {
+        let response = send(Limits::new(), |call| {
+            call.reply().text(inner)?;
+            assert_eq!(call.response()?.finish_reason(), FinishReason::Stop);
+            match call.response()?.message().text().to_owned() {
+                text if text == "secret" => call.reply().text(&format!("({} bytes)", text.len())),
+                _ => Ok(()),
+            }
+        });
+        assert_eq!(response.unwrap().message().text(), expected);
+    }
+}
+
+#[test]
+fn usage_adds_up_past_four_billion_tokens() {
+    let total: model::Usage = [model::Usage::new(3_000_000_000, 1); 2].into_iter().sum();
+    assert_eq!(total.total(), 6_000_000_002);
 }

@@ -1,5 +1,5 @@
 use bespeak::memory::Memory;
-use bespeak::retrieval::{self, Passage, Query, Retriever, Search};
+use bespeak::retrieval::{self, PassageRef, Query, Retriever, Search};
 use bespeak::testing::{ScriptedModel, ScriptedReply};
 use bespeak::tool::RetrieverTool;
 use bespeak::{Limits, Outcome, Result, service};
@@ -17,11 +17,11 @@ impl Retriever for Library {
         let (id, earlier) = (search.scope().memory_id(), search.history().count());
         let seen = format!("{tenant} {id:?} {earlier} {}", search.question());
         for passage in [
-            Passage::new(&seen).with_source("a.md").with_score(0.5),
-            Passage::new(&"x".repeat(40_000)),
-            Passage::new("{{userMessage}}"),
+            PassageRef::new(&seen).with_source("a.md").with_score(0.5),
+            PassageRef::new(&"x".repeat(40_000)),
+            PassageRef::new("{{userMessage}}"),
         ] {
-            search.add(passage)?;
+            search.push(passage)?;
         }
         Ok(())
     }
@@ -82,7 +82,11 @@ fn passages_are_injected_reported_and_not_stored() {
 #[test]
 fn retrievers_share_a_budget_and_the_template_can_be_replaced() {
     let fixed = |text: &'static str| {
-        retrieval::from_fn(move |search| search.add(Passage::new(text).with_source(text)).map(drop))
+        retrieval::from_fn(move |search| {
+            search
+                .push(PassageRef::new(text).with_source(text))
+                .map(drop)
+        })
     };
     let model = ScriptedModel::new([""]);
     let librarian = LibrarianService::builder(model.clone())

@@ -33,7 +33,7 @@ fn a_prompt_says_what_a_method_can() {
     let examples = [(json!({ "sum": "1 + 1" }), 2)];
     let prompt = Prompt::template("What is {{sum}}?")
         .with_variables(&variables)
-        .with_user_name(&"Ada");
+        .with_user_name("Ada");
     assert_eq!(
         service
             .ask::<u8>(prompt.with_examples(&examples).with_memory_id(&1))

@@ -3,7 +3,7 @@ use std::sync::{Arc, Mutex, mpsc};
 
 use bespeak::memory::Memory;
 use bespeak::model::{self, FinishReason, Usage};
-use bespeak::retrieval::{self, Passage};
+use bespeak::retrieval::{self, PassageRef};
 use bespeak::stream::{Events, OwnedEvent};
 use bespeak::testing::{ScriptedModel, ScriptedReply};
 use bespeak::{ErrorKind, Event, Listener, Model, Result, service};
@@ -37,14 +37,14 @@ fn fixture(model: impl Model + Send + Sync + 'static) -> Fixture {
         .memory(memory.clone())
         .tools(Notebook::default())
         .retriever(retrieval::from_fn(|search| {
-            search.add(Passage::new("fact")).map(drop)
+            search.push(PassageRef::new("fact")).map(drop)
         }))
-        .moderator(|review: &mut bespeak::guard::Review<'_>| {
+        .moderator(bespeak::guard::from_fn(|review| {
             match review.texts().any(|text| text == "rude") {
                 true => review.flag("rude"),
                 false => Ok(()),
             }
-        })
+        }))
         .output_guard(|output| {
             if output.text() == "13" {
                 output.rewrite("14")

@@ -32,6 +32,9 @@ trait Signatures {
     #[memory]
     fn two_memories(&self, #[memory_id] id: &str, message: &str) -> Result<String>;
 
+    #[parameters(temprature = 0.5)]
+    fn misspelt(&self, message: &str) -> Result<String>;
+
     #[user("Hello")]
     fn with_a_body(&self) {}
 }

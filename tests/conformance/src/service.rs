@@ -46,7 +46,7 @@ pub(crate) fn instruction(line: &str) -> Result<Value> {
 }
 
 fn ask(model: ScriptedModel, schema: &JsonSchema) -> Result<Value> {
-    let limits = Limits::new().with_retries(0);
+    let limits = Limits::new().with_answer_retries(0);
     let service = Service::builder(model).limits(limits).build()?;
     service.ask(Prompt::text(MESSAGE).with_schema(schema))
 }

@@ -151,7 +151,7 @@ impl Archive for Faulty {
 fn sound_stores_pass() {
     check_store(&FixedStore::<1024>::new()).unwrap();
     check_store(&InProcessStore::new()).unwrap();
-    check_store(&InProcessStore::new().max_conversation_bytes(1024)).unwrap();
+    check_store(&InProcessStore::new().with_max_conversation_bytes(1024)).unwrap();
     check_store_threads(&InProcessStore::new()).unwrap();
 
     let store = Faulty::new(Fault::None);

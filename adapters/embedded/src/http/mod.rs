@@ -50,7 +50,7 @@ impl<L, C> Http<L, C> {
     /// The deadline is checked before each read, and so stops a server that trickles. It cannot
     /// interrupt a read that blocks: that takes [`Timed`], or the stream's own timeout.
     #[inline]
-    pub fn deadline<D: Fn() -> u32>(self, limit: Duration, clock: D) -> Http<L, D> {
+    pub fn with_deadline<D: Fn() -> u32>(self, limit: Duration, clock: D) -> Http<L, D> {
         Http {
             client: self.client,
             deadline: Some((timed::millis(limit), clock)),

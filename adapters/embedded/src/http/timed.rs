@@ -26,7 +26,7 @@ impl<S, C: Fn() -> u32> Timed<S, C> {
     /// Sets the longest wait for a byte, up to 24 days.
     #[must_use]
     #[inline]
-    pub const fn silence(mut self, limit: Duration) -> Self {
+    pub const fn with_silence(mut self, limit: Duration) -> Self {
         self.silence_ms = millis(limit);
         self
     }

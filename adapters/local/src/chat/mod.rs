@@ -144,7 +144,7 @@ impl Model for LocalModel {
         engine.cache.keep(decoder.into_sequence(), self.cache_bytes);
 
         reply.finish(outcome?);
-        reply.usage(Usage::new(input as u32, output as u32).with_cached(cached as u32));
+        reply.usage(Usage::new(input as u64, output as u64).with_cached(cached as u64));
         reply.metadata(MetadataField::Model, &engine.name)
     }
 

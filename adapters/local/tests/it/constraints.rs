@@ -1,7 +1,7 @@
 //! A model that only babbles must still give well-formed answers and calls.
 
 use bespeak::message::Message;
-use bespeak::model::{Chat, Completion, FinishReason, ToolChoice};
+use bespeak::model::{Chat, FinishReason, Response, ToolChoice};
 use bespeak::schema::JsonSchema;
 use bespeak::tool::ToolSpec;
 use bespeak::{ErrorKind, Parameters};
@@ -77,7 +77,7 @@ fn with_tools(
     choice: ToolChoice<'static>,
     answer: Option<&JsonSchema>,
     parameters: Parameters,
-) -> Completion {
+) -> Response {
     let door = JsonSchema::object().with_field::<bool>("door", "");
     let nothing = JsonSchema::object();
     let tools = [

@@ -14,10 +14,10 @@ mod tiny;
 
 use bespeak::Parameters;
 use bespeak::message::Message;
-use bespeak::model::{Chat, Completion};
+use bespeak::model::{Chat, Response};
 use bespeak_local::LocalModel;
 
-fn ask(model: &LocalModel, text: &str, parameters: Parameters) -> Completion {
+fn ask(model: &LocalModel, text: &str, parameters: Parameters) -> Response {
     let messages = [Message::user(text)];
     let chat = Chat::new(&messages).with_parameters(parameters);
     chat.send(model).unwrap()

@@ -191,7 +191,7 @@ impl<'a, 'f> Assembly<'a, 'f> {
 
     fn end(&mut self) {
         self.sort_thoughts(None);
-        let count = Option::unwrap_or_default;
+        let count = |count: Option<u32>| count.map_or(0, u64::from);
         let usage = Usage::new(count(self.counts.input), count(self.counts.output))
             .with_cached(count(self.counts.cached))
             .with_cache_written(count(self.counts.cache_written))

@@ -18,21 +18,21 @@ use crate::transport::{Header, Url};
 
 /// The shape of requests and responses. A program links only the formats that it names.
 #[derive(Clone, Copy)]
-pub struct Format(pub(crate) &'static Codec);
+pub struct WireFormat(pub(crate) &'static Codec);
 
-impl Format {
+impl WireFormat {
     /// OpenAI's chat completions, which most servers speak.
-    pub const OPENAI_CHAT: Self = Format(&chat::CODEC);
+    pub const OPENAI_CHAT: Self = WireFormat(&chat::CODEC);
     /// Chat completions with the deprecated `functions`, `function_call` and role `function`.
-    pub const OPENAI_FUNCTIONS: Self = Format(&chat::LEGACY_CODEC);
+    pub const OPENAI_FUNCTIONS: Self = WireFormat(&chat::LEGACY_CODEC);
     /// OpenAI's Responses API.
-    pub const OPENAI_RESPONSES: Self = Format(&responses::CODEC);
+    pub const OPENAI_RESPONSES: Self = WireFormat(&responses::CODEC);
     /// Anthropic's Messages API.
-    pub const ANTHROPIC: Self = Format(&anthropic::CODEC);
+    pub const ANTHROPIC: Self = WireFormat(&anthropic::CODEC);
     /// Gemini's `generateContent`.
-    pub const GEMINI: Self = Format(&gemini::CODEC);
+    pub const GEMINI: Self = WireFormat(&gemini::CODEC);
     /// Ollama's `/api/chat`.
-    pub const OLLAMA: Self = Format(&ollama::CODEC);
+    pub const OLLAMA: Self = WireFormat(&ollama::CODEC);
 
     /// A short name, such as `openai-chat`.
     pub fn name(self) -> &'static str {
@@ -40,15 +40,15 @@ impl Format {
     }
 }
 
-impl PartialEq for Format {
+impl PartialEq for WireFormat {
     fn eq(&self, other: &Self) -> bool {
         self.name() == other.name()
     }
 }
 
-impl Eq for Format {}
+impl Eq for WireFormat {}
 
-impl fmt::Debug for Format {
+impl fmt::Debug for WireFormat {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(self.name())
     }

@@ -12,12 +12,12 @@ pub(crate) use presets::{GRAMMAR_DIALECT, OPENAI_DIALECT, Preset};
 pub use quirks::CacheLifetime;
 pub(crate) use quirks::Quirks;
 
-use crate::Format;
+use crate::WireFormat;
 use crate::json::{self, Step, Writer};
 use crate::pairs::Pairs;
 use crate::transport::Header;
 
-/// A server, its key, its wire [`Format`] and its quirks.
+/// A server, its key, its wire [`WireFormat`] and its quirks.
 ///
 /// Start from a preset and change what differs. Nothing here reads the environment, and a
 /// program links only the formats of the presets that it names.
@@ -33,7 +33,7 @@ use crate::transport::Header;
 #[derive(Clone)]
 pub struct Provider {
     pub(crate) preset: &'static Preset,
-    pub(crate) format: Format,
+    pub(crate) format: WireFormat,
     pub(crate) quirks: Quirks,
     base_url: Label,
     pub(crate) key: Label,
@@ -94,7 +94,7 @@ impl Provider {
 
     /// Chooses another wire format, for servers that speak several.
     #[must_use]
-    pub fn with_format(mut self, format: Format) -> Self {
+    pub fn with_format(mut self, format: WireFormat) -> Self {
         self.format = format;
         self
     }
@@ -171,7 +171,7 @@ impl Provider {
     }
 
     /// The wire format.
-    pub fn format(&self) -> Format {
+    pub fn format(&self) -> WireFormat {
         self.format
     }
 

@@ -6,12 +6,12 @@ use bespeak::{Error, ErrorKind, Label, Result};
 
 use super::{Provider, Quirks};
 use crate::draft::{Ids, Takes};
-use crate::format::{Format, chat};
+use crate::format::{WireFormat, chat};
 use crate::json::Writer;
 
 pub(crate) struct Preset {
     pub(crate) name: &'static str,
-    pub(crate) format: Format,
+    pub(crate) format: WireFormat,
     pub(crate) base_url: &'static str,
     /// Where the OpenAI formats are served, if users may leave that out of the base URL.
     pub(crate) openai_path: &'static str,
@@ -56,7 +56,7 @@ pub(crate) const GRAMMAR_DIALECT: Dialect = Dialect::new()
 
 const COMPATIBLE: Preset = Preset {
     name: "openai-compatible",
-    format: Format::OPENAI_CHAT,
+    format: WireFormat::OPENAI_CHAT,
     base_url: "",
     openai_path: "",
     has_deployments: false,
@@ -133,11 +133,11 @@ presets! {
     openai: "openai" { ..OPENAI }
 
     /// OpenAI, through the Responses API. Nothing is stored there.
-    openai_responses: "openai-responses" { format: Format::OPENAI_RESPONSES, ..OPENAI }
+    openai_responses: "openai-responses" { format: WireFormat::OPENAI_RESPONSES, ..OPENAI }
 
     /// Anthropic.
     anthropic: "anthropic" {
-        format: Format::ANTHROPIC,
+        format: WireFormat::ANTHROPIC,
         base_url: "https://api.anthropic.com/v1",
         openai_path: "/v1",
         key_variables: &["ANTHROPIC_API_KEY"],
@@ -149,7 +149,7 @@ presets! {
 
     /// Google's Gemini API.
     gemini: "gemini" {
-        format: Format::GEMINI,
+        format: WireFormat::GEMINI,
         base_url: "https://generativelanguage.googleapis.com/v1beta",
         openai_path: "/openai",
         key_variables: &["GEMINI_API_KEY", "GOOGLE_API_KEY"],
@@ -161,7 +161,7 @@ presets! {
 
     /// Ollama, through its own API. Input that is too long is an error, and is not cut.
     ollama: "ollama" {
-        format: Format::OLLAMA,
+        format: WireFormat::OLLAMA,
         base_url: "http://127.0.0.1:11434",
         key_variables: &["OLLAMA_API_KEY"],
         base_url_variables: &["OLLAMA_HOST"],

@@ -6,7 +6,7 @@ use serde_json::json;
 use crate::support::{Server, local};
 
 fn two_texts(provider: Provider, server: &Server) -> Result<Vec<Vec<f32>>> {
-    let model = EmbeddingModel::new(server, local(provider), "toy").dimensions(2);
+    let model = EmbeddingModel::new(server, local(provider), "toy").with_dimensions(2);
     embed(&model, Purpose::Query, &["one", "two"])
 }
 
@@ -112,5 +112,5 @@ fn the_name_changes_with_the_vectors() {
         "toy",
     );
     assert_eq!(model.name(), "openai:toy");
-    assert_eq!(model.dimensions(256).name(), "openai:toy@256");
+    assert_eq!(model.with_dimensions(256).name(), "openai:toy@256");
 }

@@ -1,16 +1,16 @@
 //! One reply in each format, plain and streamed, with its keys in any order.
 
 use bespeak::message::Message;
-use bespeak::model::{Chat, Completion, FinishReason, Usage};
+use bespeak::model::{Chat, FinishReason, Response, Usage};
 use bespeak::{ErrorKind, Parameters};
-use bespeak_providers::{ChatModel, Format, Provider};
+use bespeak_providers::{ChatModel, Provider, WireFormat};
 use serde_json::{Value, json};
 
 use crate::support::{Server, compatible, deltas, events, failure, key_orders, local, reply};
 
 const USAGE: Usage = Usage::new(30, 12).with_cached(20).with_reasoning(5);
 
-fn assert_usual(reply: &Completion, usage: Usage) {
+fn assert_usual(reply: &Response, usage: Usage) {
     let message = reply.message();
     assert_eq!(message.text(), "One \"é\" 📦.");
     assert_eq!(message.reasoning(), Some("Weigh it."));
@@ -30,7 +30,7 @@ fn assert_usual(reply: &Completion, usage: Usage) {
 }
 
 /// Checks both forms, and that a stream which stops before its `ending` is an error.
-fn check(provider: Provider, plain: &str, stream: &str, ending: &str, usage: Usage) -> Completion {
+fn check(provider: Provider, plain: &str, stream: &str, ending: &str, usage: Usage) -> Response {
     let provider = local(provider);
     for body in key_orders(plain) {
         assert_usual(&reply(&provider, body), usage);
@@ -347,7 +347,7 @@ fn a_local_response_that_used_every_token_was_cut() {
     let ending = |provider: Provider, max_tokens| {
         let server =
             Server::new([r#"{"status":"completed","output":[],"usage":{"output_tokens":8}}"#]);
-        let provider = local(provider.with_format(Format::OPENAI_RESPONSES));
+        let provider = local(provider.with_format(WireFormat::OPENAI_RESPONSES));
         let messages = [Message::user("Hi")];
         let chat =
             Chat::new(&messages).with_parameters(Parameters::new().with_max_tokens(max_tokens));

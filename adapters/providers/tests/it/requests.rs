@@ -5,7 +5,7 @@ use bespeak::model::{Chat, Effort, ToolChoice};
 use bespeak::schema::JsonSchema;
 use bespeak::tool::ToolSpec;
 use bespeak::{Event, Parameters};
-use bespeak_providers::{CacheLifetime, Format, Provider};
+use bespeak_providers::{CacheLifetime, Provider, WireFormat};
 use insta::assert_snapshot;
 
 use crate::support::{compatible, local, sent};
@@ -120,7 +120,7 @@ fn openai_chat() {
 
 #[test]
 fn openai_functions() {
-    let provider = Provider::openai().with_format(Format::OPENAI_FUNCTIONS);
+    let provider = Provider::openai().with_format(WireFormat::OPENAI_FUNCTIONS);
     assert_snapshot!(all_turns(provider.with_developer_role(true)));
 }
 

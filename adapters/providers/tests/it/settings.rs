@@ -3,7 +3,7 @@ use bespeak::model::{Chat, SchemaSupport};
 use bespeak::schema::JsonSchema;
 use bespeak::tool::ToolSpec;
 use bespeak::{ErrorKind, Model, Parameters};
-use bespeak_providers::{ChatModel, Format, Provider};
+use bespeak_providers::{ChatModel, Provider, WireFormat};
 use insta::assert_snapshot;
 
 use crate::support::{KEY, Sent, Server, compatible, local, sent};
@@ -15,7 +15,7 @@ fn hello(provider: Provider, parameters: Parameters) -> bespeak::Result<Sent> {
 
 #[test]
 fn base_urls_are_taken_in_the_forms_that_people_write() {
-    let openai = |provider: Provider| provider.with_format(Format::OPENAI_CHAT);
+    let openai = |provider: Provider| provider.with_format(WireFormat::OPENAI_CHAT);
     let classic = || Provider::azure().with_api_version("2024-10-21");
     let cases = [
         (compatible(), "/v2/", "/v2/chat/completions"),
@@ -155,9 +155,9 @@ fn profiles_promise_only_the_schemas_that_are_enforced() {
         support(Provider::llama_cpp()),
         (SchemaSupport::Grammar, false)
     );
-    let borrowed = Provider::llama_cpp().with_format(Format::ANTHROPIC);
+    let borrowed = Provider::llama_cpp().with_format(WireFormat::ANTHROPIC);
     assert_eq!(support(borrowed), (SchemaSupport::None, false));
-    let responses = Provider::azure().with_format(Format::OPENAI_RESPONSES);
+    let responses = Provider::azure().with_format(WireFormat::OPENAI_RESPONSES);
     assert_eq!(support(responses), (SchemaSupport::Full, true));
     let told = Provider::openai().with_enforced_schemas(false);
     assert_eq!(support(told), (SchemaSupport::None, false));

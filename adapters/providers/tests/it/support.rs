@@ -3,7 +3,7 @@ use std::collections::VecDeque;
 use std::fmt;
 
 use bespeak::message::Message;
-use bespeak::model::{Chat, Completion};
+use bespeak::model::{Chat, Response};
 use bespeak::{Error, Event, Result};
 use bespeak_providers::transport::{Body, Exchange, Head, Transport};
 use bespeak_providers::{ChatModel, Provider};
@@ -124,7 +124,7 @@ pub(crate) fn sent(provider: &Provider, chat: Chat<'_>) -> Result<Sent> {
         .ok_or_else(|| result.unwrap_err())
 }
 
-pub(crate) fn ask(provider: &Provider, server: &Server, is_streamed: bool) -> Result<Completion> {
+pub(crate) fn ask(provider: &Provider, server: &Server, is_streamed: bool) -> Result<Response> {
     let messages = [Message::user("Hello")];
     let mut heard = String::new();
     let mut listener = |event: Event<'_>| {
@@ -144,11 +144,7 @@ pub(crate) fn ask(provider: &Provider, server: &Server, is_streamed: bool) -> Re
 }
 
 /// Decodes `body` in pieces of several sizes, which must all give the same result.
-pub(crate) fn decode(
-    provider: &Provider,
-    status: u16,
-    body: impl AsRef<[u8]>,
-) -> Result<Completion> {
+pub(crate) fn decode(provider: &Provider, status: u16, body: impl AsRef<[u8]>) -> Result<Response> {
     let body = body.as_ref();
     let is_streamed = body.ends_with(b"\n");
     let [whole, others @ ..] = [usize::MAX, 1, 2, 7, 61].map(|piece| {
@@ -165,7 +161,7 @@ pub(crate) fn decode(
     whole
 }
 
-pub(crate) fn reply(provider: &Provider, body: impl AsRef<[u8]>) -> Completion {
+pub(crate) fn reply(provider: &Provider, body: impl AsRef<[u8]>) -> Response {
     decode(provider, 200, body).unwrap()
 }
 

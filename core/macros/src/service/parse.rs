@@ -23,6 +23,19 @@ const ON_METHODS: [&str; 10] = [
     "answer",
     "examples",
 ];
+const MODEL_PARAMETERS: [&str; 11] = [
+    "temperature",
+    "top_p",
+    "top_k",
+    "frequency_penalty",
+    "presence_penalty",
+    "max_tokens",
+    "seed",
+    "reasoning_effort",
+    "tool_choice",
+    "model",
+    "stop",
+];
 const ON_PARAMETERS: [&str; 8] = [
     "var",
     "display",
@@ -192,6 +205,10 @@ fn setters(attribute: &Attribute) -> Result<TokenStream> {
     let mut calls = TokenStream::new();
     attribute.parse_nested_meta(|meta| {
         let name = meta.path.require_ident()?;
+        if !MODEL_PARAMETERS.iter().any(|known| name == known) {
+            let known = MODEL_PARAMETERS.join("`, `");
+            return Err(meta.error(format!("there is no parameter `{name}`: use `{known}`")));
+        }
         let setter = format_ident!("with_{name}", span = name.span());
         let value: Expr = meta.value()?.parse()?;
         let borrow = matches!(value, Expr::Array(_)).then(|| quote!(&));

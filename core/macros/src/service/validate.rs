@@ -69,7 +69,7 @@ pub(super) fn method(method: Method, shared: &Options) -> Result<Checked> {
     }
 
     if user.is_none() && it.is_none() {
-        let fix = r#"add `#[user("…")]` to the method, or `#[user]` to a parameter"#;
+        let fix = r#"add `#[user("…")]` to the method, `#[user]` to a parameter, or `#[memory_id]` to the one that names the conversation"#;
         return fail(
             &signature.ident,
             format!("`{}` has no user message: {fix}", signature.ident),

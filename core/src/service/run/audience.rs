@@ -4,7 +4,7 @@ use super::prepare::message_at;
 use super::tools::call_at;
 use super::{Run, Setup, Toolset};
 use crate::message::ToolCall;
-use crate::retrieval::Passage;
+use crate::retrieval::PassageRef;
 use crate::service::parts::{Kind, List};
 use crate::tool::ExecutionRef;
 use crate::{Event, Listener, Result};
@@ -51,7 +51,7 @@ impl Run<'_> {
     fn tell_of(&mut self, scene: Scene<'_>) -> Result<()> {
         let (turn, audience) = (self.transcript.turn(), &mut self.audience);
         match scene {
-            Scene::Passages => Passage::among(self.transcript.since(self.subject))
+            Scene::Passages => PassageRef::among(self.transcript.since(self.subject))
                 .try_for_each(|passage| audience.tell(Event::Source(passage))),
             Scene::Call(place) => audience.tell(Event::ToolCall(place.call(turn))),
             Scene::Result(place, result) => {

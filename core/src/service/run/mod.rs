@@ -116,9 +116,9 @@ pub(super) fn call(
     if let Some(check) = prompt.check {
         check(assembly, &prompt.method)?;
     }
-    let key = prompt.memory_id.map(|id| id.key());
-    let flow = key.as_ref().and_then(|key| key.flow_refused);
-    let memory_id = match key.as_ref().map(|key| key.as_str()) {
+    let key = prompt.memory_id.as_ref();
+    let flow = key.and_then(|key| key.flow_refused);
+    let memory_id = match key.map(|key| key.as_str()) {
         Some(SHARED) if flow.is_none() => {
             return Err(error!(InvalidInput, "the memory id `{SHARED}` is reserved"));
         }

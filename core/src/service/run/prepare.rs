@@ -4,7 +4,7 @@ use super::audience::Scene;
 use super::{Run, Setup, Toolset};
 use crate::error::error;
 use crate::message::{MessageRef, Messages};
-use crate::retrieval::Passage;
+use crate::retrieval::PassageRef;
 use crate::service::Moderation;
 use crate::service::engine::OwnTemplate;
 use crate::service::examples::{ExampleWriter, Examples};
@@ -43,7 +43,8 @@ impl Setup<'_> {
 
     /// Writes the user's name and media. Returns whether there is any media.
     pub(in crate::service) fn adorn(&self, out: &mut Transcript<'_>) -> Result<bool> {
-        if let Some(name) = self.prompt.user_name {
+        let given = self.prompt.user_name.as_ref().map(|name| name as _);
+        if let Some(name) = self.prompt.declared_user_name.or(given) {
             let record = out.open(tag::NAME)?;
             self.render(out, false, &|rendering| name.render("", rendering))?;
             out.close(record);
@@ -239,7 +240,7 @@ impl<'a> Run<'a> {
         self.transcript.aside(0, |mut aside| {
             let text = message_at(aside.turn, question).text();
             let passages = aside.turn.get(passages..).unwrap_or_default();
-            let [plain, cited] = [false, true].map(|cited| Passage::joined(passages, cited));
+            let [plain, cited] = [false, true].map(|cited| PassageRef::joined(passages, cited));
             let [message, contents, sources] = INJECTION_VARIABLES;
             let (text, plain, cited) = (Displayed(&text), Displayed(&plain), Displayed(&cited));
             let variables = Named(&[(message, &text), (contents, &plain), (sources, &cited)]);

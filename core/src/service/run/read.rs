@@ -7,7 +7,7 @@ use super::{Run, Toolset, write_text};
 use crate::Result;
 use crate::error::error;
 use crate::guard::Verdict;
-use crate::model::Response;
+use crate::model::ResponseRef;
 use crate::output::{Purpose, Task, unreadable};
 use crate::service::answer::{Reply, Report};
 use crate::service::parts::When;
@@ -27,7 +27,8 @@ impl Run<'_> {
             }
         }
         let reason = self.settled;
-        if position.is_direct || position.rejections >= self.setup.settings.limits.retries() {
+        if position.is_direct || position.rejections >= self.setup.settings.limits.answer_retries()
+        {
             let (reason, text) = (
                 as_text(self.transcript.since(reason)),
                 self.text_at(message),
@@ -135,7 +136,7 @@ impl Run<'_> {
     pub(super) fn report(&mut self, message: usize, tools: &Toolset<'_>) {
         self.slot.complete(&Report {
             usage: self.usage,
-            response: Response::new(self.transcript.since(message), self.summary),
+            response: ResponseRef::new(self.transcript.since(message), self.summary),
             records: self.transcript.since(self.layout.question),
             tools,
         });

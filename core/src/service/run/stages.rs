@@ -5,7 +5,7 @@ use super::prepare::message_at;
 use crate::Result;
 use crate::guard::{Approval, Input, Judgement, Moderator, Output, Review, Verdict};
 use crate::message::{MessageRef, Role};
-use crate::retrieval::{Passage, Retriever, Search};
+use crate::retrieval::{PassageRef, Retriever, Search};
 use crate::tool::Invocation;
 use crate::transcript::Open;
 
@@ -17,7 +17,8 @@ pub(in crate::service) fn guard_input(
     let verdict = run.transcript.aside(0, |aside| {
         let text = message_at(aside.turn, question).text();
         let mut input = Input(Judgement::new(text, scope, aside.out));
-        guard(&mut input).map(|()| input.0.verdict)
+        guard(&mut input)?;
+        input.0.finish()
     })?;
     if verdict == Verdict::Rewrite {
         let text = Open::at(run.subject);
@@ -46,12 +47,13 @@ pub(in crate::service) fn moderate(run: &mut Run<'_>, moderator: &dyn Moderator)
     if review.texts().next().is_none() {
         return Ok(());
     }
-    moderator.moderate(&mut review)
+    moderator.moderate(&mut review)?;
+    review.refusal.check()
 }
 
 pub(in crate::service) fn retrieve(run: &mut Run<'_>, retriever: &dyn Retriever) -> Result<()> {
     run.inject = Some(Run::inject_passages);
-    let found = Passage::among(run.transcript.since(run.subject));
+    let found = PassageRef::among(run.transcript.since(run.subject));
     let used: usize = found.map(|passage| passage.text().len()).sum();
     let (setup, question) = (run.setup, run.layout.question);
     run.transcript.aside(0, |aside| {
@@ -87,7 +89,8 @@ pub(in crate::service) fn guard_output(
     run.verdict = run.transcript.aside(0, |aside| {
         let judgement = Judgement::new(message_at(aside.turn, message).text(), scope, aside.out);
         let mut output = Output { judgement, value };
-        guard(&mut output).map(|()| output.judgement.verdict)
+        guard(&mut output)?;
+        output.judgement.finish()
     })?;
     match run.verdict {
         Verdict::Rewrite => run.rewrite_answer(message, end),

@@ -10,7 +10,7 @@ use tracing::span::EnteredSpan;
 use tracing::{Span, info_span};
 
 use crate::message::{MessageRef, Part};
-use crate::model::{FinishReason, Profile, Request, Response, Usage};
+use crate::model::{FinishReason, Profile, Request, ResponseRef, Usage};
 use crate::{Event, Scope};
 
 const TARGET: &str = "bespeak";
@@ -121,7 +121,7 @@ impl<'a> Tracer<'a> {
         )
     }
 
-    fn finish_request(&mut self, response: Response<'_>) {
+    fn finish_request(&mut self, response: ResponseRef<'_>) {
         let Some(span) = self.step.take().filter(|span| !span.is_disabled()) else {
             return;
         };

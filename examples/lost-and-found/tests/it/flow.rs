@@ -116,8 +116,20 @@ fn an_owner_is_asked_for_what_is_missing_and_then_told_of_the_match() {
     assert_eq!(result, "On the shelf: black umbrella (found: platform 2).");
     assert_eq!(answer.tool_calls.len(), 1);
 
-    insta::assert_snapshot!(station.reports().join("\n"), @"");
-    insta::assert_snapshot!(station.history().join("\n"), @"");
+    insta::assert_snapshot!(station.reports().join("\n"), @r"
+    1|finder|found|umbrella|black|platform 2|555-0199
+    2|ada|lost|umbrella|555-0134
+    ");
+    insta::assert_snapshot!(station.history().join("\n"), @r"
+    finder|user|A black umbrella was on platform 2. I'm on 555-0199.
+    ada|user|I lost something.
+    finder|assistant|Thanks!
+    ada|assistant|What?
+    ada|user|An umbrella.
+    ada|assistant|Number?
+    ada|user|555-0134
+    ada|assistant|It is here!
+    ");
 }
 
 #[test]
@@ -231,7 +243,7 @@ fn the_history_tool_reads_only_this_visitors_conversation() {
         says("Hello."),
     ];
     let (_, result) = station.hear("ada", "What did I say?", &script);
-    insta::assert_snapshot!(result, @"");
+    insta::assert_snapshot!(result, @r#"[{"role":"user","text":"Hello"},{"role":"assistant","text":"Good morning!"}]"#);
 }
 
 #[test]
@@ -245,5 +257,8 @@ fn a_failure_still_leaves_two_rows() {
         .desk(&model)
         .answer("ada", "I lost my cap.")
         .unwrap_err();
-    insta::assert_snapshot!(station.history().join("\n"), @"");
+    insta::assert_snapshot!(station.history().join("\n"), @r"
+    ada|user|I lost my cap.
+    ada|assistant|(This turn ended with an error, before an answer was given.)
+    ");
 }

@@ -33,8 +33,8 @@ pub(crate) fn run() -> bool {
         );
     let memory = Memory::new(
         InProcessStore::new()
-            .max_bytes(8 << 20)
-            .max_conversation_bytes(16 << 10),
+            .with_max_bytes(8 << 20)
+            .with_max_conversation_bytes(16 << 10),
     );
     let doubler = DoublerService::builder(model)
         .tools(TwiceTool)

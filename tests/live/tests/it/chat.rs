@@ -2,7 +2,7 @@ use std::ops::ControlFlow;
 
 use bespeak::memory::Memory;
 use bespeak::message::{Message, Role};
-use bespeak::model::{Chat, Completion, FinishReason};
+use bespeak::model::{Chat, FinishReason, Response};
 use bespeak::{Describe, ErrorKind, Event, Listener, Outcome, Parameters, Result, service, tools};
 use bespeak_ureq::ChatModel;
 use serde::Deserialize;
@@ -55,7 +55,7 @@ fn assistant(model: ChatModel, memory: &Memory) -> AssistantService {
     builder.tools(Atlas).memory(memory.clone()).build().unwrap()
 }
 
-pub(crate) fn ask(model: &ChatModel, question: &str) -> Result<Completion> {
+pub(crate) fn ask(model: &ChatModel, question: &str) -> Result<Response> {
     let messages = [Message::user(question)];
     Chat::new(&messages).with_parameters(greedy(30)).send(model)
 }

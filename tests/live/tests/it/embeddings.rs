@@ -4,7 +4,7 @@ use bespeak_ureq::{Client, Provider};
 
 pub(crate) fn check(provider: Provider, refuses_long_texts: bool) {
     let model = Client::new().embedder_of(provider, "minilm").unwrap();
-    let model = model.batch_size(2);
+    let model = model.with_batch_size(2);
     let passages = ["The train is late.", "Soup needs salt.", "My dog barks."];
     let questions = ["railway delays", "cooking", "pets"];
     let passages = embed(&model, Purpose::Document, &passages).unwrap();

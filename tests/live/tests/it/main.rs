@@ -4,7 +4,7 @@ mod chat;
 mod embeddings;
 
 use bespeak::ErrorKind;
-use bespeak_ureq::{ChatModel, Client, Format, Provider};
+use bespeak_ureq::{ChatModel, Client, Provider, WireFormat};
 
 /// Declares a test for each call, which is ignored unless asked for.
 macro_rules! live {
@@ -23,16 +23,16 @@ macro_rules! on_every_format {
     ($($scenario:ident),* $(,)?) => {$(
         mod $scenario {
             use crate::chat::$scenario as check;
-            use crate::{Format, llama, ollama, smol};
+            use crate::{WireFormat, llama, ollama, smol};
 
             live! {
                 llama_chat: check(smol(llama()));
-                llama_responses: check(smol(llama().with_format(Format::OPENAI_RESPONSES)));
-                llama_anthropic: check(smol(llama().with_format(Format::ANTHROPIC)));
+                llama_responses: check(smol(llama().with_format(WireFormat::OPENAI_RESPONSES)));
+                llama_anthropic: check(smol(llama().with_format(WireFormat::ANTHROPIC)));
                 ollama_own: check(smol(ollama()));
-                ollama_chat: check(smol(ollama().with_format(Format::OPENAI_CHAT)));
-                ollama_responses: check(smol(ollama().with_format(Format::OPENAI_RESPONSES)));
-                ollama_anthropic: check(smol(ollama().with_format(Format::ANTHROPIC)));
+                ollama_chat: check(smol(ollama().with_format(WireFormat::OPENAI_CHAT)));
+                ollama_responses: check(smol(ollama().with_format(WireFormat::OPENAI_RESPONSES)));
+                ollama_anthropic: check(smol(ollama().with_format(WireFormat::ANTHROPIC)));
             }
         }
     )*};
@@ -49,7 +49,7 @@ on_every_format![
 
 live! {
     llama_refuses_too_long_a_prompt:
-        for format in [Format::OPENAI_CHAT, Format::OPENAI_RESPONSES, Format::ANTHROPIC] {
+        for format in [WireFormat::OPENAI_CHAT, WireFormat::OPENAI_RESPONSES, WireFormat::ANTHROPIC] {
             chat::refuses_too_long_a_prompt(smol(llama().with_format(format)));
         };
     // In the other formats Ollama cuts the prompt, and has no way to be told not to.
@@ -60,13 +60,13 @@ live! {
         assert!(error.to_string().contains("absent"), "{error}");
     };
     a_conversation_moves_between_formats: chat::moves(
-        smol(llama().with_format(Format::ANTHROPIC)),
+        smol(llama().with_format(WireFormat::ANTHROPIC)),
         smol(ollama()),
     );
 
     llama_embeds: embeddings::check(llama_for_embeddings(), true);
     ollama_embeds: embeddings::check(ollama(), true);
-    ollama_embeds_like_openai: embeddings::check(ollama().with_format(Format::OPENAI_CHAT), false);
+    ollama_embeds_like_openai: embeddings::check(ollama().with_format(WireFormat::OPENAI_CHAT), false);
 }
 
 fn llama() -> Provider {

@@ -14,7 +14,7 @@ use bespeak::schema::JsonSchema;
 use bespeak::tool::ToolSpec;
 use bespeak::{Event, Model, Result};
 use bespeak_embedded::{Http, Wire};
-use bespeak_providers::{ChatModel, Format, Provider};
+use bespeak_providers::{ChatModel, Provider, WireFormat};
 use embedded_io_adapters::std::FromStd;
 use rcgen::{BasicConstraints, CertificateParams, CertifiedIssuer, IsCa, KeyPair};
 use rustls::pki_types::PrivateKeyDer;
@@ -73,11 +73,11 @@ fn request_bodies_are_the_same_bytes_over_ureq() {
         })
     };
     let formats = [
-        Format::OPENAI_CHAT,
-        Format::OPENAI_RESPONSES,
-        Format::ANTHROPIC,
-        Format::GEMINI,
-        Format::OLLAMA,
+        WireFormat::OPENAI_CHAT,
+        WireFormat::OPENAI_RESPONSES,
+        WireFormat::ANTHROPIC,
+        WireFormat::GEMINI,
+        WireFormat::OLLAMA,
     ];
     for (format, is_streamed) in formats
         .into_iter()

@@ -72,7 +72,7 @@ fn silence_is_limited_for_each_byte_and_in_both_directions() {
             read_every,
             write_every,
         };
-        let timed = Timed::new(slow, ticking()).silence(Duration::from_millis(50));
+        let timed = Timed::new(slow, ticking()).with_silence(Duration::from_millis(50));
         Http::new(Wire::new(timed))
     };
     assert_eq!(ask(&http(50, 50)).unwrap(), "Hello");
@@ -84,7 +84,7 @@ fn silence_is_limited_for_each_byte_and_in_both_directions() {
 fn a_deadline_stops_a_trickle_and_starts_afresh_for_each_request() {
     let script = Script::answering([ok("Slow"), ok("Quick")]);
     let limit = Duration::from_millis(50);
-    let http = Http::new(script.clone()).deadline(limit, ticking());
+    let http = Http::new(script.clone()).with_deadline(limit, ticking());
     script.state().step = 1;
     assert_snapshot!(failure(&http), @"Timeout: the request's deadline has passed");
     script.state().step = 4;
@@ -95,7 +95,7 @@ fn a_deadline_stops_a_trickle_and_starts_afresh_for_each_request() {
 fn skipping_an_overdue_response_takes_nothing_from_the_next_deadline() {
     let script = Script::answering([ok(&"Slow".repeat(200)), ok("Quick")]);
     script.state().step = 4;
-    let http = Http::new(Wire::new(script)).deadline(Duration::from_millis(50), ticking());
+    let http = Http::new(Wire::new(script)).with_deadline(Duration::from_millis(50), ticking());
     ask(&http).unwrap_err();
     assert_eq!(ask(&http).unwrap(), "Quick");
 }

@@ -66,7 +66,7 @@ pub(super) fn read(json: &mut Reader<'_>, call: &mut Call<'_>, failure: &mut Fai
         json.stop(ErrorKind::Malformed, "the response holds no reply");
     }
     json.expect_end();
-    let [input, output] = decoder.counts;
+    let [input, output] = decoder.counts.map(u64::from);
     decoder.reply.usage(Usage::new(input, output));
 }
 

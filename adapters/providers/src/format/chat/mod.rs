@@ -11,7 +11,7 @@ mod response;
 pub(crate) use request::reasoning_effort;
 pub(super) use response::usage;
 
-use super::{Codec, Format, bearer, openai_url};
+use super::{Codec, WireFormat, bearer, openai_url};
 use crate::assembly::assemble;
 use crate::transport::Url;
 
@@ -37,7 +37,7 @@ pub(super) const LEGACY_CODEC: Codec = Codec {
     ..CODEC
 };
 
-pub(crate) const BASIC: Format = Format(&Codec {
+pub(crate) const BASIC: WireFormat = WireFormat(&Codec {
     name: "openai-basic",
     url: |provider, _, _| Url::base(provider).with_rest(["/chat/completions", "", "", "", ""]),
     headers: bearer,
@@ -47,7 +47,7 @@ pub(crate) const BASIC: Format = Format(&Codec {
 });
 
 /// The same format with `reasoning_details`, which other programs need not link.
-pub(crate) const OPENROUTER: Format = Format(&Codec {
+pub(crate) const OPENROUTER: WireFormat = WireFormat(&Codec {
     write: |out, draft| request::write(out, draft, &mut |out, m| details::write(out, draft, m)),
     read: |json, call, failure| assemble(json, call, failure, details::read),
     ..CODEC
