@@ -8,7 +8,7 @@ use bespeak::model::Chat;
 use bespeak::{Event, Result};
 use bespeak_fuzz::Pieces;
 use bespeak_providers::transport::{Body, Exchange, Head, Transport};
-use bespeak_providers::{ChatModel, WireFormat, Provider};
+use bespeak_providers::{ChatModel, Provider, WireFormat};
 
 const KEY: &str = "sk-0123456789";
 

@@ -2,7 +2,6 @@ use bespeak::model::{Call, Model, Profile, SchemaSupport};
 use bespeak::{Label, Result};
 
 use crate::Provider;
-
 use crate::draft::Draft;
 use crate::failure::Failure;
 use crate::json::{Reader, Writer};
@@ -63,7 +62,6 @@ fn chat(
     let mut job = Chat {
         provider,
         model,
-
         call,
     };
     Exchange::run(transport, provider, &mut job)
@@ -89,7 +87,6 @@ fn profile<'a>(provider: &Provider, model: &'a str) -> Profile<'a> {
 struct Chat<'a, 'c> {
     provider: &'a Provider,
     model: &'a str,
-
     call: &'a mut Call<'c>,
 }
 

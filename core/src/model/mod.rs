@@ -25,6 +25,7 @@ mod profile;
 mod reply;
 mod request;
 mod response;
+mod usage;
 
 pub use call::Call;
 #[cfg(feature = "alloc")]
@@ -38,7 +39,8 @@ pub use request::{OfferedTool, Request, ToolChoice};
 #[cfg(feature = "alloc")]
 pub(crate) use response::OwnedMetadata;
 pub(crate) use response::Summary;
-pub use response::{FinishReason, Metadata, ResponseRef, Usage};
+pub use response::{FinishReason, Metadata, ResponseRef};
+pub use usage::Usage;
 
 use crate::Result;
 
