@@ -63,8 +63,8 @@ fn in_process(model: &LocalModel, question: &str) -> Result<Speed> {
         .usage();
     let first_text = first_text.ok_or("the model said nothing")?;
     Ok(Speed {
-        prompt: f64::from(usage.input()) / (first_text - start).as_secs_f64(),
-        reply: f64::from(usage.output() - 1) / first_text.elapsed().as_secs_f64(),
+        prompt: usage.input() as f64 / (first_text - start).as_secs_f64(),
+        reply: (usage.output() - 1) as f64 / first_text.elapsed().as_secs_f64(),
     })
 }
 

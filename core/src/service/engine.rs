@@ -39,7 +39,7 @@ pub(super) struct Settings {
     pub(super) parameters: Parameters,
     pub(super) tuning: Tuning,
     /// Comes with a moderator, so that other programs do not link it.
-    pub(super) check_moderator: Option<fn(&[super::Method<'_>]) -> Result<()>>,
+    pub(super) check_moderator: Option<CheckMethods>,
     pub(super) system: Option<OwnTemplate>,
     pub(super) injection: Option<OwnTemplate>,
     pub(super) format: Format,
@@ -56,6 +56,7 @@ pub(super) struct OwnTemplate {
     check: CheckTemplate,
 }
 
+type CheckMethods = fn(&[super::Method<'_>]) -> Result<()>;
 type CheckTemplate = fn(&str, &dyn List) -> Result<()>;
 
 impl OwnTemplate {

@@ -75,7 +75,9 @@ pub(crate) const AWKWARD: [(&str, Sized); 18] = [
     }),
 ];
 
-pub(crate) const ENDLESS: [(&str, fn() -> Work); 4] = [
+type Endless = (&'static str, fn() -> Work);
+
+pub(crate) const ENDLESS: [Endless; 4] = [
     ("endless text", || {
         endless(|reply| reply.text("sixteen letters."))
     }),

@@ -82,6 +82,7 @@ impl Rooms {
 mod tests {
     use bespeak::memory::{InProcessStore, Memory, SHARED};
     use bespeak::model::Fallback;
+    use bespeak::retrieval::{Batch, Embedder};
     use bespeak::testing::{ScriptedModel, ScriptedReply};
     use bespeak::tool::Locked;
     use bespeak::{ErrorKind, Event, Limits, guard};
@@ -89,11 +90,27 @@ mod tests {
 
     use super::*;
 
+    /// Finds all texts alike.
+    struct Flat;
+
+    impl Embedder for Flat {
+        fn name(&self) -> &str {
+            "flat"
+        }
+
+        fn embed(&self, batch: &mut Batch<'_>) -> Result<()> {
+            (0..batch.texts().len()).for_each(|_| batch.push(vec![1.0]));
+            Ok(())
+        }
+    }
+
     const MEMBER: Guest = Guest { is_member: true };
 
     fn hotel(replies: Vec<ScriptedReply>) -> Result<(HotelService, Memory)> {
         let memory = Memory::new(InProcessStore::new().with_max_conversations(9)).last_messages(8);
-        let knowledge = Knowledge::builder(MemoryIndex::new()).build()?;
+        let knowledge = Knowledge::builder(MemoryIndex::new())
+            .embedder(Flat)
+            .build()?;
         knowledge.add(&Document::text("rules", "Two nights at least."))?;
         let down = ScriptedModel::from_fn(|_| ScriptedReply::error(ErrorKind::Server, "down"));
         let hotel = HotelService::builder(Fallback::new(down, ScriptedModel::new(replies)))
