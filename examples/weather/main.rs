@@ -82,7 +82,7 @@ fn main() -> Result<(), Box<dyn Error>> {
         .build()?;
 
     let question = env::args().nth(1);
-    let answer = forecaster.ask(question.as_deref().unwrap_or("How warm is it in Oslo now?"))?;
+    let answer = forecaster.ask(question.as_deref().unwrap_or("Weather now in Oslo?"))?;
     for call in answer.tool_executions() {
         println!(
             "tool: {}({}) = {}",
