@@ -1,4 +1,4 @@
-/// How much one call may do. Crossing a limit is an error that names it.
+/// How much one call may do. Crossing a limit is an error that names it, unless its getter says otherwise.
 ///
 /// ```
 /// let limits = bespeak::Limits::new().with_tool_rounds(3).with_answer_retries(0);

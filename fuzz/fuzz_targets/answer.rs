@@ -45,7 +45,10 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
     if let Ok(exact) = read_json_only(text)
         && let Ok(written) = serde_json::from_str(text)
     {
-        assert_eq!(serde_json::from_str(text).ok().as_ref(), Some(&exact));
+        // serde_json refuses `-0` as an integer.
+        if !text.contains("-0") {
+            assert_eq!(serde_json::from_str(text).ok().as_ref(), Some(&exact));
+        }
         if has_shape(&written, &serde_json::to_value(&exact).unwrap(), 24) {
             assert_eq!(read::<Everything>(text).unwrap(), exact);
         }

@@ -40,7 +40,7 @@ pub fn anthropic(model: &str) -> Result<ChatModel> {
     chat(Provider::anthropic(), model)
 }
 
-/// A Gemini model. It reads `GEMINI_API_KEY` or `GOOGLE_API_KEY`.
+/// A Gemini model. It reads `GEMINI_API_KEY` or `GOOGLE_API_KEY`, and `GOOGLE_GEMINI_BASE_URL`.
 pub fn gemini(model: &str) -> Result<ChatModel> {
     chat(Provider::gemini(), model)
 }

@@ -22,7 +22,7 @@ pub enum ErrorKind {
     BufferFull,
     /// A buffer, store or toolbox was entered again while it was in use.
     Busy,
-    /// One of the [`Limits`](crate::Limits) was crossed.
+    /// A limit was crossed: one of the [`Limits`](crate::Limits), or one on a response's size or shape.
     Limit,
     /// A listener stopped the call.
     Cancelled,

@@ -28,6 +28,7 @@ pub(crate) use rules::Rules;
 #[cfg(feature = "alloc")]
 pub use runtime::JsonSchema;
 pub(crate) use view::{Field, View};
+pub(crate) use walk::check_size;
 
 /// A type that can be explained to a model: derive it beside serde's `Deserialize`.
 ///

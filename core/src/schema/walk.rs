@@ -2,6 +2,8 @@
 
 use super::node::CAN_RECUR;
 use super::{Kind, SchemaRef, View};
+use crate::Result;
+use crate::error::error;
 
 pub(super) const MAX_RECURSIVE_TYPES: usize = if CAN_RECUR { 32 } else { 0 };
 pub(super) const MAX_DEPTH: usize = 96;
@@ -32,6 +34,17 @@ pub(super) fn walk<'a>(
     let mut found = Recursive::NONE;
     descend(root, None, &mut found, visit)?;
     Some(found)
+}
+
+/// A derived schema is not checked until it fails to render.
+pub(crate) fn check_size(root: SchemaRef<'_>) -> Result<()> {
+    match walk(root, &mut |_| true) {
+        Some(_) => Ok(()),
+        None => Err(error!(
+            InvalidInput,
+            "the return type has over {MAX_DEPTH} levels or {MAX_RECURSIVE_TYPES} recursive types"
+        )),
+    }
 }
 
 struct Ancestor<'a, 'p> {

@@ -16,7 +16,7 @@ use crate::tool::Tools;
 use crate::{Buffer, Event, Heap, Label, Limits, Model, Parameters, Result};
 
 /// Puts a service together. Toolboxes, retrievers, guards, moderators, hooks and listeners can each be
-/// added several times, and run in that order.
+/// added several times, and those of one kind run in the order added.
 ///
 /// `D` is the service's type, `P` its parts so far, and `B` its buffer.
 #[must_use]

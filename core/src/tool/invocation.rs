@@ -19,6 +19,7 @@ pub struct Invocation<'a> {
     /// Where the result begins in `out`.
     pub(crate) start: usize,
     pub(crate) limit: usize,
+    pub(crate) passage_bytes: usize,
     pub(crate) status: Status,
 }
 

@@ -2,12 +2,12 @@ use super::{Invocation, Status, ToolSpec, Tools};
 use crate::retrieval::{PassageRef, Retriever, Search};
 use crate::schema::node::{Member, Schema};
 use crate::schema::{Kind, SchemaRef};
-use crate::{Label, Limits, Result};
+use crate::{Label, Result};
 
 /// Offers a retriever as a tool, so that the model searches when it sees fit, and in its own words.
 ///
 /// The retriever gets the call's memory id and context as usual. Its passages are the tool's result,
-/// up to 32 KiB of them.
+/// up to the [`passage_bytes`](crate::Limits::passage_bytes) limit.
 #[derive(Clone, Debug)]
 pub struct RetrieverTool<R> {
     name: Label,
@@ -50,7 +50,7 @@ fn search(retriever: &dyn Retriever, invocation: &mut Invocation<'_>) -> Result<
             question,
             scope,
             aside,
-            budget: Limits::new().passage_bytes().min(invocation.limit),
+            budget: invocation.passage_bytes.min(invocation.limit),
         })
     })?;
     let end = invocation.out.len();

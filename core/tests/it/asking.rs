@@ -296,3 +296,15 @@ fn a_capacity_is_told_and_never_clips() {
     ");
     assert_snapshot!(failure(critic.count("?")), @"Unreadable: the reply could not be read: no answer was found; expected integer of at least 0");
 }
+
+#[test]
+fn a_type_that_is_too_deep_to_describe_says_so() {
+    type Five<T> = Vec<Vec<Vec<Vec<Vec<T>>>>>;
+    type Twenty<T> = Five<Five<Five<Five<T>>>>;
+    type Hundred = Twenty<Twenty<Twenty<Twenty<Twenty<u8>>>>>;
+
+    let service = bespeak::Service::builder(ScriptedModel::new(["[]"])).build();
+    let prompt =
+        bespeak::Prompt::text("?").with_schema(bespeak::schema::SchemaRef::of::<Hundred>());
+    assert_snapshot!(failure(service.unwrap().ask::<serde_json::Value>(prompt)), @"InvalidInput: the return type has over 96 levels or 32 recursive types");
+}

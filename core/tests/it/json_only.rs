@@ -199,3 +199,9 @@ proptest! {
         prop_assert_eq!(read::<Tree>(&reply).ok(), expected.ok());
     }
 }
+
+#[test]
+fn minus_zero_is_an_integer_to_both_readers() {
+    assert_eq!(read::<i8>(r#"{"value":-0}"#).unwrap(), 0);
+    assert_eq!(bespeak::output::read::<i8>("-0").unwrap(), 0);
+}

@@ -130,3 +130,23 @@ fn a_retriever_can_be_a_tool_or_be_asked_directly() {
         3
     );
 }
+
+#[test]
+fn a_retriever_tool_keeps_to_the_services_limit() {
+    let found = |limit| {
+        let call = ScriptedReply::call("search", r#"{"query": "?"}"#);
+        let model = ScriptedModel::new([call, "Done.".into()]);
+        let librarian = LibrarianService::builder(model.clone())
+            .memory(Memory::in_process())
+            .tools(RetrieverTool::new("search", "Finds.", Library))
+            .limits(bespeak::Limits::new().with_passage_bytes(limit));
+        librarian
+            .build()
+            .unwrap()
+            .by_heart(&Tenant("acme"), "Why?")
+            .unwrap();
+        model.last_request().last_text().to_owned()
+    };
+    assert_eq!(found(1), "Nothing was found.");
+    assert!(found(50_000).len() > 40_000);
+}

@@ -17,7 +17,7 @@ use crate::json::{self, Step, Writer};
 use crate::pairs::Pairs;
 use crate::transport::Header;
 
-/// A server, its key, its wire [`WireFormat`] and its quirks.
+/// A server, its key, its [`WireFormat`] and its quirks.
 ///
 /// Start from a preset and change what differs. Nothing here reads the environment, and a
 /// program links only the formats of the presets that it names.
@@ -165,7 +165,7 @@ impl Provider {
         self
     }
 
-    /// The preset's name, as [`named`](Self::named) takes it.
+    /// The preset's name. [`named`](Self::named) takes those of the presets that need no URL argument.
     pub fn name(&self) -> &'static str {
         self.preset.name
     }

@@ -83,7 +83,7 @@ impl Provider {
     }
 
     /// Reads a `<think>…</think>` that opens an answer as reasoning. On by default, except for
-    /// OpenAI, Anthropic and Gemini.
+    /// OpenAI, Azure, Anthropic and Gemini.
     #[must_use]
     pub fn with_think_tags(mut self, on: bool) -> Self {
         self.quirks.think_tags = on;

@@ -1,16 +1,15 @@
 //! The step that asks the model.
 
-use core::fmt;
-
 use super::position::Position;
 use super::prepare::message_at;
 use super::{Run, Setup, Toolset};
 use crate::error::error;
 use crate::model::{Call, Demand, FinishReason, SchemaSupport, ToolChoice};
 use crate::output::{Format, is_raw_text};
-use crate::schema::{Kind, SchemaRef, write_instruction, write_text_instruction};
+use crate::schema::{Kind, SchemaRef, check_size, write_instruction, write_text_instruction};
 use crate::service::parts;
 use crate::tool::WireName;
+use crate::transcript::Transcript;
 use crate::{Parameters, Result};
 
 pub(in crate::service) const ANSWER_TOOL: &str = "give_answer";
@@ -20,10 +19,22 @@ pub(in crate::service) const ANSWER_TOOL: &str = "give_answer";
 #[derive(Clone, Copy, Default)]
 pub(in crate::service) struct Asking {
     /// Writes the format instruction.
-    pub(super) in_words: Option<fn(&mut dyn fmt::Write, SchemaRef<'_>) -> fmt::Result>,
+    pub(super) in_words: Option<Instruct>,
     by_schema: bool,
     pub(super) by_tool: Option<&'static AnswerTool>,
 }
+
+type Instruct = fn(&mut Transcript<'_>, SchemaRef<'_>) -> Result<()>;
+
+const ANY_IN_WORDS: Instruct = |out, schema| match write_instruction(out, schema) {
+    Ok(()) => Ok(()),
+    Err(_) => Err(check_size(schema)
+        .err()
+        .unwrap_or_else(|| out.full().into())),
+};
+
+const TEXT_IN_WORDS: Instruct =
+    |out, schema| Ok(write_text_instruction(out, schema).map_err(|_| out.full())?);
 
 pub(super) struct AnswerTool {
     pub(super) offer: for<'a> fn(&mut Toolset<'a>, SchemaRef<'a>) -> Result<()>,
@@ -74,7 +85,7 @@ impl Asking {
         };
         let in_words = matches!(format, Format::Instruction | Format::Both);
         Self {
-            in_words: in_words.then_some(write_instruction),
+            in_words: in_words.then_some(ANY_IN_WORDS),
             by_schema: matches!(format, Format::Native | Format::Both),
             by_tool: (format == Format::Tool).then_some(&BY_TOOL),
         }
@@ -92,7 +103,7 @@ impl Asking {
     pub(super) fn by_schema_or_length(setup: &Setup<'_>) -> Self {
         let is_limited = is_raw_text(setup.schema) && setup.schema.view().rules.limits_len();
         Self {
-            in_words: is_limited.then_some(write_text_instruction),
+            in_words: is_limited.then_some(TEXT_IN_WORDS),
             ..Self::by_schema_alone(setup)
         }
     }

@@ -228,7 +228,7 @@ impl<'a> Run<'a> {
             })?,
         }
         if let Some(instruct) = self.asking.in_words {
-            instruct(&mut self.transcript, setup.schema).map_err(|_| self.transcript.full())?;
+            instruct(&mut self.transcript, setup.schema)?;
         }
         self.layout.stand_in = Some(self.close_stand_in(record));
         Ok(())

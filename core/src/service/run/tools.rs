@@ -71,6 +71,7 @@ impl Run<'_> {
                 } else {
                     setup.settings.limits.tool_result_bytes()
                 },
+                passage_bytes: setup.settings.limits.passage_bytes(),
                 status: Status::Unanswered,
             };
             match entry.as_ref().map(|entry| entry.home) {
