@@ -43,14 +43,15 @@ impl Members {
         if !json.member(&mut self.place, &mut self.key) {
             return None;
         }
-        if self.key.is_cut() {
-            return Some("");
-        }
-        let key = str::from_utf8(self.key.as_bytes()).ok();
-        if key.is_none() {
+        let key = match self.key.is_cut() {
+            true => Ok(""),
+            false => str::from_utf8(self.key.as_bytes()),
+        };
+        // Before the colon, as when the key arrives in pieces.
+        if key.is_err() {
             json.not_utf8();
         }
-        key
+        key.ok().filter(|_| json.expect(b':'))
     }
 }
 
@@ -155,6 +156,7 @@ impl Reader<'_> {
         has_more
     }
 
+    /// Reads up to the end of the next key.
     fn member(&mut self, place: &mut Place, key: &mut Token) -> bool {
         if !self.advance(place, b'}') {
             return false;
@@ -166,7 +168,7 @@ impl Reader<'_> {
         if !(cfg!(feature = "std") && self.plain_key(key)) {
             self.token(key);
         }
-        self.expect(b':')
+        true
     }
 
     /// The quick way to read a key that has arrived whole and has no escapes.

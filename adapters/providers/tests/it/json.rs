@@ -119,6 +119,8 @@ fn a_flaw_has_the_same_effect_wherever_the_body_is_split() {
         let body = [br#"{"choices":[{"message":{""#, key, br#"":"A"}}]}"#].concat();
         assert!(decode(&compatible(), 200, body).is_err());
     }
+    let cut_after_a_broken_key = decode(&compatible(), 200, b"{\"\xBDkey\"").unwrap_err();
+    assert_eq!(cut_after_a_broken_key.kind(), bespeak::ErrorKind::Malformed);
     for flaw in [&b"\n"[..], b"\xFF", b"\\x"] {
         let body = [br#"{"error":"Wa\u0069t"#, flaw, br#" more"}"#].concat();
         let error = decode(&compatible(), 429, body).unwrap_err();
