@@ -2,5 +2,4 @@
 
 mod samples;
 mod schemas;
-mod spans;
 mod types;

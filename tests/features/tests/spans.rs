@@ -1,3 +1,7 @@
+//! The spans of the `tracing` feature.
+//!
+//! It is a program of its own, because tracing remembers a span that another test made with no subscriber.
+
 use std::fmt::{Debug, Write};
 use std::sync::{Arc, Mutex};
 
