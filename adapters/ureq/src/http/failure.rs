@@ -48,7 +48,8 @@ impl Failure {
         let (kind, may_pass) = match &error {
             // After any other timeout the server may still be working, and billing.
             E::Timeout(timeout) => (Timeout, *timeout == ureq::Timeout::Connect),
-            E::Protocol(_) | E::LargeResponseHeader(..) => (Malformed, false),
+            E::Protocol(_) => (Malformed, false),
+            E::LargeResponseHeader(..) => (Limit, false),
             E::Http(_) | E::BadUri(_) => (Config, false),
             // This is how TLS reports a bad certificate or a peer that does not speak it.
             E::Io(error) => (Connection, error.kind() != io::ErrorKind::InvalidData),
@@ -111,6 +112,7 @@ fn cause(error: &ureq::Error, timeouts: &Timeouts) -> impl Display {
             _ => error.fmt(f),
         },
         E::Protocol(error) => write!(f, "what came is not valid HTTP ({error})"),
+        E::LargeResponseHeader(_, limit) => write!(f, "its headers are over {limit} bytes"),
         E::Other(error) => error.fmt(f),
         _ => error.fmt(f),
     })

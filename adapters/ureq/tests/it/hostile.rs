@@ -247,7 +247,7 @@ fn a_server_that_never_stops() {
     Limit: the response is longer than max_response_bytes allows
     Limit: the reply is longer than 65536 bytes, the reply_bytes limit
     Limit: the response is longer than max_response_bytes allows
-    Malformed: no response from SERVER: response header is too big: 118820 > 65536
+    Limit: no response from SERVER: its headers are over 65536 bytes
     Server: openai answered 500
     ");
 }
