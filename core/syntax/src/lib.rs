@@ -1,8 +1,12 @@
-//! The template syntax of [bespeak](https://docs.rs/bespeak), in a crate of its own so that the
-//! macros and the run time share one parser. It has no stable API: depend on `bespeak`.
+//! What the crates of [bespeak](https://docs.rs/bespeak) share without publishing it, such as the one
+//! template parser of the macros and the run time. It has no stable API: depend on `bespeak`.
 
 #![no_std]
 #![forbid(unsafe_code)]
+
+mod invariant;
+
+pub use invariant::OrBug;
 
 /// The variables that the clock fills.
 pub const CLOCK_VARIABLES: [&str; 3] = ["current_date", "current_time", "current_date_time"];
