@@ -1,5 +1,7 @@
 //! Turns the log of a reply into an assistant message, in linear time.
 
+use bespeak_syntax::OrBug;
+
 use super::reply::{Progress, key};
 use crate::message::{Messages, ToolCall};
 use crate::text::{as_text, hash};
@@ -14,7 +16,7 @@ pub(super) fn gather(transcript: &mut Transcript<'_>, progress: &Progress) -> Re
     sort(transcript, start, keys, progress.bytes)?;
     let end = transcript.len();
     transcript.aside(0, |mut aside| {
-        let (earlier, sorted) = aside.turn.split_at_checked(start).unwrap_or_default();
+        let (earlier, sorted) = aside.turn.split_at_checked(start).or_bug();
         write_message(&mut aside, earlier, Sorted::new(sorted, keys))
     })?;
     transcript.remove(start..end);
@@ -29,13 +31,10 @@ fn sort(
     bytes: usize,
 ) -> Result<(), Full> {
     let end = transcript.len();
-    let full = transcript.full();
     transcript.extend(keys * 4 + bytes)?;
-    let (log, rest) = (transcript
-        .since_mut(start)
-        .split_at_mut_checked(end - start))
-    .ok_or(full)?;
-    let (table, texts) = rest.split_at_mut_checked(keys * 4).ok_or(full)?;
+    let reply = transcript.since_mut(start);
+    let (log, rest) = reply.split_at_mut_checked(end - start).or_bug();
+    let (table, texts) = rest.split_at_mut_checked(keys * 4).or_bug();
     table.fill(0);
     let table = table.as_chunks_mut().0;
 
@@ -55,7 +54,7 @@ fn sort(
     }
     for (key, text) in pieces() {
         let offset = advance(table.get_mut(key), text.len());
-        copy(texts.get_mut(offset..).unwrap_or_default(), text);
+        copy(texts.get_mut(offset..).or_bug(), text);
     }
     transcript.remove(start..end);
     Ok(())
@@ -63,11 +62,12 @@ fn sort(
 
 /// Adds `len` to a table entry, and returns what it was.
 fn advance(entry: Option<&mut [u8; 4]>, len: usize) -> usize {
-    entry.map_or(0, |entry| {
+    let old = entry.map(|entry| {
         let old = u32::from_le_bytes(*entry);
         *entry = (old + len as u32).to_le_bytes();
         old as usize
-    })
+    });
+    old.or_bug()
 }
 
 /// The text of each key in turn.
@@ -79,7 +79,7 @@ struct Sorted<'a> {
 
 impl<'a> Sorted<'a> {
     fn new(sorted: &'a [u8], keys: usize) -> Self {
-        let (table, texts) = sorted.split_at_checked(keys * 4).unwrap_or_default();
+        let (table, texts) = sorted.split_at_checked(keys * 4).or_bug();
         Self {
             ends: table.as_chunks().0,
             texts,
@@ -88,7 +88,7 @@ impl<'a> Sorted<'a> {
     }
 
     fn take<const N: usize>(&mut self) -> [&'a [u8]; N] {
-        core::array::from_fn(|_| self.take_one().unwrap_or_default())
+        core::array::from_fn(|_| self.take_one().or_bug())
     }
 
     fn take_one(&mut self) -> Option<&'a [u8]> {
@@ -114,6 +114,7 @@ fn write_message(
     while !sorted.ends.is_empty() {
         aside.out.close(message);
         match sorted.take() {
+            // A slot with a provider is state, which is dropped if it stayed empty.
             [_, _, [], [_, ..]] => {}
             [_, _, data, provider @ [_, ..]] => aside.out.fields(tag::STATE, &[provider, data])?,
             [id, name, arguments, []] => {
@@ -137,7 +138,8 @@ fn write_message(
     Ok(())
 }
 
-/// `given` if it is usable. Else nine letters and digits, which is the one form that all providers take.
+/// The id that the model gave, unless it is empty or a call in `runs` has it. In that case a new
+/// one of nine letters and digits, which is the one form that all providers take.
 fn unique_id<'a>(given: &'a str, runs: [&[u8]; 3], fresh: &'a mut [u8; 9]) -> &'a str {
     let any_id = |test: &mut dyn FnMut(&str) -> bool| {
         let mut messages = runs.iter().map(|run| Messages::new(run));
@@ -146,7 +148,7 @@ fn unique_id<'a>(given: &'a str, runs: [&[u8]; 3], fresh: &'a mut [u8; 9]) -> &'
     if !given.is_empty() && !any_id(&mut |id| id == given) {
         return given;
     }
-    // Seeded by the ids before it, so that it does not come back when the window moves on.
+    // The earlier ids seed the new one. A counter would repeat an id once old turns left the window.
     let mut seed = 0;
     any_id(&mut |id| {
         seed = hash(seed, id.as_bytes());

@@ -5,6 +5,8 @@
 
 use core::fmt;
 
+use bespeak_syntax::OrBug;
+
 use super::{FinishReason, Summary, Usage};
 use crate::error::error;
 use crate::event::tell;
@@ -14,7 +16,8 @@ use crate::transcript::record::{HEADER, Records, tag};
 use crate::transcript::{Open, Transcript};
 use crate::{Event, Limits, Listener, Result};
 
-/// Keys of the log. Those of the metadata follow `REASONING`, and each slot has `PER_SLOT`.
+/// What each piece of the log belongs to. Gathering sorts by key, so this is also their order:
+/// the text, the reasoning, four labels of metadata, and then `PER_SLOT` keys for each slot.
 pub(super) mod key {
     pub(in crate::model) const TEXT: u16 = 0;
     pub(in crate::model) const REASONING: u16 = 1;
@@ -22,11 +25,12 @@ pub(super) mod key {
     pub(in crate::model) const FIRST_SLOT: u16 = 6;
     pub(in crate::model) const PER_SLOT: u16 = 4;
 
+    // Offsets from a slot's first key.
     pub(super) const ID: u16 = 0;
     pub(super) const NAME: u16 = 1;
     /// A call's arguments, or a state's data.
     pub(super) const BODY: u16 = 2;
-    /// Only a state has one.
+    /// The provider that a state belongs to. A slot without one is a tool call.
     pub(super) const PROVIDER: u16 = 3;
 
     // Above every slot's keys, so that gathering passes over them.
@@ -43,16 +47,18 @@ pub struct Reply<'a> {
     pub(super) limits: &'a Limits,
 }
 
+/// How far a reply has been written. It outlives each `Reply`, which only borrows it.
 #[derive(Default)]
 pub(super) struct Progress {
     /// Where the log begins.
     pub(super) start: usize,
     /// The last piece, which the next one joins if it has the same key.
     last: Option<(Open, u16)>,
-    /// The first piece that is held.
+    /// The first piece that waits for `release` to say what it is.
     held: Option<Open>,
     pub(super) slots: u16,
     calls: usize,
+    /// The length of all the pieces' text, which the `reply_bytes` limit bounds.
     pub(super) bytes: usize,
     pub(super) summary: Summary,
     pub(super) refused: bool,
@@ -110,12 +116,12 @@ pub enum Destination {
 impl Reply<'_> {
     /// Adds to the text.
     pub fn text(&mut self, text: &str) -> Result<()> {
-        self.say(key::TEXT, text)
+        self.log_and_emit(key::TEXT, text)
     }
 
     /// Adds to the reasoning.
     pub fn reasoning(&mut self, text: &str) -> Result<()> {
-        self.say(key::REASONING, text)
+        self.log_and_emit(key::REASONING, text)
     }
 
     /// Adds to the model's reason for declining. Any such text makes the reply a refusal.
@@ -209,8 +215,8 @@ impl Reply<'_> {
 
         let mut log = self.transcript.since_mut(first.start());
         while let Some(size) = Records(log).next().map(|piece| piece.size()) {
-            let piece = log.split_off_mut(..size).unwrap_or_default();
-            let body = piece.get_mut(HEADER..).unwrap_or_default();
+            let piece = log.split_off_mut(..size).or_bug();
+            let body = piece.get_mut(HEADER..).or_bug();
             if let Some((old_key, text)) = body.split_first_chunk_mut()
                 && *old_key == key::HELD.to_le_bytes()
             {
@@ -247,7 +253,7 @@ impl Reply<'_> {
         self.progress.summary.finish_reason = reason;
     }
 
-    fn say(&mut self, key: u16, text: &str) -> Result<()> {
+    fn log_and_emit(&mut self, key: u16, text: &str) -> Result<()> {
         if text.is_empty() {
             return Ok(());
         }
