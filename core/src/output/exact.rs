@@ -3,9 +3,9 @@
 //! It mends nothing, and so is a sixth of the size of the normaliser. What the type checks as it is
 //! filled, such as an integer's width or a date, is left to the type.
 
-use super::{MAX_FIELDS, Purpose, Task};
+use super::{Purpose, Task};
 use crate::json::{Chars, Decimal, children, entries, quote, value_len};
-use crate::schema::{Field, Kind, SchemaRef, View};
+use crate::schema::{Field, Kind, MAX_FIELDS, SchemaRef, View};
 use crate::transcript::{Full, Transcript};
 
 /// Writes the JSON, less what the type must not see, and returns true; or the reason, and false.
@@ -97,8 +97,8 @@ impl<'t> Checker<'_, 't> {
         let result = match (json.bytes().next(), view.kind) {
             (Some(b'n'), _) if view.nullable => self.put(json),
             (_, Kind::Union) => self.union(json, &view),
-            (Some(b'{'), Kind::Object(_) | Kind::Map) => self.object(json, &view),
-            (Some(b'['), Kind::List(_) | Kind::Tuple) => self.list(json, &view),
+            (Some(b'{'), Kind::Object { .. } | Kind::Map) => self.object(json, &view),
+            (Some(b'['), Kind::List { .. } | Kind::Tuple) => self.list(json, &view),
             _ => require(is_scalar_of(json, &view)).and_then(|()| self.put(json)),
         };
         self.hops += 1;
@@ -135,7 +135,7 @@ impl<'t> Checker<'_, 't> {
         }
         // Only an allocator has sets.
         #[cfg(feature = "alloc")]
-        if view.kind == Kind::List(true) {
+        if matches!(view.kind, Kind::List { unique: true }) {
             let mut seen = alloc::collections::BTreeSet::new();
             count = children(json).filter(|item| seen.insert(*item)).count();
         }
@@ -159,7 +159,7 @@ impl<'t> Checker<'_, 't> {
                 (Some((index, _)), _) if mark(&mut seen, index) => return Err(Flaw::Repeated),
                 (Some((_, field)), _) => self.field(value, &field, start)?,
                 (None, Some(map)) => self.entry(key, value, map, start)?,
-                _ if self.in_union || view.kind == Kind::Object(true) => {
+                _ if self.in_union || matches!(view.kind, Kind::Object { closed: true }) => {
                     return Err(Flaw::UnknownKey);
                 }
                 _ => {}
@@ -233,7 +233,7 @@ fn is_scalar_of(json: &str, view: &View<'_>) -> bool {
         (_, Kind::Any) | (Some(b'n'), Kind::Null) | (Some(b't' | b'f'), Kind::Bool) => true,
         (_, Kind::Literal) => view.members().any(|value| value.name == json),
         (Some(b'"'), _) => is_string(view) && holds(Chars::quoted(json), view),
-        (Some(b'-' | b'0'..=b'9'), Kind::Float(_)) => is_in_range(),
+        (Some(b'-' | b'0'..=b'9'), Kind::Float { .. }) => is_in_range(),
         (Some(b'-' | b'0'..=b'9'), Kind::Integer(_)) => {
             json.bytes().skip(1).all(|byte| byte.is_ascii_digit()) && is_in_range()
         }

@@ -9,8 +9,6 @@ mod reading;
 
 use core::ops::Range;
 
-#[cfg(any(feature = "alloc", feature = "chrono", feature = "jiff"))]
-pub(crate) use normalize::Calendar;
 pub(crate) use normalize::Loose;
 pub(crate) use reading::Reading;
 #[cfg(feature = "alloc")]
@@ -20,9 +18,6 @@ use crate::json::{ReadError, Reader};
 use crate::schema::{Kind, SchemaRef};
 use crate::text::as_text;
 use crate::transcript::{Full, Transcript};
-
-/// The most fields that an object can have.
-pub(crate) const MAX_FIELDS: usize = 256;
 
 /// How the return type is asked for. Free text is never asked for in any way.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

@@ -1,9 +1,9 @@
 //! The code that only some kinds of schema need.
 
 use super::Kind;
-use super::render::Keywords;
 #[cfg(any(feature = "alloc", feature = "chrono", feature = "jiff"))]
-use crate::output::Calendar;
+use super::calendar::Calendar;
+use super::render::Keywords;
 
 /// A constant schema holds the code for its own kind, so a program links none for the kinds it lacks.
 #[derive(Clone, Copy)]

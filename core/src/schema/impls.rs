@@ -23,7 +23,10 @@ const fn text(format: Format) -> Schema {
 }
 
 const fn list<T: Describe>(is_set: bool) -> Schema {
-    Schema::new(Kind::List(is_set), const { &[Member::of::<T>()] })
+    Schema::new(
+        Kind::List { unique: is_set },
+        const { &[Member::of::<T>()] },
+    )
 }
 
 const fn map<K: Describe, V: Describe>() -> Schema {
@@ -37,8 +40,8 @@ const fn pointer_sized(narrow: Width, wide: Width) -> Schema {
 describe! {
     [] () => &leaf(Kind::Null);
     [] bool => &leaf(Kind::Bool);
-    [] f32 => &leaf(Kind::Float(true));
-    [] f64 => &leaf(Kind::Float(false));
+    [] f32 => &leaf(Kind::Float { single: true });
+    [] f64 => &leaf(Kind::Float { single: false });
     [] isize => &pointer_sized(Width::I32, Width::I64);
     [] usize => &pointer_sized(Width::U32, Width::U64);
     [] str => &text(Format::Plain);

@@ -85,12 +85,17 @@ impl<'a> Sketch<'_, 'a> {
                 write!(self.out, "{STRICTLY} with one of these enums:")?;
                 self.value_lines(view)?;
             }
-            Kind::List(_) if view.is_lines() => self.lines(view)?,
-            Kind::Object(_) if self.recursive.position(view).is_none() => {
+            Kind::List { .. } if view.is_lines() => self.lines(view)?,
+            Kind::Object { .. } if self.recursive.position(view).is_none() => {
                 write!(self.out, "{STRICTLY} in the following JSON format: ")?;
                 self.object(view)?;
             }
-            Kind::Object(_) | Kind::List(_) | Kind::Tuple | Kind::Map | Kind::Union | Kind::Any => {
+            Kind::Object { .. }
+            | Kind::List { .. }
+            | Kind::Tuple
+            | Kind::Map
+            | Kind::Union
+            | Kind::Any => {
                 write!(self.out, "{STRICTLY} in the following JSON format: ")?;
                 self.once(view)?;
             }
@@ -109,7 +114,7 @@ impl<'a> Sketch<'_, 'a> {
         self.say(match view.kind {
             Kind::Bool => "one of [true, false]",
             Kind::Integer(_) => "integer number",
-            Kind::Float(_) => "floating point number",
+            Kind::Float { .. } => "floating point number",
             Kind::Text(format) => format.pattern(),
             _ => return self.value_list(view),
         })?;
@@ -172,7 +177,7 @@ impl<'a> Sketch<'_, 'a> {
         let view = schema.view();
         match view.kind {
             // Unexpanded, recursion is not tracked, so it must end here.
-            Kind::List(_) | Kind::Tuple if !self.expand => self.say("array")?,
+            Kind::List { .. } | Kind::Tuple if !self.expand => self.say("array")?,
             Kind::Map | Kind::Union if !self.expand => self.say("value")?,
             _ => self.once(&view)?,
         }
@@ -185,7 +190,7 @@ impl<'a> Sketch<'_, 'a> {
     /// Spells out a type, unless it is recursive and that was done before.
     fn once(&mut self, view: &View<'a>) -> Result {
         let bit = self.recursive.position(view).map_or(0, |index| 1 << index);
-        let is_object = matches!(view.kind, Kind::Object(_));
+        let is_object = matches!(view.kind, Kind::Object { .. });
         if self.expand && !view.name().is_empty() && (is_object || bit != 0) {
             self.say(view.name())?;
             if self.shown & bit != 0 {
@@ -199,13 +204,13 @@ impl<'a> Sketch<'_, 'a> {
 
     fn kind(&mut self, view: &View<'a>) -> Result {
         match view.kind {
-            Kind::Object(_) if self.expand => self.object(view),
-            Kind::Object(_) => self.object_in_brief(view),
+            Kind::Object { .. } if self.expand => self.object(view),
+            Kind::Object { .. } => self.object_in_brief(view),
             Kind::Choice | Kind::Literal => {
                 self.say("enum, must be ")?;
                 self.value_list(view)
             }
-            Kind::List(is_set) => {
+            Kind::List { unique: is_set } => {
                 self.say("array")?;
                 self.rules(view, "item")?;
                 self.say(if is_set { " of distinct " } else { " of " })?;
@@ -304,8 +309,8 @@ fn type_word(kind: Kind) -> &'static str {
         Kind::Null => "null",
         Kind::Bool => "boolean",
         Kind::Integer(_) | Kind::Text(Format::BigInteger) => "integer",
-        Kind::Float(true) => "float",
-        Kind::Float(false) => "double",
+        Kind::Float { single: true } => "float",
+        Kind::Float { single: false } => "double",
         Kind::Text(Format::Plain) => "string",
         Kind::Text(Format::Date) => "date string (2023-12-31)",
         Kind::Text(Format::Time) => "time string (23:59:59)",

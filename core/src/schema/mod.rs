@@ -4,6 +4,8 @@
 //! the reading of the answer. It comes from `#[derive(Describe)]`, or at run time from a
 //! `JsonSchema`; a [`SchemaRef`] is either.
 
+#[cfg(any(feature = "alloc", feature = "chrono", feature = "jiff"))]
+pub(crate) mod calendar;
 mod code;
 mod dialect;
 mod impls;
@@ -23,7 +25,7 @@ use core::fmt::{self, Display};
 pub use dialect::{Dialect, Keyword};
 pub(crate) use instruction::{write_instruction, write_text_instruction};
 pub use node::Schema;
-pub(crate) use node::{Format, Kind, Presence};
+pub(crate) use node::{Format, Kind, MAX_FIELDS, Presence};
 pub(crate) use rules::Rules;
 #[cfg(feature = "alloc")]
 pub use runtime::JsonSchema;
@@ -69,7 +71,7 @@ impl<'a> SchemaRef<'a> {
     /// A name that providers accept: the type's, or else `answer`.
     pub fn name(self) -> &'a str {
         let name = self.view().name();
-        if crate::tool::is_legal_name(name) {
+        if crate::text::is_legal_name(name) {
             name
         } else {
             "answer"

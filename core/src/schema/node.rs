@@ -30,20 +30,27 @@ pub enum Kind {
     Null,
     Bool,
     Integer(Width),
-    /// Whether it is single precision.
-    Float(bool),
+    Float {
+        /// Whether it is an `f32`.
+        single: bool,
+    },
     Text(Format),
     /// One of the members' names, as a string.
     Choice,
     /// One of the members' names, as a number or a boolean.
     Literal,
-    /// Of its one member; whether it is a set.
-    List(bool),
+    /// Of its one member.
+    List {
+        /// Whether it is a set.
+        unique: bool,
+    },
     Tuple,
     /// From its first member to its second.
     Map,
-    /// Whether unknown keys are an error.
-    Object(bool),
+    Object {
+        /// Whether an unknown key is always an error.
+        closed: bool,
+    },
     Union,
     /// Its one member, or null.
     Optional,
@@ -99,6 +106,9 @@ pub enum Presence {
     /// Its fields, or its entries, stand among those of the parent.
     Flattened,
 }
+
+/// The most fields that an object can have.
+pub(crate) const MAX_FIELDS: usize = 256;
 
 /// serde flattens only with an allocator, so firmware without one need not link the code for it.
 pub(super) const CAN_FLATTEN: bool = cfg!(feature = "alloc");
@@ -173,7 +183,9 @@ impl Kind {
     pub const fn is_number(self) -> bool {
         matches!(
             self,
-            Self::Integer(_) | Self::Float(_) | Self::Text(Format::Decimal | Format::BigInteger)
+            Self::Integer(_)
+                | Self::Float { .. }
+                | Self::Text(Format::Decimal | Format::BigInteger)
         )
     }
 
@@ -182,11 +194,14 @@ impl Kind {
     }
 
     pub const fn has_length(self) -> bool {
-        matches!(self, Self::Text(Format::Plain) | Self::List(_) | Self::Map)
+        matches!(
+            self,
+            Self::Text(Format::Plain) | Self::List { .. } | Self::Map
+        )
     }
 
     pub const fn has_keys(self) -> bool {
-        matches!(self, Self::Object(_) | Self::Map)
+        matches!(self, Self::Object { .. } | Self::Map)
     }
 }
 

@@ -96,7 +96,7 @@ impl JsonSchema {
     /// An object with no fields yet.
     pub fn object() -> Self {
         Self {
-            nodes: alloc::vec![Node::new(Kind::Object(false))],
+            nodes: alloc::vec![Node::new(Kind::Object { closed: false })],
         }
     }
 
@@ -138,7 +138,7 @@ impl JsonSchema {
         let index = self.nodes.len();
         if let Some(root) = self.nodes.first_mut() {
             assert!(
-                matches!(root.kind, Kind::Object(_)),
+                matches!(root.kind, Kind::Object { .. }),
                 "only an object's schema can have fields added"
             );
             root.members.retain(|member| member.name != name);

@@ -235,8 +235,8 @@ impl<'a> View<'a> {
     /// The key under which this must stand to be the root of a JSON Schema.
     pub(crate) fn wrapper_key(&self) -> Option<&'static str> {
         match self.kind {
-            Kind::Object(_) | Kind::Map if !self.nullable => None,
-            Kind::List(_) => Some("values"),
+            Kind::Object { .. } | Kind::Map if !self.nullable => None,
+            Kind::List { .. } => Some("values"),
             _ => Some("value"),
         }
     }
@@ -248,7 +248,7 @@ impl<'a> View<'a> {
 
     /// Whether, as a whole answer, it is asked for as one item on each line.
     pub(crate) fn is_lines(&self) -> bool {
-        if !matches!(self.kind, Kind::List(_)) || self.nullable {
+        if !matches!(self.kind, Kind::List { .. }) || self.nullable {
             return false;
         }
         let item = self.inner(0).view();
@@ -288,7 +288,7 @@ impl<'a> Iterator for Fields<'a> {
                 return Some(member);
             }
             let inner = member.schema.view();
-            if let Kind::Object(_) = inner.kind
+            if let Kind::Object { .. } = inner.kind
                 && let Some(mut field) = inner.fields().nth(self.within)
             {
                 if inner.nullable {

@@ -1,9 +1,11 @@
 //! Small helpers for text that neither allocate nor panic.
 
 mod label;
+mod name;
 mod short;
 
 pub use label::Label;
+pub(crate) use name::{can_continue_name, can_start_name, is_legal_name};
 pub(crate) use short::Short;
 
 /// `bytes` as text. Callers hold bytes that were written as text or validated on loading.

@@ -23,7 +23,8 @@ impl<S: Store> HistoryTool<S> {
 
 impl<S: Store> Tools for HistoryTool<S> {
     fn spec(&self, index: usize) -> Option<ToolSpec<'_>> {
-        let parameters = SchemaRef::from_static(const { &Schema::new(Kind::Object(false), &[]) });
+        let parameters =
+            SchemaRef::from_static(const { &Schema::new(Kind::Object { closed: false }, &[]) });
         let description = "Read the last 20 messages of this conversation, oldest first.";
         (index == 0)
             .then(|| ToolSpec::new("read_history", description, parameters).with_memory_id())

@@ -28,7 +28,7 @@ pub use returned::ToolError;
 pub use runtime::Tool;
 pub use search::RetrieverTool;
 pub use spec::ToolSpec;
-pub(crate) use spec::{WireName, is_legal_name};
+pub(crate) use spec::WireName;
 
 use crate::Result;
 

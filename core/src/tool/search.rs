@@ -16,7 +16,7 @@ pub struct RetrieverTool<R> {
 }
 
 const PARAMETERS: &Schema = &Schema::new(
-    Kind::Object(false),
+    Kind::Object { closed: false },
     &[Member::new("query", crate::schema::node::link::<str>).described("What to search for")],
 );
 

@@ -3,7 +3,7 @@ use core::fmt::{self, Write};
 
 use crate::message::ToolCall;
 use crate::schema::SchemaRef;
-use crate::text::{Short, hash};
+use crate::text::{Short, can_continue_name, can_start_name, hash, is_legal_name};
 
 /// What a model is told about a tool, and what the tool needs from a call.
 #[derive(Clone, Copy, Debug)]
@@ -73,20 +73,6 @@ impl<'a> ToolSpec<'a> {
     }
 }
 
-/// Whether every provider accepts `name`.
-pub(crate) fn is_legal_name(name: &str) -> bool {
-    let starts_well = name.bytes().next().is_some_and(can_start);
-    starts_well && name.len() <= 64 && name.bytes().all(can_continue)
-}
-
-fn can_start(byte: u8) -> bool {
-    byte.is_ascii_alphabetic() || byte == b'_'
-}
-
-fn can_continue(byte: u8) -> bool {
-    byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'-')
-}
-
 /// The name under which a tool travels.
 #[derive(Clone, Copy)]
 pub(crate) enum WireName<'a> {
@@ -101,11 +87,15 @@ impl<'a> WireName<'a> {
             return Self::Own(name);
         }
         let alias = fmt::from_fn(|f| {
-            if !name.bytes().next().is_some_and(can_start) {
+            if !name.bytes().next().is_some_and(can_start_name) {
                 f.write_str("tool_")?;
             }
             for byte in name.bytes().filter(u8::is_ascii).take(32) {
-                f.write_char(if can_continue(byte) { byte.into() } else { '_' })?;
+                f.write_char(if can_continue_name(byte) {
+                    byte.into()
+                } else {
+                    '_'
+                })?;
             }
             write!(f, "_{}", hash(0, name.as_bytes()))
         });

@@ -123,7 +123,7 @@ impl Builder<'_> {
 
     fn object(&self, members: &[TokenStream]) -> TokenStream {
         let closed = self.container.deny_unknown_fields;
-        self.node(quote!(Object(#closed)), members)
+        self.node(quote!(Object { closed: #closed }), members)
     }
 
     fn fields(&self, fields: &Fields, rule: Option<Rule>) -> Result<TokenStream> {

@@ -85,7 +85,7 @@ fn spec(root: &Root, tool: &Tool) -> TokenStream {
         }
     }
     let direct = tool.is_direct.then(|| quote!(.with_direct_return()));
-    let schema = quote!(#root::schema::Schema::new(#private::Kind::Object(false), const { &[#(#members),*] }));
+    let schema = quote!(#root::schema::Schema::new(#private::Kind::Object { closed: false }, const { &[#(#members),*] }));
     quote! {
         #cfgs
         #root::tool::ToolSpec::new(#name, #description, #root::schema::SchemaRef::from_static(const { &#schema }))

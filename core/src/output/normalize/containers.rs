@@ -5,8 +5,8 @@
 
 use super::token::{self, Token, Within};
 use super::words::find_member;
-use super::{MAX_FIELDS, Normalizer, Problem, Step, Stop};
-use crate::schema::{Format, Kind, SchemaRef, View};
+use super::{Normalizer, Problem, Step, Stop};
+use crate::schema::{Format, Kind, MAX_FIELDS, SchemaRef, View};
 use crate::text::after;
 
 /// Reads one item or entry, and returns what follows it.
@@ -62,7 +62,7 @@ impl<'n, 's> Normalizer<'n, 's> {
     #[inline(never)]
     pub(super) fn object<'t>(&mut self, text: &'t str, view: &View<'s>) -> Step<&'t str> {
         let rest_map = view.rest();
-        let is_closed = view.kind == Kind::Object(true) || self.state.exact;
+        let is_closed = matches!(view.kind, Kind::Object { closed: true }) || self.state.exact;
         let mut seen = [0_u8; MAX_FIELDS / 8];
         let mut has_unknown = false;
         let mut ended_bare = false;
@@ -240,7 +240,7 @@ impl<'n, 's> Normalizer<'n, 's> {
         // Only an allocator has sets.
         #[cfg(feature = "alloc")]
         let count = match view.kind {
-            Kind::List(true) => self.drop_repeats(start)?,
+            Kind::List { unique: true } => self.drop_repeats(start)?,
             _ => count,
         };
         #[cfg(not(feature = "alloc"))]
@@ -287,7 +287,11 @@ impl<'n, 's> Normalizer<'n, 's> {
     pub(super) fn is_lone_item(&self, text: &str, list: &View<'s>) -> bool {
         let is_empty = text.starts_with('{') && after(text, 1).trim_ascii_start().starts_with('}');
         let item = list.inner(0).view().kind;
-        !is_empty && !matches!(item, Kind::Text(Format::Plain) | Kind::Any | Kind::List(_))
+        !is_empty
+            && !matches!(
+                item,
+                Kind::Text(Format::Plain) | Kind::Any | Kind::List { .. }
+            )
     }
 
     /// An item, where a list is wanted.

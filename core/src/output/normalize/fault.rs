@@ -3,6 +3,8 @@
 use core::fmt;
 
 use crate::schema::SchemaRef;
+#[cfg(any(feature = "alloc", feature = "chrono", feature = "jiff"))]
+use crate::schema::calendar::BadMoment;
 use crate::text::Short;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -48,6 +50,16 @@ impl Problem {
             Self::TooDeep => "the JSON is nested beyond the json_depth limit",
             Self::TooWide => "the object has over 256 fields",
             Self::Tangled | Self::Full => "the text is too tangled to read",
+        }
+    }
+}
+
+#[cfg(any(feature = "alloc", feature = "chrono", feature = "jiff"))]
+impl From<BadMoment> for Problem {
+    fn from(bad: BadMoment) -> Self {
+        match bad {
+            BadMoment::Mismatch => Self::Mismatch,
+            BadMoment::Swappable => Self::Swappable,
         }
     }
 }

@@ -17,7 +17,7 @@ impl Loose {
 
     /// For a schema that is not known until the call.
     pub(crate) const ANY: Self = Self(Some(|this, text, schema| match schema.view() {
-        view if matches!(view.kind, Kind::List(_)) => this.lines(text, schema),
+        view if matches!(view.kind, Kind::List { .. }) => this.lines(text, schema),
         view if is_container(&view) => this.loose(text, schema, Self::NONE),
         _ => this.prose(text.trim_ascii(), schema),
     }));
@@ -28,11 +28,11 @@ impl Loose {
 
     pub(crate) const fn of(schema: &Schema) -> Self {
         match schema.essence() {
-            Kind::Object(_) | Kind::Map | Kind::Tuple => Self::NONE,
+            Kind::Object { .. } | Kind::Map | Kind::Tuple => Self::NONE,
             // These two are taken as they stand, and never get here.
             Kind::Null => Self::NONE,
             _ if schema.is_bare_string() => Self::NONE,
-            Kind::List(_) | Kind::Wrapper | Kind::Optional => Self::ANY,
+            Kind::List { .. } | Kind::Wrapper | Kind::Optional => Self::ANY,
             _ => Self::PROSE,
         }
     }

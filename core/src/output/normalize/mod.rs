@@ -9,8 +9,6 @@
 //! Nothing here is generic, so one copy serves every return type and every tool. The rule throughout:
 //! read what can be taken in only one way, and refuse the rest.
 
-#[cfg(any(feature = "alloc", feature = "chrono", feature = "jiff"))]
-mod calendar;
 mod containers;
 mod fault;
 mod lines;
@@ -25,14 +23,12 @@ mod words;
 
 use core::fmt;
 
-#[cfg(any(feature = "alloc", feature = "chrono", feature = "jiff"))]
-pub(crate) use calendar::Calendar;
 use fault::{Fault, Problem};
 pub(crate) use loose::Loose;
 pub(crate) use root::without_thinking;
 use token::Within;
 
-use super::{MAX_FIELDS, Task};
+use super::Task;
 use crate::schema::{Kind, SchemaRef, View};
 use crate::transcript::{Full, Transcript};
 
@@ -114,13 +110,13 @@ impl<'s> Normalizer<'_, 's> {
         let text = self.space(text)?;
         let view = schema.view();
         let tolerant = !self.state.exact;
-        let takes_items = matches!(view.kind, Kind::List(_) | Kind::Tuple);
+        let takes_items = matches!(view.kind, Kind::List { .. } | Kind::Tuple);
         match (text.as_bytes().first(), view.kind) {
             (None, _) => self.refuse(Problem::CutOff),
             (_, Kind::Union) => self.union(text, schema, within),
-            (Some(b'{'), Kind::Object(_)) => self.object(text, &view),
+            (Some(b'{'), Kind::Object { .. }) => self.object(text, &view),
             (Some(b'{'), Kind::Map | Kind::Any) => self.map(text, schema, &view),
-            (Some(b'{'), Kind::List(_)) if tolerant && self.is_lone_item(text, &view) => {
+            (Some(b'{'), Kind::List { .. }) if tolerant && self.is_lone_item(text, &view) => {
                 self.lone_item(text, schema, within)
             }
             (Some(b'{'), _) => self.mismatch(schema),
@@ -221,6 +217,6 @@ impl From<Full> for Stop {
 fn is_container(view: &View<'_>) -> bool {
     matches!(
         view.kind,
-        Kind::Object(_) | Kind::Map | Kind::List(_) | Kind::Tuple
+        Kind::Object { .. } | Kind::Map | Kind::List { .. } | Kind::Tuple
     )
 }

@@ -65,8 +65,8 @@ pub(super) fn fits(number: Decimal<'_>, view: &View<'_>) -> bool {
             let (min, max) = width.range();
             number.is_whole() && Rules::NONE.min(min).max(max).allows(number)
         }
-        Kind::Float(true) => below(F32_LIMIT),
-        Kind::Float(false) => below(F64_LIMIT),
+        Kind::Float { single: true } => below(F32_LIMIT),
+        Kind::Float { single: false } => below(F64_LIMIT),
         // An exponent must not make a short text into a huge one.
         Kind::Text(Format::BigInteger) => {
             number.is_whole() && number.point - number.digit_count() <= 100

@@ -95,7 +95,7 @@ impl<'s> Normalizer<'_, 's> {
         let is_number = matches!(
             view.kind,
             Kind::Integer(_)
-                | Kind::Float(_)
+                | Kind::Float { .. }
                 | Kind::Literal
                 | Kind::Text(Format::Decimal | Format::BigInteger)
         );

@@ -89,7 +89,7 @@ impl<'s> Normalizer<'_, 's> {
             items: 0,
             foreign: None,
         };
-        let is_list = matches!(view.kind, Kind::List(_) | Kind::Tuple);
+        let is_list = matches!(view.kind, Kind::List { .. } | Kind::Tuple);
         let has_plain_items = is_list
             && !is_container(&view.inner(0).view())
             && view.inner(0).view().kind != Kind::Union;
@@ -195,7 +195,7 @@ impl<'s> Normalizer<'_, 's> {
         let (schema, view) = (task.schema, task.schema.view());
         let is_object = text.starts_with('{');
         let is_asked = task.purpose == Purpose::WrappedAnswer && view.wrapper_key().is_some();
-        let is_list = matches!(view.kind, Kind::List(_));
+        let is_list = matches!(view.kind, Kind::List { .. });
         let mut closest = None;
         if is_object && (is_asked || is_list) {
             match self.attempt(|this| this.wrapped(text, schema, false))? {
@@ -245,7 +245,7 @@ impl<'s> Normalizer<'_, 's> {
         let (mut keys, mut is_guess) = (0, false);
         let view = schema.view();
         let has_fields =
-            matches!(view.kind, Kind::Object(_)) || is_container(&view.inner(0).view());
+            matches!(view.kind, Kind::Object { .. }) || is_container(&view.inner(0).view());
         let rest = self.bracketed(text, &mut |this, entry| {
             let (key, value) = this.key(entry)?;
             keys += 1;
@@ -255,7 +255,7 @@ impl<'s> Normalizer<'_, 's> {
             let may_guess = any_key && keys == 1 && opens && !is_among(key.body, "error errors");
             // `{"value": {…}}` may be an item that has such a field, rather than a list of one.
             let is_item = has_fields
-                && matches!(view.kind, Kind::List(_))
+                && matches!(view.kind, Kind::List { .. })
                 && this.space(value)?.starts_with('{');
             if !(is_wrapper || may_guess) || is_item {
                 return this.skip(value, Within::Object);

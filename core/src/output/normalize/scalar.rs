@@ -36,7 +36,10 @@ impl<'s> Normalizer<'_, 's> {
         } else if tolerant && token.quoted && token.body.trim_ascii_start().starts_with(['{', '['])
         {
             self.json_in_string(token, schema)?;
-        } else if tolerant && matches!(view.kind, Kind::List(_)) && self.is_lone_item(text, view) {
+        } else if tolerant
+            && matches!(view.kind, Kind::List { .. })
+            && self.is_lone_item(text, view)
+        {
             return self.lone_item(text, schema, within);
         } else {
             return self.mismatch(schema);
@@ -113,7 +116,7 @@ impl<'s> Normalizer<'_, 's> {
                     None => self.mismatch(schema),
                 }
             }
-            Kind::Integer(_) | Kind::Float(_) => self.number(word, schema, view),
+            Kind::Integer(_) | Kind::Float { .. } => self.number(word, schema, view),
             #[cfg(any(feature = "alloc", feature = "rust_decimal"))]
             Kind::Text(Format::Decimal | Format::BigInteger) => {
                 self.put("\"")?;
@@ -125,7 +128,7 @@ impl<'s> Normalizer<'_, 's> {
             #[cfg(any(feature = "alloc", feature = "chrono", feature = "jiff"))]
             Kind::Text(format) => match view.code().calendar.parse(word, format) {
                 Some((Ok(moment), "")) => self.put_quoted(&moment),
-                Some((Err(problem), "")) => Err(self.stop(problem, Some(schema))),
+                Some((Err(bad), "")) => Err(self.stop(bad.into(), Some(schema))),
                 _ => self.mismatch(schema),
             },
             _ => self.mismatch(schema),
@@ -141,7 +144,7 @@ impl<'s> Normalizer<'_, 's> {
             // An untagged enum tells `1.0` from `1`.
             Kind::Integer(_) if self.state.exact && !has_only_digits => self.mismatch(schema),
             // As written, since `-0.0` and a decimal's `1.50` mean more than their value.
-            Kind::Float(_) if number::is_json(word) => self.put(word),
+            Kind::Float { .. } if number::is_json(word) => self.put(word),
             Kind::Text(Format::Decimal)
                 if number::is_json(word)
                     && word.len() < 29

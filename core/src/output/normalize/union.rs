@@ -126,7 +126,7 @@ fn tag_field(option: SchemaRef<'_>) -> Option<Field<'_>> {
     let field = view
         .fields()
         .next()
-        .filter(|_| matches!(view.kind, Kind::Object(_)))?;
+        .filter(|_| matches!(view.kind, Kind::Object { .. }))?;
     let value = field.schema.view();
     (value.kind == Kind::Choice && !value.nullable && value.member(1).is_none()).then_some(field)
 }

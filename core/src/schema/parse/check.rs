@@ -1,11 +1,10 @@
 //! Refuses the schemas that would make rendering or reading run away.
 
 use super::invalid;
-use crate::output::MAX_FIELDS;
 use crate::schema::runtime::{JsonSchema, Node};
 use crate::schema::view::MAX_WRAPPERS;
 use crate::schema::walk::{MAX_DEPTH, MAX_RECURSIVE_TYPES};
-use crate::schema::{Kind, Presence, SchemaRef};
+use crate::schema::{Kind, MAX_FIELDS, Presence, SchemaRef};
 use crate::{Error, Result};
 
 /// References are written out in full, so a small schema can stand for a huge one.
@@ -22,7 +21,7 @@ pub(super) fn bounded(schema: &JsonSchema) -> Result<()> {
     let mut parts = 0;
     let fits = SchemaRef::from(schema).all(&mut |view| {
         parts += 1 + view.members().count();
-        let is_object = matches!(view.kind, Kind::Object(_));
+        let is_object = matches!(view.kind, Kind::Object { .. });
         parts <= MAX_PARTS && !(is_object && view.fields().nth(MAX_FIELDS).is_some())
     });
     if fits { Ok(()) } else { Err(too_large()) }
@@ -38,7 +37,7 @@ fn in_place(nodes: &[Node], node: &Node, depth: (usize, usize), budget: &mut usi
         )));
     }
     let passes_on = matches!(node.kind, Kind::Wrapper | Kind::Optional | Kind::Union);
-    let has_fields = matches!(node.kind, Kind::Object(_) | Kind::Map | Kind::Wrapper);
+    let has_fields = matches!(node.kind, Kind::Object { .. } | Kind::Map | Kind::Wrapper);
     if flattened > 0 && !has_fields {
         return Err(invalid(format_args!("`allOf` can only join objects")));
     }

@@ -236,7 +236,9 @@ impl<'a> Parser<'a> {
                 constrained(Node::new(Kind::Integer(width)), json, &RANGE)
             }
             "number" => {
-                let kind = Kind::Float(format == Some("float"));
+                let kind = Kind::Float {
+                    single: format == Some("float"),
+                };
                 constrained(Node::new(kind), json, &RANGE)
             }
             "string" => {
@@ -262,7 +264,11 @@ impl<'a> Parser<'a> {
             return self.parent(Kind::Tuple, items, depth);
         }
         let is_set = matches!(json.get("uniqueItems"), Some(Json::Bool(true)));
-        let list = self.parent(Kind::List(is_set), items.unwrap_or(ANY).items(), depth)?;
+        let list = self.parent(
+            Kind::List { unique: is_set },
+            items.unwrap_or(ANY).items(),
+            depth,
+        )?;
         constrained(list, json, &["minItems", "maxItems"])
     }
 
@@ -279,7 +285,7 @@ impl<'a> Parser<'a> {
     }
 
     fn object(&mut self, json: &'a Json, depth: usize) -> Result<Node> {
-        let mut node = Node::new(Kind::Object(false));
+        let mut node = Node::new(Kind::Object { closed: false });
         for part in json.get("allOf").map_or(&[][..], Json::items) {
             node.add("", Presence::Flattened, self.child(part, depth)?);
         }

@@ -16,15 +16,15 @@ impl Keywords {
     pub(in crate::schema) const fn of(kind: Kind) -> Self {
         Self(match kind {
             Kind::Integer(_) => |this, view| this.integer(view),
-            Kind::Float(true) => |this, view| this.number(view, "float", &view.rules),
-            Kind::Float(false) => |this, view| this.number(view, "double", &view.rules),
+            Kind::Float { single: true } => |this, view| this.number(view, "float", &view.rules),
+            Kind::Float { single: false } => |this, view| this.number(view, "double", &view.rules),
             Kind::Text(Format::Plain) => |this, view| this.text(view),
             Kind::Text(_) => |this, view| this.formatted(view),
             Kind::Choice | Kind::Literal => |this, view| this.values(view),
-            Kind::List(_) => |this, view| this.list(view),
+            Kind::List { .. } => |this, view| this.list(view),
             Kind::Tuple => |this, view| this.tuple(view),
             Kind::Map => |this, view| this.map(view),
-            Kind::Object(_) => |this, view| this.object(view),
+            Kind::Object { .. } => |this, view| this.object(view),
             Kind::Union => |this, view| this.union(view),
             _ => |this, view| this.plain(view),
         })
@@ -86,7 +86,7 @@ impl<'a> Renderer<'_, 'a> {
     }
 
     fn list(&mut self, view: &View<'a>) -> Result {
-        let is_set = view.kind == Kind::List(true);
+        let is_set = matches!(view.kind, Kind::List { unique: true });
         let lacks_count = view.rules.limits_len() && self.lacks(Keyword::ItemCount);
         self.noted(
             view,
@@ -190,7 +190,7 @@ impl<'a> Renderer<'_, 'a> {
         self.close("]")?;
         match view.rest() {
             Some(map) => self.entries(&map.view()),
-            None => self.close_object(view.kind == Kind::Object(true)),
+            None => self.close_object(matches!(view.kind, Kind::Object { closed: true })),
         }
     }
 

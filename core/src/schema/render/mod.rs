@@ -190,10 +190,10 @@ fn type_name(view: &View<'_>) -> &'static str {
         Kind::Bool => "boolean",
         Kind::Integer(_) => "integer",
         Kind::Literal if all(|byte| byte.is_ascii_digit() || byte == b'-') => "integer",
-        Kind::Float(_) => "number",
+        Kind::Float { .. } => "number",
         Kind::Text(_) | Kind::Choice => "string",
-        Kind::List(_) | Kind::Tuple => "array",
-        Kind::Map | Kind::Object(_) => "object",
+        Kind::List { .. } | Kind::Tuple => "array",
+        Kind::Map | Kind::Object { .. } => "object",
         _ => "",
     }
 }

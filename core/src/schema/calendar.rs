@@ -2,8 +2,7 @@
 
 use core::fmt;
 
-use super::Problem;
-use crate::schema::{Format, Kind};
+use super::{Format, Kind};
 use crate::template::days_in_month;
 use crate::text::{after, between};
 
@@ -36,7 +35,7 @@ const WEEKDAYS: [&str; 7] = [
 #[derive(Clone, Copy)]
 pub(crate) struct Calendar(Option<Parse>);
 
-type Parse = fn(&str, Format) -> Option<(Result<Moment<'_>, Problem>, &str)>;
+type Parse = fn(&str, Format) -> Option<(Result<Moment<'_>, BadMoment>, &str)>;
 
 impl Calendar {
     pub(crate) const fn of(kind: Kind) -> Self {
@@ -48,18 +47,27 @@ impl Calendar {
         })
     }
 
-    pub(super) fn parse(
+    pub(crate) fn parse(
         self,
         text: &str,
         format: Format,
-    ) -> Option<(Result<Moment<'_>, Problem>, &str)> {
+    ) -> Option<(Result<Moment<'_>, BadMoment>, &str)> {
         self.0?(text, format)
     }
 }
 
+/// Why something that looks like a date or a time was not read.
+#[derive(Clone, Copy)]
+pub(crate) enum BadMoment {
+    /// It does not exist, or has more or fewer parts than the format.
+    Mismatch,
+    /// The day and the month could be either way round.
+    Swappable,
+}
+
 /// Displays in ISO 8601.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Moment<'t> {
+pub(crate) struct Moment<'t> {
     date: Option<[u32; 3]>,
     time: Option<[u32; 3]>,
     /// With its point.
@@ -70,7 +78,7 @@ pub(super) struct Moment<'t> {
 
 /// The date or time that `text` starts with, and what follows it. It is an error if it has less or more
 /// than `format` holds, or does not exist.
-fn parse(text: &str, format: Format) -> Option<(Result<Moment<'_>, Problem>, &str)> {
+fn parse(text: &str, format: Format) -> Option<(Result<Moment<'_>, BadMoment>, &str)> {
     let mut cursor = Cursor(text);
     let mut moment = Moment::default();
     let date = cursor.attempt(Cursor::date);
@@ -87,7 +95,7 @@ fn parse(text: &str, format: Format) -> Option<(Result<Moment<'_>, Problem>, &st
     });
     let wanted = match format {
         Format::Date => (date?, [true, false, false]),
-        Format::Time => (moment.time.ok_or(Problem::Mismatch), [false, true, false]),
+        Format::Time => (moment.time.ok_or(BadMoment::Mismatch), [false, true, false]),
         Format::DateTime => (date?, [true, true, false]),
         Format::Timestamp => (date?, [true, true, true]),
         _ => return None,
@@ -104,7 +112,7 @@ fn parse(text: &str, format: Format) -> Option<(Result<Moment<'_>, Problem>, &st
         .0
         .and_then(|_| match found == wanted.1 && moment.exists() {
             true => Ok(moment),
-            false => Err(Problem::Mismatch),
+            false => Err(BadMoment::Mismatch),
         });
     Some((checked, cursor.0))
 }
@@ -202,7 +210,7 @@ impl<'t> Cursor<'t> {
         Some(day)
     }
 
-    fn date(&mut self) -> Option<Result<[u32; 3], Problem>> {
+    fn date(&mut self) -> Option<Result<[u32; 3], BadMoment>> {
         self.attempt(|cursor| cursor.name(&WEEKDAYS).and_then(|_| cursor.gap()));
         let plain = self
             .attempt(Self::year_first)
@@ -232,7 +240,7 @@ impl<'t> Cursor<'t> {
         Some([self.number(4..=4)?, month, day])
     }
 
-    fn year_last(&mut self) -> Option<Result<[u32; 3], Problem>> {
+    fn year_last(&mut self) -> Option<Result<[u32; 3], BadMoment>> {
         let first = self.number(1..=2)?;
         self.any(&["-", "/", "."])?;
         let second = self.number(1..=2)?;
@@ -242,7 +250,7 @@ impl<'t> Cursor<'t> {
             (13.., _) => Ok([year, second, first]),
             (_, 13..) => Ok([year, first, second]),
             _ if first == second => Ok([year, first, second]),
-            _ => Err(Problem::Swappable),
+            _ => Err(BadMoment::Swappable),
         })
     }
 
