@@ -1,8 +1,10 @@
 //! The `decode` op: a provider's response, through the model that users would call.
 
-use bespeak::message::{Message, ToolCall};
-use bespeak::model::{Chat, FinishReason};
-use bespeak::{Error, ErrorKind, Event, Result};
+use std::cell::OnceCell;
+
+use bespeak::message::ToolCall;
+use bespeak::model::{self, Model, Response};
+use bespeak::{Error, ErrorKind, Event, Prompt, Result, Service};
 use bespeak_providers::transport::{Body, Exchange, Head, Transport};
 use bespeak_providers::{ChatModel, Provider};
 use serde_json::{Value, json};
@@ -31,14 +33,7 @@ pub(crate) fn answer(question: &Value) -> Result<Value> {
     };
     let model = ChatModel::new(recording, provider.with_base_url("http://127.0.0.1"), "any");
 
-    let messages = [Message::user("Hello")];
-    let mut listener = |_: Event<'_>| ();
-    let mut chat = Chat::new(&messages);
-    if question["stream"] == true {
-        chat = chat.with_stream(&mut listener);
-    }
-    let reply = chat.send(&model)?;
-    accept(reply.finish_reason())?;
+    let reply = first_reply(&model, question["stream"] == true)?;
 
     let message = reply.message();
     Ok(json!({
@@ -49,15 +44,28 @@ pub(crate) fn answer(question: &Value) -> Result<Value> {
     }))
 }
 
-/// The low level reports how a reply ended. A service makes these endings errors.
-fn accept(reason: FinishReason) -> Result<()> {
-    let kind = match reason {
-        FinishReason::Length => ErrorKind::Truncated,
-        FinishReason::ContentFilter => ErrorKind::ContentFilter,
-        FinishReason::Refusal => ErrorKind::Refusal,
-        _ => return Ok(()),
+/// The model's reply to a service, which decides whether the way that it ended is an error.
+fn first_reply(model: &impl Model, is_streamed: bool) -> Result<Response> {
+    // A reply with tool calls makes the service ask again.
+    let model = model::from_fn(|call| match call.request().messages().count() {
+        1 => model.chat(call),
+        _ => call.reply().text("Done."),
+    });
+    let first = OnceCell::new();
+    let listener = |event: Event<'_>| {
+        if let Event::Response(response) = event {
+            first.get_or_init(|| Response::from(response));
+        }
     };
-    Err(Error::new(kind, format!("the reply ended with {reason:?}")))
+    let mut stream = |_: Event<'_>| ();
+    let mut prompt = Prompt::text("Hello");
+    if is_streamed {
+        prompt = prompt.with_stream(&mut stream);
+    }
+    let builder = Service::builder(model).listener(listener);
+    builder.build_inline()?.ask::<()>(prompt)?;
+    let reply = first.into_inner();
+    reply.ok_or_else(|| Error::new(ErrorKind::Other, "the listener heard no response"))
 }
 
 fn call(call: ToolCall<'_>) -> Result<Value> {

@@ -4,14 +4,15 @@
 use std::fmt::Display;
 
 use bespeak::schema::JsonSchema;
+use bespeak::service::Answer;
 use bespeak::template::{self, DateTime};
 use bespeak::testing::{ScriptedModel, call_tool};
-use bespeak::tool::Tool;
+use bespeak::tool::{Tool, Tools};
 use bespeak::{Error, ErrorKind, Limits, Prompt, Result, Service};
 use serde::Deserialize;
 use serde_json::Value;
 
-const MESSAGE: &str = "Answer.";
+pub(crate) const MESSAGE: &str = "Answer.";
 
 #[derive(Deserialize)]
 struct Typed {
@@ -33,31 +34,40 @@ pub(crate) fn invalid(cause: impl Display) -> Error {
 
 pub(crate) fn read(line: &str) -> Result<Value> {
     let question: Typed = serde_json::from_str(line).map_err(invalid)?;
-    ask(ScriptedModel::new([question.input]), &question.schema)
+    let prompt = Prompt::text(MESSAGE).with_schema(&question.schema);
+    ask(ScriptedModel::new([question.input]), prompt)
 }
 
 pub(crate) fn instruction(line: &str) -> Result<Value> {
     let question: Typed = serde_json::from_str(line).map_err(invalid)?;
     let model = ScriptedModel::new([""]);
     // Only the request matters here.
-    let _ = ask(model.clone(), &question.schema);
+    let _ = ask::<Value>(
+        model.clone(),
+        Prompt::text(MESSAGE).with_schema(&question.schema),
+    );
     let request = model.last_request();
     Ok(request.last_text().strip_prefix(MESSAGE).into())
 }
 
-fn ask(model: ScriptedModel, schema: &JsonSchema) -> Result<Value> {
+pub(crate) fn ask<A: Answer>(model: ScriptedModel, prompt: Prompt<'_>) -> Result<A> {
     let limits = Limits::new().with_answer_retries(0);
     let service = Service::builder(model).limits(limits).build()?;
-    service.ask(Prompt::text(MESSAGE).with_schema(schema))
+    service.ask(prompt)
 }
 
 pub(crate) fn arguments(line: &str) -> Result<Value> {
     let question: Typed = serde_json::from_str(line).map_err(invalid)?;
-    let echo = Tool::new("echo", "", question.schema, |call| {
+    let tool = Tool::new("echo", "", question.schema, |call| {
         let arguments: Value = call.arguments()?;
         call.succeed(&arguments)
     });
-    let execution = call_tool(&echo, "echo", &question.input)?;
+    echo(&tool, &question.input)
+}
+
+/// Calls the tool `echo`, which returns its arguments.
+pub(crate) fn echo(tools: &dyn Tools, input: &str) -> Result<Value> {
+    let execution = call_tool(tools, "echo", input)?;
     if !execution.succeeded() {
         return Err(invalid(execution.result()));
     }
