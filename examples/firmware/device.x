@@ -1,1 +1,1 @@
-/* The controller uses no interrupts, so none needs a default handler. */
+/* The greenhouse uses no interrupts, so none needs a default handler. */

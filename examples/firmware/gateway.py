@@ -1,9 +1,9 @@
 """The other end of the controller's UART.
 
-    gateway.py [BASE_URL] -- COMMAND...
+    gateway.py ROW|BASE_URL -- COMMAND...
 
 Runs the command with {port} replaced by a loopback port, and serves the one connection that it
-makes: from a script, or by passing the bytes to and from the server at BASE_URL.
+makes: from the script for ROW, or by passing the bytes to and from the server at BASE_URL.
 """
 
 import json
@@ -11,51 +11,93 @@ import select
 import socket
 import subprocess
 import sys
-from urllib.parse import urlsplit
+from io import BufferedRWPair
+from typing import Any, NamedTuple
+from urllib.parse import SplitResult, urlsplit
+
+Json = dict[str, Any]
 
 JSON_DEPTH = 32
 
-
-def call(name, arguments):
-    function = {"name": name, "arguments": json.dumps(arguments)}
-    return {"tool_calls": [{"id": name, "type": "function", "function": function}]}
+# Generous, since the emulator may share its processor with a build.
+PATIENCE_SECONDS = 300
 
 
-def report(action, value, note, **more):
+class Step(NamedTuple):
+    ends_with: str
+    """A text that must be in the request's last message."""
+    remembers: list[str]
+    """Texts that must be in its earlier messages."""
+    reply: Json
+
+
+def calls(**arguments: Json) -> Json:
+    """Calls each tool that is named."""
+    functions = [{"name": name, "arguments": json.dumps(each)} for name, each in arguments.items()]
+    return {"tool_calls": [{"id": f["name"], "type": "function", "function": f} for f in functions]}
+
+
+def text(content: str) -> Json:
+    return {"content": content}
+
+
+def report(action: str, value: float, note: str, **more: Json) -> Json:
     answer = {"action": action, "value": value, "note": note, **more}
-    return {"content": json.dumps(answer, ensure_ascii=False)}
+    return text(json.dumps(answer, ensure_ascii=False))
 
 
-def nested(depth):
+def nested(depth: int) -> Json:
     """Makes the object that holds it `depth` deep."""
-    return {"a": nested(depth - 1)} if depth > 1 else 0
+    return {"a": nested(depth - 1) if depth > 2 else 0}
 
 
-# What each request must end with, what it must remember, and its reply.
-SCRIPT = [
-    ("37.5", [], call("open_vent", {"cm": 37.5})),
-    ("37.5", [], {"content": "Done."}),
-    ("Report", ["open_vent", "Done."], report("MovedVent", 37.5, "The vent is open.")),
-    ("temperature", ["The vent is open."], call("read_temperature", {})),
-    ("27.25", [], {"content": "It is warm."}),
+GREENHOUSE = [
+    Step("37.5", [], calls(open_vent={"cm": 37.5})),
+    Step("37.5", [], text("Done.")),
+    Step("Report", ["open_vent", "Done."], report("MovedVent", 37.5, "The vent is open.")),
+    Step("temperature", ["The vent is open."], calls(read_temperature={})),
+    Step("27.25", [], text("It is warm.")),
     # The deepest reply that the limit allows takes the most stack.
-    ("Report", ["open_vent", "warm"], report("Measured", 27.25, "27.25 °C", a=nested(JSON_DEPTH))),
+    Step("Report", ["open_vent", "warm"], report("Measured", 27.25, "27.25 °C", a=nested(JSON_DEPTH))),
 ]
 
 
-def read_request(uart):
+def house(order: str, question: str) -> list[Step]:
+    """The two arguments are how the model words each intent."""
+    both = calls(set_light={"room": "Kitchen", "percent": 40}, set_heating={"mode": "Eco"})
+    return [
+        Step("Dim the kitchen", [], text(order)),
+        Step("Dim the kitchen", [], both),
+        Step("17", ["Success"], text("Done.")),
+        Step("How warm", [], text(question)),
+        # A mistake goes back to the model, which is told where it is.
+        Step("How warm", ["set_light", "Done."], calls(read_temperature={"room": "Attic"})),
+        Step("`room`", [], calls(read_temperature={"room": "Bedroom"})),
+        Step("19", [], text("It is 19 °C.")),
+    ]
+
+
+SCRIPTS = {
+    "greenhouse": GREENHOUSE,
+    "house": house('{"value":"Order"}', '{"value":"Question"}'),
+    "house-full": house("**Order**", "```json\n{value: 'question',}\n```"),
+}
+
+
+def read_request(uart: BufferedRWPair) -> Json:
     headers = {}
     if not uart.readline().startswith(b"POST /v1/chat/completions "):
         sys.exit("gateway: the firmware sent no request")
     while line := uart.readline().strip():
         name, value = line.decode().split(": ", 1)
         headers[name] = value
-    return json.loads(uart.read(int(headers["content-length"])))
+    request: Json = json.loads(uart.read(int(headers["content-length"])))
+    return request
 
 
-def respond(uart, message):
+def respond(uart: BufferedRWPair, message: Json) -> None:
     """Uses an interim reply, chunks, and a header and a field that are longer than all RAM."""
-    choice = {"message": {"role": "assistant", **message}}
+    choice: Json = {"message": {"role": "assistant", **message}}
     choice["finish_reason"] = "tool_calls" if "tool_calls" in message else "stop"
     body = json.dumps({"padding": "x" * 17000, "choices": [choice]}).encode()
     uart.write(b"HTTP/1.1 100 Continue\r\n\r\nHTTP/1.1 200 OK\r\n")
@@ -65,21 +107,21 @@ def respond(uart, message):
     uart.flush()
 
 
-def follow_script(connection):
+def follow(script: list[Step], connection: socket.socket) -> None:
     uart = connection.makefile("rwb")
-    for latest, remembered, reply in SCRIPT:
+    for latest, remembered, reply in script:
         *earlier, last = read_request(uart)["messages"]
         if latest not in last["content"]:
             sys.exit(f"gateway: expected {latest!r} in {last}")
-        for text in remembered:
-            if text not in json.dumps(earlier, ensure_ascii=False):
-                sys.exit(f"gateway: {text!r} was forgotten in {earlier}")
+        for memory in remembered:
+            if memory not in json.dumps(earlier, ensure_ascii=False):
+                sys.exit(f"gateway: {memory!r} was forgotten in {earlier}")
         respond(uart, reply)
 
 
-def bridge(uart, url):
+def bridge(uart: socket.socket, url: SplitResult) -> None:
     """Connects whenever there is something to send, as a serial server does."""
-    server = []
+    server: list[socket.socket] = []
     while True:
         source = select.select(server + [uart], [], [])[0][0]
         data = source.recv(4096)
@@ -94,21 +136,20 @@ def bridge(uart, url):
             server.pop().close()
 
 
-def main():
-    split = sys.argv.index("--")
-    urls, command = sys.argv[1:split], sys.argv[split + 1 :]
+def main() -> None:
+    server, _, *command = sys.argv[1:]
     listener = socket.create_server(("127.0.0.1", 0))
     port = str(listener.getsockname()[1])
     board = subprocess.Popen([word.replace("{port}", port) for word in command])
     try:
-        listener.settimeout(60)
+        listener.settimeout(PATIENCE_SECONDS)
         uart = listener.accept()[0]
-        if urls:
-            bridge(uart, urlsplit(urls[0]))
+        if server in SCRIPTS:
+            uart.settimeout(PATIENCE_SECONDS)
+            follow(SCRIPTS[server], uart)
         else:
-            uart.settimeout(60)
-            follow_script(uart)
-        sys.exit(board.wait(60))
+            bridge(uart, urlsplit(server))
+        sys.exit(board.wait(PATIENCE_SECONDS))
     finally:
         board.kill()
 

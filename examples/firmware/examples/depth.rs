@@ -3,14 +3,10 @@
 #![no_std]
 #![no_main]
 
-#[expect(dead_code, reason = "only the stack is measured")]
-#[path = "../src/usage.rs"]
-mod usage;
-
 use bespeak::model::{self, Model};
 use bespeak::{Result, Stack, service};
-use cortex_m as _;
-use cortex_m_semihosting::{debug, hprintln};
+use board::usage;
+use cortex_m_semihosting::hprintln;
 
 type Two<T> = [[T; 1]; 1];
 type Six<T> = Two<Two<Two<T>>>;
@@ -51,26 +47,10 @@ fn tolerant() -> Result<()> {
 #[cortex_m_rt::entry]
 fn main() -> ! {
     // The mark only rises, so the thriftier reader goes first.
-    let result = json_only().and_then(|()| {
+    board::finish(json_only().and_then(|()| {
         hprintln!("json_only: stack_bytes={}", usage::stack());
-        tolerant()
-    });
-    match &result {
-        Ok(()) => hprintln!("tolerant: stack_bytes={}", usage::stack()),
-        Err(error) => hprintln!("error: {}", error),
-    }
-    loop {
-        debug::exit(result.as_ref().map(drop).map_err(drop));
-    }
+        tolerant()?;
+        hprintln!("tolerant: stack_bytes={}", usage::stack());
+        Ok(())
+    }))
 }
-
-#[panic_handler]
-fn panic(_: &core::panic::PanicInfo<'_>) -> ! {
-    loop {
-        debug::exit(Err(()));
-    }
-}
-
-#[unsafe(link_section = ".vector_table.interrupts")]
-#[unsafe(no_mangle)]
-static __INTERRUPTS: [usize; 1] = [0];

@@ -1,4 +1,4 @@
-//! The parts of the MPS2 board that the controller uses. On a real one, a HAL crate gives these.
+//! The clock and the UART.
 
 use core::convert::Infallible;
 
@@ -87,8 +87,3 @@ impl Write for Uart {
         Ok(())
     }
 }
-
-/// The controller uses no interrupts. Left to itself, cortex-m-rt would link 240 vectors.
-#[unsafe(link_section = ".vector_table.interrupts")]
-#[unsafe(no_mangle)]
-static __INTERRUPTS: [usize; 1] = [0];

@@ -1,12 +1,13 @@
 //! A greenhouse controller that takes its orders in words, with no operating system and no allocator.
+//!
+//! It is tuned for size: see `bytes.rs`, `build.rs` and the vector table below. The house is the
+//! firmware to start from.
 
 #![no_std]
 #![no_main]
 
-mod board;
 mod bytes;
-mod greenhouse;
-mod usage;
+mod service;
 
 use core::cell::RefCell;
 use core::fmt::{self, Display};
@@ -15,11 +16,10 @@ use bespeak::memory::{FixedStore, Memory};
 use bespeak::{Result, Stack};
 use bespeak_embedded::{Http, Timed, Wire};
 use bespeak_providers::{ChatModel, Provider};
-use cortex_m as _; // For its critical sections, which semihosting needs.
-use cortex_m_semihosting::{debug, hprintln};
-
 use board::Uart;
-use greenhouse::{Action, Gardener, GardenerService, Greenhouse};
+use cortex_m_semihosting::hprintln;
+
+use service::{Action, Gardener, GardenerService, Greenhouse};
 
 const ORDERS: [&str; 2] = ["Open the vent to 37.5 cm.", "What is the temperature?"];
 
@@ -67,23 +67,10 @@ fn hundredths(value: f32) -> impl Display {
 
 #[cortex_m_rt::entry]
 fn main() -> ! {
-    let result = run();
-    if let Err(error) = &result {
-        hprintln!("error: {}", error);
-    }
-    let ram = usage::statics() + usage::stack();
-    hprintln!("flash_bytes={} ram_bytes={}", usage::flash(), ram);
-    exit(result.map_err(drop))
+    board::finish(run())
 }
 
-#[panic_handler]
-fn panic(_: &core::panic::PanicInfo<'_>) -> ! {
-    hprintln!("panic");
-    exit(Err(()))
-}
-
-fn exit(status: debug::ExitStatus) -> ! {
-    loop {
-        debug::exit(status);
-    }
-}
+/// The controller uses no interrupts. Left to itself, cortex-m-rt would link 240 vectors.
+#[unsafe(link_section = ".vector_table.interrupts")]
+#[unsafe(no_mangle)]
+static __INTERRUPTS: [usize; 1] = [0];
