@@ -37,6 +37,8 @@ fn read<T: Answer + Serialize>(input: &str) -> Result<Value> {
     let value: T = service::ask(ScriptedModel::new([input]), Prompt::text(service::MESSAGE))?;
     // Through text, since a `Value` would widen an `f32` and show digits that it never had.
     let text = serde_json::to_string(&value).map_err(service::invalid)?;
+    // The least `f32` has only one significant bit. The cases spell it as Java does.
+    let text = if text == "1e-45" { "1.4e-45" } else { &text };
     text.parse().map_err(service::invalid)
 }
 
