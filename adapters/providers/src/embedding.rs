@@ -200,7 +200,7 @@ impl Job for Embedding<'_> {
         }
     }
 
-    fn is_wordy(&self) -> bool {
+    fn has_framing_overhead(&self) -> bool {
         true
     }
 }

@@ -1,5 +1,7 @@
 use core::fmt;
 
+use bespeak_syntax::OrBug;
+
 /// A short string on the stack, for keys, names and ids. It keeps what fits and notes the rest.
 ///
 /// Methods take `Token<[u8]>`, so that one copy of them serves every capacity.
@@ -45,7 +47,7 @@ impl Token {
     }
 
     pub(crate) fn push(&mut self, piece: &[u8]) {
-        let room = self.bytes.get_mut(self.len.into()..).unwrap_or_default();
+        let room = self.bytes.get_mut(self.len.into()..).or_bug();
         let fits = piece.len().min(room.len());
         room[..fits].copy_from_slice(&piece[..fits]);
         self.len += fits as u16;
@@ -61,11 +63,11 @@ impl Token {
     }
 
     pub(crate) fn as_bytes(&self) -> &[u8] {
-        self.bytes.get(..self.len.into()).unwrap_or_default()
+        self.bytes.get(..self.len.into()).or_bug()
     }
 
     pub(crate) fn as_bytes_mut(&mut self) -> &mut [u8] {
-        self.bytes.get_mut(..self.len.into()).unwrap_or_default()
+        self.bytes.get_mut(..self.len.into()).or_bug()
     }
 
     /// The text, up to the first byte that is not part of a whole character.
@@ -83,16 +85,8 @@ impl fmt::Write for Token {
 
 pub(crate) fn valid_prefix(bytes: &[u8]) -> &str {
     str::from_utf8(bytes).unwrap_or_else(|error| {
-        let valid = bytes.get(..error.valid_up_to()).unwrap_or_default();
-        str::from_utf8(valid).unwrap_or_default()
-    })
-}
-
-/// FNV-1a, continued from `seed`. It tells ids apart without storing them; empty input keeps the
-/// seed.
-pub(crate) fn fingerprint(seed: u32, bytes: &[u8]) -> u32 {
-    bytes.iter().fold(seed, |hash, &byte| {
-        (hash ^ u32::from(byte)).wrapping_mul(0x0100_0193)
+        let valid = bytes.get(..error.valid_up_to()).or_bug();
+        str::from_utf8(valid).or_bug()
     })
 }
 
@@ -104,7 +98,7 @@ pub(crate) fn mentions(text: &[u8], phrases: &str) -> bool {
             if start.eq_ignore_ascii_case(phrase) {
                 return true;
             }
-            rest = rest.get(1..).unwrap_or_default();
+            rest = rest.get(1..).or_bug();
         }
         false
     })

@@ -2,6 +2,8 @@
 //!
 //! The loops stay out of line: unrolled at each use, they would take 8 KB more on a desktop.
 
+use bespeak_syntax::OrBug;
+
 /// An unsigned integer in borrowed words, least significant first. Operands have equal lengths,
 /// and the caller gives enough words that nothing overflows.
 pub(super) struct Big<'a>(&'a mut [u32]);
@@ -9,7 +11,7 @@ pub(super) struct Big<'a>(&'a mut [u32]);
 impl<'a> Big<'a> {
     /// Takes `words` zeroed words off the front of `space`.
     pub(super) fn take(space: &mut &'a mut [u32], words: usize, value: u64) -> Self {
-        let taken = space.split_off_mut(..words).unwrap_or_default();
+        let taken = space.split_off_mut(..words).or_bug();
         if let [low, high, ..] = taken {
             *low = value as u32;
             *high = (value >> 32) as u32;

@@ -2,6 +2,8 @@
 
 use core::cmp::Ordering;
 
+use bespeak_syntax::OrBug;
+
 /// `±0.DIGITS × 10^point`, with no zero at either end of the digits.
 #[derive(Clone, Copy)]
 pub(crate) struct Decimal<'a> {
@@ -36,7 +38,7 @@ impl<'a> Decimal<'a> {
         };
         Self {
             negative: text.starts_with('-'),
-            significant: mantissa.get(first..end.unwrap_or(0)).unwrap_or_default(),
+            significant: mantissa.get(first..end.unwrap_or(0)).or_bug(),
             point: end.map_or(0, |_| point.saturating_add(sign * power)),
         }
     }

@@ -11,17 +11,16 @@ mod bignum;
 mod decimal;
 mod float;
 mod read;
-mod scan;
-mod string;
 mod write;
 
-use core::fmt::{self, Display};
+use core::fmt::{self, Display, Write};
 
+pub(crate) use bespeak_syntax::json::{
+    Chars, Escape, children, entries, number_len, unescape_one, value_len,
+};
 pub(crate) use decimal::Decimal;
 pub(crate) use read::{ReadError, Reader};
-pub(crate) use scan::{children, entries, number_len, value_len};
 use serde::Serialize;
-pub(crate) use string::{Chars, Escape, unescape_one, write_quoted};
 pub(crate) use write::{Style, WriteError, write};
 
 /// Displays `text` as a JSON string.
@@ -40,6 +39,11 @@ pub fn value<T: Serialize + ?Sized>(value: &T) -> impl Display {
 ///
 /// A tool call's arguments are whatever the model wrote, so check them before you embed them.
 pub fn is_object(text: &str) -> bool {
-    let text = text.trim_ascii();
-    text.starts_with('{') && value_len(text, 128) == Some(text.len())
+    bespeak_syntax::json::is_object(text)
+}
+
+pub(crate) fn write_quoted(out: &mut dyn Write, text: fmt::Arguments<'_>) -> fmt::Result {
+    out.write_str("\"")?;
+    Escape(out).write_fmt(text)?;
+    out.write_str("\"")
 }

@@ -2,9 +2,9 @@
 
 use core::fmt::{self, Display};
 
+use bespeak_syntax::json::{plain_len, unescape_one};
 use serde::de::{self, DeserializeSeed, Expected, IntoDeserializer, Unexpected, Visitor};
 
-use super::string::{plain_len, unescape_one};
 use super::{Decimal, float, number_len, value_len};
 use crate::text::{Short, after, as_text, between, contains_byte};
 use crate::transcript::copy;
@@ -33,7 +33,7 @@ pub(crate) struct Reader<'de> {
     scratch: &'de mut [u8],
     depth: usize,
     /// Whether the text is unchecked, so that anything the type would pass over is an error.
-    wary: bool,
+    is_unchecked: bool,
     /// Whether a map's key comes next, which has quotes even if it is a number.
     at_key: bool,
     /// The text that the empty string in `rest` stands for.
@@ -47,15 +47,19 @@ impl<'de> Reader<'de> {
             rest: json,
             scratch,
             depth,
-            wary: false,
+            is_unchecked: false,
             at_key: false,
             raw: None,
         }
     }
 
-    /// Gives up wherever the schema could know better than the type.
+    /// Marks the JSON as unchecked, so that reading fails wherever the schema could know better than
+    /// the type.
     pub(crate) fn wary(self) -> Self {
-        Self { wary: true, ..self }
+        Self {
+            is_unchecked: true,
+            ..self
+        }
     }
 
     /// Reads `text` as one string, which has no quotes or escapes.
@@ -183,8 +187,8 @@ impl<'de> Reader<'de> {
         Ok(value)
     }
 
-    fn unless_wary(&self) -> Result<(), Wanted> {
-        match self.wary {
+    fn require_checked(&self) -> Result<(), Wanted> {
+        match self.is_unchecked {
             true => Err(Wanted::CheckedValue),
             false => Ok(()),
         }
@@ -223,7 +227,7 @@ impl<'de> de::Deserializer<'de> for &mut Reader<'de> {
     same_as!(deserialize_unit: deserialize_unit_struct(&'static str));
 
     fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
-        self.unless_wary()?;
+        self.require_checked()?;
         match self.peek() {
             Some(b'"') => self.deserialize_str(visitor),
             Some(b'[') => self.deserialize_seq(visitor),
@@ -242,7 +246,7 @@ impl<'de> de::Deserializer<'de> for &mut Reader<'de> {
     }
 
     fn deserialize_ignored_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
-        self.unless_wary()?;
+        self.require_checked()?;
         self.peek();
         let len = value_len(self.rest, self.depth).ok_or_else(|| expected("a value"))?;
         self.rest = after(self.rest, len);

@@ -82,7 +82,7 @@ impl<'t> Checker<'_, 't> {
         self.key = wrapper;
         let mut entries = entries(text);
         match (entries.next(), entries.next()) {
-            (Some((key, value)), None) if Chars::quoted(key).spell(wrapper) => {
+            (Some((key, value)), None) if Chars::quoted(key).eq_str(wrapper) => {
                 self.value(value, task.schema)
             }
             _ => Err(Flaw::Mismatch),
@@ -258,5 +258,5 @@ fn names(key: &str, field: &Field<'_>) -> bool {
 }
 
 fn is_name_of(text: Chars<'_>, member: &Field<'_>) -> bool {
-    text.spell(member.name) || member.aliases.iter().any(|alias| text.spell(alias))
+    text.eq_str(member.name) || member.aliases.iter().any(|alias| text.eq_str(alias))
 }

@@ -44,8 +44,7 @@ pub(crate) fn contains_byte(bytes: &[u8], wanted: u8) -> bool {
 
 /// FNV-1a. Tool aliases are stored in history, so this must never change.
 pub(crate) fn hash(seed: u32, bytes: &[u8]) -> u32 {
-    let mix = |hash: u32, byte: &u8| (hash ^ u32::from(*byte)).wrapping_mul(0x0100_0193);
-    bytes.iter().fold(seed ^ 0x811c_9dc5, mix)
+    bespeak_syntax::fnv(seed ^ 0x811c_9dc5, bytes)
 }
 
 /// Like `str::find` for a short needle, without the two kilobytes of code that its searcher takes.

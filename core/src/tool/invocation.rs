@@ -140,7 +140,7 @@ impl<'a> Invocation<'a> {
 
 /// The value of `key` in an object that the normaliser wrote, which has no white space.
 fn entry<'a>(object: &'a str, key: &str) -> Option<&'a str> {
-    let found = json::entries(object).find(|entry| Chars::quoted(entry.0).spell(key));
+    let found = json::entries(object).find(|entry| Chars::quoted(entry.0).eq_str(key));
     found.map(|(_, value)| value)
 }
 

@@ -4,8 +4,12 @@
 #![no_std]
 #![forbid(unsafe_code)]
 
+pub mod json;
+
+mod fnv;
 mod invariant;
 
+pub use fnv::fnv;
 pub use invariant::OrBug;
 
 /// The variables that the clock fills.

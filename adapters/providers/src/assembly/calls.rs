@@ -3,9 +3,10 @@
 use core::fmt::Write;
 
 use bespeak::model::Slot;
+use bespeak_syntax::fnv;
 
 use super::{Assembly, Target};
-use crate::token::{Inline, fingerprint};
+use crate::token::Inline;
 
 /// How many of the latest calls can still be continued. Servers rarely interleave at all.
 const OPEN: usize = if cfg!(feature = "alloc") { 128 } else { 8 };
@@ -23,10 +24,7 @@ pub(crate) struct CallName {
 
 impl CallName {
     pub(crate) fn fingerprints(&self) -> (u32, u32) {
-        (
-            fingerprint(0, self.id.as_bytes()),
-            fingerprint(0, self.name.as_bytes()),
-        )
+        (fnv(0, self.id.as_bytes()), fnv(0, self.name.as_bytes()))
     }
 }
 

@@ -1,4 +1,5 @@
 use bespeak::message::{Detail, Media, MediaKind, MediaSource};
+use bespeak_syntax::OrBug;
 
 use crate::json::Writer;
 
@@ -121,7 +122,7 @@ fn base64(bytes: &[u8], out: &mut Writer<'_>) {
                 *digit = DIGITS[bits >> (18 - 6 * at) & 63];
             }
         }
-        let text = text.get(..run.len().div_ceil(3)).unwrap_or_default();
+        let text = text.get(..run.len().div_ceil(3)).or_bug();
         out.put_bytes(text.as_flattened());
     }
 }

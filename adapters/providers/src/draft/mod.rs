@@ -7,6 +7,7 @@ mod sampling;
 use bespeak::message::{MessageRef, ProviderState, Role, ToolCall};
 use bespeak::model::{OfferedTool, Request};
 use bespeak::schema::{Dialect, SchemaRef};
+use bespeak_syntax::OrBug;
 pub(crate) use media::Content;
 pub(crate) use names::Ids;
 pub(crate) use sampling::{Sampling, effort_name};
@@ -94,7 +95,7 @@ pub(crate) struct Owner(Inline<80>);
 
 impl Owner {
     pub(crate) fn of(provider: &Provider) -> Self {
-        let (authority, _) = provider.origin().unwrap_or_default();
+        let (authority, _) = provider.origin().or_bug();
         let mut owner = Inline::default();
         for piece in [provider.format.name(), "@", authority] {
             owner.push(piece.as_bytes());

@@ -1,7 +1,8 @@
 //! Ids and names that the provider accepts, whoever made them up.
 
+use bespeak_syntax::fnv;
+
 use crate::json::Writer;
-use crate::token::fingerprint;
 
 /// Which call ids a provider takes.
 #[derive(Clone, Copy)]
@@ -31,7 +32,7 @@ impl Writer<'_> {
         self.raw("\"");
         let mut hash = 1;
         for _ in 0..9 {
-            hash = fingerprint(fingerprint(hash, id.as_bytes()), b"id");
+            hash = fnv(fnv(hash, id.as_bytes()), b"id");
             self.put_bytes(&[b'a' + ((hash >> 8) % 26) as u8]);
         }
         self.put("\"");
@@ -53,7 +54,7 @@ impl Writer<'_> {
     }
 
     /// Writes a text after the name of who said it, where there is no field for the name.
-    pub(crate) fn speech(&mut self, name: Option<&str>, text: &str) -> &mut Self {
+    pub(crate) fn text_with_speaker(&mut self, name: Option<&str>, text: &str) -> &mut Self {
         self.raw("\"");
         if let Some(name) = name.filter(|name| !name.is_empty()) {
             self.escaped(name);

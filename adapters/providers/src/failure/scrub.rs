@@ -1,3 +1,5 @@
+use bespeak_syntax::OrBug;
+
 use crate::Provider;
 use crate::token::Token;
 
@@ -19,7 +21,7 @@ fn hide(text: &mut [u8], secret: &[u8]) {
     let is_letter = |byte: Option<&u8>| byte.is_some_and(u8::is_ascii_alphanumeric);
     let mut hidden_until = 0;
     for at in 0..text.len() {
-        let rest = text.get(at..).unwrap_or_default();
+        let rest = text.get(at..).or_bug();
         for from in 0..secret.len() {
             let pairs = rest.iter().zip(secret.iter().skip(from));
             let run = pairs.take_while(|(ours, theirs)| ours == theirs).count();

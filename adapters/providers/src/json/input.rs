@@ -1,6 +1,7 @@
 //! The window of bytes that the reader looks through.
 
 use bespeak::ErrorKind;
+use bespeak_syntax::OrBug;
 
 use crate::{fault::Fault, transport::Body};
 
@@ -54,7 +55,7 @@ impl<'a> Reader<'a> {
 
     #[inline]
     pub(super) fn unread(&self) -> &[u8] {
-        self.buffer.get(self.start..self.end).unwrap_or_default()
+        self.buffer.get(self.start..self.end).or_bug()
     }
 
     /// Adds to the unread bytes. Returns false when no more will come.
@@ -68,7 +69,7 @@ impl<'a> Reader<'a> {
         self.shift(self.start, 0, kept);
         (self.start, self.end) = (0, kept);
 
-        let room = self.buffer.get_mut(kept..).unwrap_or_default();
+        let room = self.buffer.get_mut(kept..).or_bug();
         let count = self.fault.check(self.body.read(room)).unwrap_or(0);
         let count = count.min(room.len());
         let Some(allowance) = self.allowance.checked_sub(count) else {

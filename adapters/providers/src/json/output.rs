@@ -1,6 +1,9 @@
 //! Joins the writer's small pieces on their way to the transport.
 
+use core::fmt;
+
 use bespeak::Result;
+use bespeak_syntax::OrBug;
 
 use crate::fault::Fault;
 
@@ -15,6 +18,8 @@ pub(super) struct Output<'a> {
     pub(super) fault: &'a Fault,
     staged: [u8; STAGE],
     len: usize,
+    /// Drops what is written, while a format writes a member that the user replaced.
+    pub(super) is_muted: bool,
 }
 
 impl<'a> Output<'a> {
@@ -24,15 +29,19 @@ impl<'a> Output<'a> {
             fault,
             staged: [0; STAGE],
             len: 0,
+            is_muted: false,
         }
     }
 
     #[inline]
     pub(super) fn put(&mut self, bytes: &[u8]) {
-        let room = self.staged.get_mut(self.len..).unwrap_or_default();
+        if self.is_muted {
+            return;
+        }
+        let room = self.staged.get_mut(self.len..).or_bug();
         match room.get_mut(..bytes.len()) {
-            Some(place) if STAGE != 0 => {
-                place.copy_from_slice(bytes);
+            Some(room) if STAGE != 0 => {
+                room.copy_from_slice(bytes);
                 self.len += bytes.len();
             }
             _ => self.flush_with(bytes),
@@ -43,10 +52,19 @@ impl<'a> Output<'a> {
     #[inline(never)]
     pub(super) fn flush_with(&mut self, bytes: &[u8]) {
         let staged = self.staged.get(..core::mem::take(&mut self.len));
-        for piece in [staged.unwrap_or_default(), bytes] {
+        for piece in [staged.or_bug(), bytes] {
             if !piece.is_empty() && !self.fault.is_set() {
                 self.fault.check((self.sink)(piece));
             }
         }
+    }
+}
+
+/// Writing never fails here: the sink's error goes to the fault.
+impl fmt::Write for Output<'_> {
+    #[inline]
+    fn write_str(&mut self, text: &str) -> fmt::Result {
+        self.put(text.as_bytes());
+        Ok(())
     }
 }

@@ -10,22 +10,25 @@
 //! }
 //! ```
 
-use super::{Reader, plain_run};
+use bespeak_syntax::json::plain_len;
+
+use super::Reader;
 use crate::token::{Inline, Token};
 
 /// Longer than every key that a codec knows.
 const KEY: usize = 32;
 
+/// How far the members of an object or the items of an array have been read.
 #[derive(Clone, Copy, PartialEq)]
-enum Place {
-    First,
-    Later,
+enum Progress {
+    AtFirst,
+    AfterFirst,
     Closed,
 }
 
 /// The members of an object. The caller reads or skips the value of each.
 pub(crate) struct Members {
-    place: Place,
+    progress: Progress,
     key: Inline<KEY>,
 }
 
@@ -33,14 +36,14 @@ impl Members {
     /// The members that follow one whose key has been taken.
     pub(super) fn resumed() -> Self {
         Members {
-            place: Place::Later,
+            progress: Progress::AfterFirst,
             key: Inline::default(),
         }
     }
 
     #[inline]
     pub(crate) fn next(&mut self, json: &mut Reader<'_>) -> Option<&str> {
-        if !json.member(&mut self.place, &mut self.key) {
+        if !json.member(&mut self.progress, &mut self.key) {
             return None;
         }
         let key = match self.key.is_cut() {
@@ -56,7 +59,7 @@ impl Members {
 }
 
 /// The items of an array. The caller reads or skips each.
-pub(crate) struct Items(Place);
+pub(crate) struct Items(Progress);
 
 impl Items {
     pub(crate) fn next(&mut self, json: &mut Reader<'_>) -> bool {
@@ -67,7 +70,7 @@ impl Items {
 impl Reader<'_> {
     pub(crate) fn object(&mut self) -> Members {
         Members {
-            place: self.open(b'{'),
+            progress: self.open(b'{'),
             key: Inline::default(),
         }
     }
@@ -129,36 +132,36 @@ impl Reader<'_> {
         found
     }
 
-    fn open(&mut self, bracket: u8) -> Place {
+    fn open(&mut self, bracket: u8) -> Progress {
         if self.enter(bracket) {
-            Place::First
+            Progress::AtFirst
         } else {
-            Place::Closed
+            Progress::Closed
         }
     }
 
     #[inline]
-    fn advance(&mut self, place: &mut Place, closer: u8) -> bool {
-        let has_more = match *place {
-            Place::First => !self.eat(closer) && !self.fault.is_set(),
-            Place::Later if self.eat(b',') => true,
-            Place::Later => {
+    fn advance(&mut self, progress: &mut Progress, closer: u8) -> bool {
+        let has_more = match *progress {
+            Progress::AtFirst => !self.eat(closer) && !self.fault.is_set(),
+            Progress::AfterFirst if self.eat(b',') => true,
+            Progress::AfterFirst => {
                 self.expect(closer);
                 false
             }
-            Place::Closed => false,
+            Progress::Closed => false,
         };
-        *place = if has_more {
-            Place::Later
+        *progress = if has_more {
+            Progress::AfterFirst
         } else {
-            Place::Closed
+            Progress::Closed
         };
         has_more
     }
 
     /// Reads up to the end of the next key.
-    fn member(&mut self, place: &mut Place, key: &mut Token) -> bool {
-        if !self.advance(place, b'}') {
+    fn member(&mut self, progress: &mut Progress, key: &mut Token) -> bool {
+        if !self.advance(progress, b'}') {
             return false;
         }
         if self.peek() != Some(b'"') {
@@ -175,7 +178,7 @@ impl Reader<'_> {
     #[inline]
     fn plain_key(&mut self, key: &mut Token) -> bool {
         let inside = self.unread().get(1..).unwrap_or_default();
-        let Some((name, [b'"', ..])) = inside.split_at_checked(plain_run(inside)) else {
+        let Some((name, [b'"', ..])) = inside.split_at_checked(plain_len(inside)) else {
             return false;
         };
         if name.len() > KEY {

@@ -1,16 +1,11 @@
 //! Strings, read in pieces of whatever has arrived.
 
 use bespeak::ErrorKind;
+use bespeak_syntax::json::{BadEscape, plain_len, read_code_unit, read_escape};
 
+use super::Reader;
 use super::input::NOT_UTF8;
-use super::{Reader, plain_run};
 use crate::token::{Token, valid_prefix};
-
-/// Why an escape could not be read.
-enum Unread {
-    Incomplete,
-    Invalid,
-}
 
 impl Reader<'_> {
     /// The next piece of a string, never empty. Call it until it returns `None`. A null has no
@@ -47,29 +42,30 @@ impl Reader<'_> {
     /// Passes the rest of a string whose opening quote was taken.
     #[inline]
     pub(super) fn skip_string(&mut self) {
-        self.start += plain_run(self.unread());
+        self.start += plain_len(self.unread());
         if self.unread().first() == Some(&b'"') {
             self.start += 1;
         } else {
-            self.skip_awkward_string();
+            self.skip_rest_of_string();
         }
     }
 
-    /// Nobody reads this text, so broken characters in it do no harm and are let through.
+    /// Passes a string that has escapes or has not all arrived. Nobody reads this text, so broken
+    /// characters in it do no harm and are let through.
     #[inline(never)]
-    fn skip_awkward_string(&mut self) {
+    fn skip_rest_of_string(&mut self) {
         loop {
-            self.start += plain_run(self.unread());
+            self.start += plain_len(self.unread());
             match self.unread() {
                 [b'"', ..] => return self.start += 1,
                 [] => {}
-                rest => match escape_unit(rest) {
+                rest => match read_code_unit(rest) {
                     Ok((_, length)) => {
                         self.start += length;
                         continue;
                     }
-                    Err(Unread::Incomplete) => {}
-                    Err(Unread::Invalid) => return self.invalid(),
+                    Err(BadEscape::Incomplete) => {}
+                    Err(BadEscape::Invalid) => return self.invalid(),
                 },
             }
             if !self.refill() {
@@ -115,7 +111,7 @@ impl Reader<'_> {
         let mut to = from;
         loop {
             let unread = self.unread();
-            let plain = plain_run(unread);
+            let plain = plain_len(unread);
             let is_last = plain == unread.len();
             let run = plain - if is_last { partial_tail(unread) } else { 0 };
             if to != self.start {
@@ -126,10 +122,10 @@ impl Reader<'_> {
             if is_last || self.unread().first() == Some(&b'"') {
                 return Some(to);
             }
-            let (character, length) = match escape(self.unread()) {
+            let (character, length) = match read_escape(self.unread()) {
                 Ok(found) => found,
-                Err(Unread::Incomplete) => return Some(to),
-                Err(Unread::Invalid) => return (to > from).then_some(to),
+                Err(BadEscape::Incomplete) => return Some(to),
+                Err(BadEscape::Invalid) => return (to > from).then_some(to),
             };
             self.start += length;
             if unescape {
@@ -153,41 +149,4 @@ fn partial_tail(bytes: &[u8]) -> usize {
         [.., 0xF0..=0xFF, _, _] => 3,
         _ => 0,
     }
-}
-
-/// The character of the escape at the start of `bytes`, and the escape's length.
-fn escape(bytes: &[u8]) -> Result<(char, usize), Unread> {
-    let (mut code, mut length) = escape_unit(bytes)?;
-    if (0xD800..0xDC00).contains(&code) {
-        let (low, _) = escape_unit(bytes.get(length..).unwrap_or_default())?;
-        if !(0xDC00..0xE000).contains(&low) {
-            return Err(Unread::Invalid);
-        }
-        code = 0x10000 + ((code - 0xD800) << 10) + (low - 0xDC00);
-        length *= 2;
-    }
-    Ok((char::from_u32(code).ok_or(Unread::Invalid)?, length))
-}
-
-/// The UTF-16 code unit of one escape, and the escape's length.
-fn escape_unit(bytes: &[u8]) -> Result<(u32, usize), Unread> {
-    let byte = match bytes {
-        [] | [b'\\'] => return Err(Unread::Incomplete),
-        [b'\\', b'u', digits @ ..] => {
-            let mut code = 0;
-            for position in 0..4 {
-                let digit = *digits.get(position).ok_or(Unread::Incomplete)?;
-                code = code * 16 + char::from(digit).to_digit(16).ok_or(Unread::Invalid)?;
-            }
-            return Ok((code, 6));
-        }
-        [b'\\', byte @ (b'"' | b'\\' | b'/'), ..] => *byte,
-        [b'\\', b'n', ..] => b'\n',
-        [b'\\', b'r', ..] => b'\r',
-        [b'\\', b't', ..] => b'\t',
-        [b'\\', b'b', ..] => 0x08,
-        [b'\\', b'f', ..] => 0x0C,
-        _ => return Err(Unread::Invalid),
-    };
-    Ok((byte.into(), 2))
 }

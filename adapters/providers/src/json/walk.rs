@@ -1,9 +1,10 @@
 //! Values that no codec looks into: checked, and then dropped or passed on as text.
 
 use bespeak::ErrorKind;
+use bespeak_syntax::OrBug;
+use bespeak_syntax::json::NumberScanner;
 
 use super::Reader;
-use crate::fault::Fault;
 use crate::token::valid_prefix;
 
 impl Reader<'_> {
@@ -124,11 +125,11 @@ impl Reader<'_> {
     }
 
     pub(super) fn number(&mut self, sink: &mut dyn FnMut(&str)) {
-        let mut place = Place::Start;
+        let mut number = NumberScanner::default();
         while self.peek_byte().is_some() {
             let unread = self.unread();
-            let run = unread.iter().take_while(|&&byte| place.take(byte)).count();
-            let (digits, rest) = unread.split_at_checked(run).unwrap_or_default();
+            let run = number.take(unread);
+            let (digits, rest) = unread.split_at_checked(run).or_bug();
             let has_ended = !rest.is_empty();
             sink(valid_prefix(digits));
             self.start += run;
@@ -136,69 +137,8 @@ impl Reader<'_> {
                 break;
             }
         }
-        if !matches!(
-            place,
-            Place::Zero | Place::Whole | Place::Fraction | Place::Exponent
-        ) {
+        if !number.is_complete() {
             self.unexpected();
         }
     }
-}
-
-/// What was read last, in a number.
-#[derive(Clone, Copy)]
-enum Place {
-    Start,
-    Minus,
-    Zero,
-    Whole,
-    Point,
-    Fraction,
-    E,
-    Sign,
-    Exponent,
-}
-
-impl Place {
-    /// Moves on if `byte` continues the number.
-    #[inline]
-    fn take(&mut self, byte: u8) -> bool {
-        use Place::*;
-        *self = match (*self, byte) {
-            (Start, b'-') => Minus,
-            (Start | Minus, b'0') => Zero,
-            (Start | Minus | Whole, b'0'..=b'9') => Whole,
-            (Zero | Whole, b'.') => Point,
-            (Point | Fraction, b'0'..=b'9') => Fraction,
-            (Zero | Whole | Fraction, b'e' | b'E') => E,
-            (E, b'+' | b'-') => Sign,
-            (E | Sign | Exponent, b'0'..=b'9') => Exponent,
-            _ => return false,
-        };
-        true
-    }
-}
-
-/// Runs `read` over `text`. Returns whether it took all of it without a fault.
-fn inspect(text: &str, read: &mut dyn FnMut(&mut Reader<'_>)) -> bool {
-    let (mut bytes, mut buffer, fault) = (text.as_bytes(), [0; 64], Fault::default());
-    let mut json = Reader::new(&mut bytes, &mut buffer, usize::MAX, &fault);
-    read(&mut json);
-    json.peek().is_none() && !fault.is_set()
-}
-
-/// Whether `text` is one JSON value, and so can be placed in a request as it is.
-pub(crate) fn is_valid(text: &str) -> bool {
-    inspect(text, &mut |json| json.copy(&mut |_| {}))
-}
-
-pub(crate) fn has_member(object: &str, name: &str) -> bool {
-    let mut found = false;
-    inspect(object, &mut |json| {
-        json.only(name, |json| {
-            found = true;
-            json.skip();
-        });
-    });
-    found
 }

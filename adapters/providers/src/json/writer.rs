@@ -1,36 +1,38 @@
-//! Writes a request body straight to the transport. Commas place themselves.
+//! Writes a request body straight to the transport.
+//!
+//! No method fails, so that a format reads as straight-line code: the first error goes to the
+//! [`Fault`], and nothing is sent after it.
 
 use core::fmt::{self, Display, Write};
 
 use bespeak::{Error, ErrorKind};
+use bespeak_syntax::OrBug;
+use bespeak_syntax::json::{self, EscapeStyle};
 
+use super::body_fields::{Merge, Step};
 use super::output::{Output, Sink};
-use super::plain_run;
-use super::weave::{Step, Weaving};
 use crate::Provider;
 use crate::fault::Fault;
 
 pub(crate) struct Writer<'a> {
-    output: Output<'a>,
+    pub(super) json: json::Writer<Output<'a>>,
     pub(super) provider: &'a Provider,
     pub(super) depth: u8,
-    pub(super) needs_comma: bool,
-    pub(super) weaving: Weaving<'a>,
+    pub(super) merge: Merge<'a>,
 }
 
 impl<'a> Writer<'a> {
     pub(crate) fn new(sink: Sink<'a>, provider: &'a Provider, fault: &'a Fault) -> Self {
         Writer {
-            output: Output::new(sink, fault),
+            json: json::Writer::new(Output::new(sink, fault), EscapeStyle::Numeric),
             provider,
             depth: 0,
-            needs_comma: false,
-            weaving: Weaving::default(),
+            merge: Merge::default(),
         }
     }
 
     pub(crate) fn flush(&mut self) {
-        self.output.flush_with(&[]);
+        self.json.out().flush_with(&[]);
     }
 
     /// Refuses the request, because the provider cannot take `what`.
@@ -43,19 +45,14 @@ impl<'a> Writer<'a> {
     pub(crate) fn refuse(&mut self, what: &dyn Display) {
         let (name, format) = (self.provider.name(), self.provider.format.name());
         let message = format_args!("{name} ({format} format) cannot take {what}");
-        self.output
-            .fault
-            .set(Error::new(ErrorKind::Unsupported, message));
+        let error = Error::new(ErrorKind::Unsupported, message);
+        self.json.out().fault.set(error);
     }
 
     /// Starts a member, whose `name` must need no escaping.
     pub(crate) fn key(&mut self, name: &str) -> &mut Self {
-        self.weave(Step::Key, name);
-        self.separate();
-        self.put("\"");
-        self.put(name);
-        self.put("\":");
-        self.needs_comma = false;
+        self.before(Step::Key, name);
+        self.json.plain_key(name).or_bug();
         self
     }
 
@@ -94,9 +91,8 @@ impl<'a> Writer<'a> {
     /// A value that is JSON already, or the start of one that [`put`](Self::put) continues.
     #[inline]
     pub(crate) fn raw(&mut self, json: &str) -> &mut Self {
-        self.weave(Step::Value, json);
-        self.separate();
-        self.put(json);
+        self.before(Step::Value, json);
+        self.json.value(json).or_bug();
         self
     }
 
@@ -105,30 +101,17 @@ impl<'a> Writer<'a> {
         self.raw("");
         if write!(self, "{json}").is_err() {
             let message = "a schema cannot be written as JSON";
-            self.output.fault.raise(ErrorKind::InvalidInput, message);
+            self.json
+                .out()
+                .fault
+                .raise(ErrorKind::InvalidInput, message);
         }
         self
     }
 
     /// Continues a string.
     pub(crate) fn escaped(&mut self, text: &str) {
-        let mut bytes = text.as_bytes();
-        while let Some((plain, rest)) = bytes.split_at_checked(plain_run(bytes)) {
-            self.put_bytes(plain);
-            let Some((&byte, rest)) = rest.split_first() else {
-                return;
-            };
-            let digit = |value: u8| value + if value < 10 { b'0' } else { b'a' - 10 };
-            match byte {
-                b'"' | b'\\' => self.put_bytes(&[b'\\', byte]),
-                b'\n' => self.put("\\n"),
-                _ => {
-                    self.put("\\u00");
-                    self.put_bytes(&[digit(byte >> 4), digit(byte & 15)]);
-                }
-            }
-            bytes = rest;
-        }
+        self.json.escaped(text).or_bug();
     }
 
     /// Continues a value with text that needs no escaping.
@@ -139,40 +122,29 @@ impl<'a> Writer<'a> {
 
     #[inline]
     pub(crate) fn put_bytes(&mut self, bytes: &[u8]) {
-        if !self.weaving.is_muted() {
-            self.output.put(bytes);
-        }
+        self.json.out().put(bytes);
     }
 
     #[inline]
-    fn weave(&mut self, step: Step, text: &str) {
-        if let Some(weave) = self.provider.weave {
-            weave(self, step, text);
+    fn before(&mut self, step: Step, text: &str) {
+        if let Some(merge) = self.provider.merge_body_fields {
+            merge(self, step, text);
         }
-    }
-
-    #[inline]
-    fn separate(&mut self) {
-        if self.needs_comma {
-            self.put(",");
-        }
-        self.needs_comma = true;
     }
 
     #[inline]
     fn open(&mut self, bracket: &str) -> &mut Self {
         self.raw(bracket);
+        self.json.set_comma_due(false);
         self.depth += 1;
-        self.needs_comma = false;
         self
     }
 
     #[inline]
     fn close(&mut self, bracket: &str) -> &mut Self {
-        self.weave(Step::Close, bracket);
-        self.put(bracket);
+        self.before(Step::Close, bracket);
+        self.json.close(bracket).or_bug();
         self.depth -= 1;
-        self.needs_comma = true;
         self
     }
 }

@@ -46,7 +46,7 @@ pub struct Provider {
     pub(crate) header_at: fn(&Provider, usize) -> Option<Option<Header<'_>>>,
     secret_in: for<'a> fn(&str, &'a str) -> Option<&'a str>,
     check_body_fields: Option<check::Check>,
-    pub(crate) weave: Option<fn(&mut Writer<'_>, Step, &str)>,
+    pub(crate) merge_body_fields: Option<fn(&mut Writer<'_>, Step, &str)>,
     pub(crate) max_response_bytes: usize,
 }
 
@@ -66,7 +66,7 @@ impl Provider {
             header_at: |provider, index| Header::own(provider, index),
             secret_in: |_, _| None,
             check_body_fields: None,
-            weave: None,
+            merge_body_fields: None,
             max_response_bytes: 16 << 20,
         }
     }
@@ -153,7 +153,7 @@ impl Provider {
     pub fn with_body_fields(mut self, fields: &'static [(&'static str, &'static str)]) -> Self {
         self.body_fields.fixed = fields;
         self.check_body_fields = Some(check::body_fields);
-        self.weave = Some(json::weave);
+        self.merge_body_fields = Some(json::merge_body_fields);
         self
     }
 

@@ -26,7 +26,7 @@ pub(crate) trait Job {
     }
 
     /// Whether the response is many times as long as what it carries.
-    fn is_wordy(&self) -> bool {
+    fn has_framing_overhead(&self) -> bool {
         self.is_streamed()
     }
 
@@ -102,7 +102,7 @@ impl<'a> Exchange<'a> {
         let is_success = (200..300).contains(&head.status);
         let allowance = match self.provider.max_response_bytes {
             _ if !is_success => ERROR_BODY_BYTES,
-            limit if self.job.is_wordy() => limit.saturating_mul(16),
+            limit if self.job.has_framing_overhead() => limit.saturating_mul(16),
             limit => limit,
         };
         let (mut buffer, fault) = ([0; BUFFER], Fault::default());

@@ -1,5 +1,7 @@
 use core::fmt::{self, Display};
 
+use bespeak_syntax::OrBug;
+
 use crate::provider::{Provider, is_word};
 use crate::token::mentions;
 
@@ -16,7 +18,7 @@ pub struct Url<'a> {
 impl<'a> Url<'a> {
     /// The provider's base URL, which must have passed its check.
     pub(crate) fn base(provider: &'a Provider) -> Self {
-        let (authority, base_path) = provider.origin().unwrap_or_default();
+        let (authority, base_path) = provider.origin().or_bug();
         Url {
             is_https: provider.base_url().starts_with("https"),
             authority,

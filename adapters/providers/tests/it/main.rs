@@ -1,6 +1,7 @@
 //! Every test talks to a transport that answers from memory. Nothing opens a socket.
 
 mod allocations;
+mod basic;
 mod calls;
 mod embeddings;
 mod errors;

@@ -107,7 +107,7 @@ fn the_basic_preset_reads_text_calls_and_counts() {
     );
     assert_eq!(
         failure(&basic, 200, ending("\"error\"")).kind(),
-        ErrorKind::Truncated
+        ErrorKind::Server
     );
     assert_eq!(
         failure(&basic, 200, r#"{"choices":[]}"#).kind(),

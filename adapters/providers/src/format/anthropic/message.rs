@@ -16,7 +16,8 @@ pub(super) fn write_all(out: &mut Writer<'_>, draft: &Draft<'_>) {
         out.object().field("role", role).key("content");
         // Some compatible servers hand a list of blocks to a chat template that expects a string.
         if is_only_text(draft, message) {
-            out.speech(message.name(), message.text()).end_object();
+            out.text_with_speaker(message.name(), message.text())
+                .end_object();
             continue;
         }
         out.array();
@@ -57,7 +58,8 @@ fn user(out: &mut Writer<'_>, message: MessageRef<'_>) {
     }
     if !is_blank(message.text()) || message.name().is_some() {
         out.object().field("type", "text").key("text");
-        out.speech(message.name(), message.text()).end_object();
+        out.text_with_speaker(message.name(), message.text())
+            .end_object();
     }
 }
 

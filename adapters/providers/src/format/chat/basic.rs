@@ -2,13 +2,13 @@
 
 use bespeak::ErrorKind;
 use bespeak::message::{MessageRef, Role};
-use bespeak::model::{Call, FinishReason, Reply, Slot, Usage};
+use bespeak::model::{Call, Reply, Slot, Usage};
 
+use super::finish;
 use super::request::{self, open_function};
 use crate::draft::Draft;
 use crate::failure::Failure;
 use crate::json::{Reader, Writer};
-use crate::token::Inline;
 
 pub(super) fn write(out: &mut Writer<'_>, draft: &Draft<'_>) {
     out.field("model", draft.model).key("messages").array();
@@ -32,7 +32,7 @@ fn message(out: &mut Writer<'_>, message: MessageRef<'_>) {
     let has_calls = message.role() == Role::Assistant && message.tool_calls().next().is_some();
     match message.text() {
         "" if has_calls => out.key("content").raw("null"),
-        text => out.key("content").speech(message.name(), text),
+        text => out.key("content").text_with_speaker(message.name(), text),
     };
     if has_calls {
         out.key("tool_calls").array();
@@ -48,6 +48,7 @@ fn message(out: &mut Writer<'_>, message: MessageRef<'_>) {
 pub(super) fn read(json: &mut Reader<'_>, call: &mut Call<'_>, failure: &mut Failure<'_>) {
     let mut decoder = Decoder {
         reply: call.reply(),
+        failure,
         slot: None,
         has_message: false,
         counts: [0; 2],
@@ -57,11 +58,11 @@ pub(super) fn read(json: &mut Reader<'_>, call: &mut Call<'_>, failure: &mut Fai
         match key {
             "choices" => json.first(&mut |json| decoder.members(json, 0)),
             "usage" => decoder.members(json, 0),
-            _ => failure.member(json, key),
+            _ => decoder.failure.member(json, key),
         }
     }
-    if failure.has_happened(decoder.has_message) {
-        failure.raise(json.fault);
+    if decoder.failure.has_happened(decoder.has_message) {
+        decoder.failure.raise(json.fault);
     } else if !decoder.has_message {
         json.stop(ErrorKind::Malformed, "the response holds no reply");
     }
@@ -70,15 +71,16 @@ pub(super) fn read(json: &mut Reader<'_>, call: &mut Call<'_>, failure: &mut Fai
     decoder.reply.usage(Usage::new(input, output));
 }
 
-struct Decoder<'a> {
+struct Decoder<'a, 'f> {
     reply: Reply<'a>,
+    failure: &'a mut Failure<'f>,
     /// The call that is being read.
     slot: Option<Slot>,
     has_message: bool,
     counts: [u32; 2],
 }
 
-impl Decoder<'_> {
+impl Decoder<'_, '_> {
     /// Reads a choice, its message, a call, its function, or the usage. They share no keys.
     fn members(&mut self, json: &mut Reader<'_>, depth: u8) {
         let fault = json.fault;
@@ -104,7 +106,12 @@ impl Decoder<'_> {
                         fault.check(self.push(key, piece));
                     });
                 }
-                ("finish_reason", 0) => self.finish(json),
+                ("finish_reason", 0) => {
+                    if let Some(reason) = finish::read(json, self.failure) {
+                        self.reply.finish(reason);
+                    }
+                }
+                ("error", 0) => self.failure.member(json, key),
                 ("prompt_tokens", 0) => self.counts[0] = json.count().unwrap_or(0),
                 ("completion_tokens", 0) => self.counts[1] = json.count().unwrap_or(0),
                 _ => json.skip(),
@@ -120,21 +127,6 @@ impl Decoder<'_> {
             ("name", Some(slot)) => self.reply.call_name(slot, piece),
             (_, Some(slot)) => self.reply.call_arguments(slot, piece),
             (_, None) => Ok(()),
-        }
-    }
-
-    fn finish(&mut self, json: &mut Reader<'_>) {
-        let mut word = Inline::<16>::default();
-        json.token(&mut word);
-        match word.as_str() {
-            "" | "stop" | "tool_calls" => {}
-            "length" => self.reply.finish(FinishReason::Length),
-            "content_filter" => self.reply.finish(FinishReason::ContentFilter),
-            // Telling the harmless reasons from the others takes a list that does not fit.
-            _ => json.stop(
-                ErrorKind::Truncated,
-                "the reply has an unknown finish_reason",
-            ),
         }
     }
 }

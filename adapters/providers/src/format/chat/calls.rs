@@ -4,10 +4,10 @@
 //! blank or change the id, so the name and the state of the arguments get a say too.
 
 use bespeak::ErrorKind;
+use bespeak_syntax::fnv;
 
 use crate::assembly::{Assembly, CallName, Name, OpenCall, Target};
 use crate::json::Reader;
-use crate::token::fingerprint;
 
 /// Follows the brackets of arguments, to tell when they are whole.
 #[derive(Clone, Copy, Default)]
@@ -39,7 +39,7 @@ impl Progress {
                 }
                 _ => {}
             }
-            self.hash = fingerprint(self.hash, &[byte]);
+            self.hash = fnv(self.hash, &[byte]);
         }
     }
 }

@@ -4,6 +4,7 @@
 //! time, and its signature last, which gets the next state.
 
 use bespeak::message::MessageRef;
+use bespeak_syntax::OrBug;
 
 use super::{DETAIL, SIGNATURE};
 use crate::assembly::{Assembly, Target};
@@ -32,7 +33,7 @@ pub(super) fn write<'a>(out: &mut Writer<'_>, draft: &Draft<'a>, message: Messag
         else {
             continue;
         };
-        out.raw(block.strip_suffix('}').unwrap_or(block));
+        out.raw(block.trim_ascii_end().strip_suffix('}').or_bug());
         if let Some(signature) = states.peek().and_then(|next| next.strip_prefix(SIGNATURE)) {
             out.field("signature", signature);
         }

@@ -40,13 +40,13 @@ fn user(out: &mut Writer<'_>, message: MessageRef<'_>, takes: Takes) {
     }
     out.key("content");
     if message.media().next().is_none() {
-        out.speech(speaker, message.text());
+        out.text_with_speaker(speaker, message.text());
         return;
     }
     out.array();
     if speaker.is_some() || !message.text().is_empty() {
         out.object().field("type", "text").key("text");
-        out.speech(speaker, message.text()).end_object();
+        out.text_with_speaker(speaker, message.text()).end_object();
     }
     for media in message.media() {
         let content = Content::of(media, out);

@@ -3,6 +3,7 @@
 mod basic;
 mod calls;
 mod details;
+mod finish;
 mod legacy;
 mod message;
 mod request;

@@ -1,9 +1,7 @@
 //! Reads a completion, or the chunks of one: they differ only in `message` and `delta`.
 
-use bespeak::ErrorKind;
-use bespeak::model::FinishReason;
-
 use super::calls::{Fragment, Latest};
+use super::finish;
 use crate::assembly::{Assembly, Field, Target};
 use crate::json::{Preamble, Reader};
 use crate::token::Inline;
@@ -82,7 +80,9 @@ impl Decoder<'_> {
                     self.message(json, reply, is_first, false);
                     reply.is_over |= !json.in_event();
                 }
-                "finish_reason" if json.peek() == Some(b'"') => finish_reason(json, reply),
+                "finish_reason" if json.peek() == Some(b'"') => {
+                    reply.finish = finish::read(json, reply.failure).or(reply.finish);
+                }
                 "error" => reply.failure.member(json, key),
                 _ => json.skip(),
             }
@@ -175,25 +175,6 @@ fn content(json: &mut Reader<'_>, reply: &mut Assembly<'_, '_>, target: Target, 
             _ => Target::Nowhere,
         });
     }
-}
-
-fn finish_reason(json: &mut Reader<'_>, reply: &mut Assembly<'_, '_>) {
-    let mut word = Inline::<32>::default();
-    json.token(&mut word);
-    let word = word.as_str();
-    reply.finish = Some(match word {
-        "" | "null" => return,
-        "stop" | "eos" | "end_turn" => FinishReason::Stop,
-        "tool_calls" | "function_call" => FinishReason::ToolCalls,
-        "length" | "model_length" | "max_tokens" => FinishReason::Length,
-        "content_filter" => FinishReason::ContentFilter,
-        "error" => return reply.failure.report(ErrorKind::Server, word),
-        "abort" => return reply.failure.report(ErrorKind::Truncated, word),
-        "insufficient_system_resource" => {
-            return reply.failure.report(ErrorKind::Overloaded, word);
-        }
-        _ => FinishReason::Other,
-    });
 }
 
 /// Reads the counts of both OpenAI formats, from objects that may nest `levels` deep.

@@ -50,7 +50,8 @@ fn user(out: &mut Writer<'_>, message: MessageRef<'_>, has_ids: bool) {
     }
     if !message.text().is_empty() || message.name().is_some() || message.media().next().is_none() {
         out.object().key("text");
-        out.speech(message.name(), message.text()).end_object();
+        out.text_with_speaker(message.name(), message.text())
+            .end_object();
     }
 }
 

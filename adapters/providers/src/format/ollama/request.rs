@@ -45,7 +45,8 @@ pub(super) fn write(out: &mut Writer<'_>, draft: &Draft<'_>) {
 
 fn message<'a>(out: &mut Writer<'_>, draft: &Draft<'a>, message: MessageRef<'a>) {
     out.object().field("role", message.role().as_str());
-    out.key("content").speech(message.name(), message.text());
+    out.key("content")
+        .text_with_speaker(message.name(), message.text());
     if let Some((_, reasoning)) = draft.state(message, THINKING).zip(message.reasoning()) {
         out.field("thinking", reasoning);
     }

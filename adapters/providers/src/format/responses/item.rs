@@ -1,9 +1,11 @@
 //! The items of a response's output: messages, reasoning and calls.
 
+use bespeak_syntax::fnv;
+
 use super::{CALL, ENCRYPTED, MESSAGE, REASONING};
 use crate::assembly::{Assembly, CallName, Target};
 use crate::json::Reader;
-use crate::token::{Inline, fingerprint};
+use crate::token::Inline;
 
 /// What has been passed on already, and so must not be passed on again.
 #[derive(Clone, Copy, Default)]
@@ -65,7 +67,7 @@ impl Item {
             "" => self.called.id.as_str(),
             id => id,
         };
-        index.or(Some(fingerprint(0, id.as_bytes())))
+        index.or(Some(fnv(0, id.as_bytes())))
     }
 
     /// Takes an item that deltas will fill.

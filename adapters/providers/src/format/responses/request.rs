@@ -64,13 +64,15 @@ fn input(out: &mut Writer<'_>, role: &str, message: MessageRef<'_>) {
     out.object().field("type", "message").field("role", role);
     out.key("content");
     if message.media().next().is_none() {
-        out.speech(message.name(), message.text()).end_object();
+        out.text_with_speaker(message.name(), message.text())
+            .end_object();
         return;
     }
     out.array();
     if message.name().is_some() || !message.text().is_empty() {
         out.object().field("type", "input_text").key("text");
-        out.speech(message.name(), message.text()).end_object();
+        out.text_with_speaker(message.name(), message.text())
+            .end_object();
     }
     for media in message.media() {
         let content = Content::of(media, out);

@@ -2,12 +2,13 @@
 
 use bespeak::ErrorKind;
 use bespeak::model::FinishReason;
+use bespeak_syntax::fnv;
 
 use super::item::{Item, Seen};
 use super::response::Ending;
 use crate::assembly::{Assembly, CallName, Target};
 use crate::json::Reader;
-use crate::token::{Inline, Token, fingerprint};
+use crate::token::{Inline, Token};
 
 pub(super) fn read(json: &mut Reader<'_>, reply: &mut Assembly<'_, '_>) {
     let mut decoder = Decoder::default();
@@ -44,7 +45,7 @@ impl Decoder {
                 "item_id" => {
                     let mut id = Inline::<128>::default();
                     json.token(&mut id);
-                    item_id = Some(fingerprint(0, id.as_bytes()));
+                    item_id = Some(fnv(0, id.as_bytes()));
                 }
                 "delta" | "arguments" if json.peek() == Some(b'"') => {
                     reply.saw_payload();
