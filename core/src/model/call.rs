@@ -131,8 +131,8 @@ impl<'a> Call<'a> {
     ) -> Result<Range<usize>> {
         self.discard_reply()?;
         let record = self.transcript.open(tag::STAND_IN)?;
-        let written = self.transcript.aside(0, |mut aside| {
-            write(aside.turn, &mut aside.out).map_err(|_| aside.out.full())
+        let written = self.transcript.split(0, |mut split| {
+            write(split.turn, &mut split.out).map_err(|_| split.out.full())
         });
         self.transcript.close(record);
         self.progress.start = self.transcript.len();

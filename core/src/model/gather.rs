@@ -7,7 +7,7 @@ use crate::message::{Messages, ToolCall};
 use crate::text::{as_text, hash};
 use crate::tool::WireName;
 use crate::transcript::record::{Records, tag};
-use crate::transcript::{Aside, Full, Transcript, copy};
+use crate::transcript::{Full, Split, Transcript, copy};
 
 /// Replaces the log with the message, followed by its metadata.
 pub(super) fn gather(transcript: &mut Transcript<'_>, progress: &Progress) -> Result<(), Full> {
@@ -15,9 +15,9 @@ pub(super) fn gather(transcript: &mut Transcript<'_>, progress: &Progress) -> Re
     let keys = usize::from(key::FIRST_SLOT + progress.slots * key::PER_SLOT);
     sort(transcript, start, keys, progress.bytes)?;
     let end = transcript.len();
-    transcript.aside(0, |mut aside| {
-        let (earlier, sorted) = aside.turn.split_at_checked(start).or_bug();
-        write_message(&mut aside, earlier, Sorted::new(sorted, keys))
+    transcript.split(0, |mut split| {
+        let (earlier, sorted) = split.turn.split_at_checked(start).or_bug();
+        write_message(&mut split, earlier, Sorted::new(sorted, keys))
     })?;
     transcript.remove(start..end);
     Ok(())
@@ -99,41 +99,41 @@ impl<'a> Sorted<'a> {
 }
 
 fn write_message(
-    aside: &mut Aside<'_>,
+    split: &mut Split<'_>,
     earlier: &[u8],
     mut sorted: Sorted<'_>,
 ) -> Result<(), Full> {
     let [text, reasoning] = sorted.take();
     let metadata: [_; 4] = sorted.take();
-    let message = aside.out.open(tag::ASSISTANT)?;
+    let message = split.out.open(tag::ASSISTANT)?;
     for (tag, text) in [(tag::REASONING, reasoning), (tag::TEXT, text)] {
         if !text.is_empty() {
-            aside.out.record(tag, text)?;
+            split.out.record(tag, text)?;
         }
     }
     while !sorted.ends.is_empty() {
-        aside.out.close(message);
+        split.out.close(message);
         match sorted.take() {
             // A slot with a provider is state, which is dropped if it stayed empty.
             [_, _, [], [_, ..]] => {}
-            [_, _, data, provider @ [_, ..]] => aside.out.fields(tag::STATE, &[provider, data])?,
+            [_, _, data, provider @ [_, ..]] => split.out.fields(tag::STATE, &[provider, data])?,
             [id, name, arguments, []] => {
                 let arguments = match arguments.trim_ascii() {
                     [] => "{}",
                     _ => as_text(arguments),
                 };
                 let mut fresh = [0; 9];
-                let runs = [aside.history(), earlier, aside.out.turn()];
+                let runs = [split.history(), earlier, split.out.turn()];
                 let id = unique_id(as_text(id), runs, &mut fresh);
                 // Providers check the names in history too, and would refuse a made-up one for good.
                 let name = WireName::of(as_text(name));
-                ToolCall::new(id, name.as_str(), arguments).encode(&mut aside.out)?;
+                ToolCall::new(id, name.as_str(), arguments).encode(&mut split.out)?;
             }
         }
     }
-    aside.out.close(message);
+    split.out.close(message);
     if metadata.iter().any(|field| !field.is_empty()) {
-        aside.out.fields(tag::METADATA, &metadata)?;
+        split.out.fields(tag::METADATA, &metadata)?;
     }
     Ok(())
 }

@@ -3,13 +3,17 @@
 //! It mends nothing, and so is a sixth of the size of the normaliser. What the type checks as it is
 //! filled, such as an integer's width or a date, is left to the type.
 
-use super::{Purpose, Task};
+use super::{Parsed, Purpose, Task};
 use crate::json::{Chars, Decimal, children, entries, quote, value_len};
 use crate::schema::{Field, Kind, MAX_FIELDS, SchemaRef, View};
-use crate::transcript::{Full, Transcript};
+use crate::transcript::{Full, Span, Transcript};
 
-/// Writes the JSON, less what the type must not see, and returns true; or the reason, and false.
-pub(super) fn check(text: &str, task: &Task<'_>, out: &mut Transcript<'_>) -> Result<bool, Full> {
+/// Writes the JSON, less what the type must not see, or else what is wrong with it.
+pub(super) fn check(
+    text: &str,
+    task: &Task<'_>,
+    out: &mut Transcript<'_>,
+) -> Result<Parsed<Span>, Full> {
     let start = out.len();
     let mut checker = Checker {
         out: out.reborrow(),
@@ -19,7 +23,7 @@ pub(super) fn check(text: &str, task: &Task<'_>, out: &mut Transcript<'_>) -> Re
         key: "",
     };
     let Err(flaw) = checker.root(text.trim_ascii(), task) else {
-        return Ok(true);
+        return Ok(Parsed::Accepted(out.span_since(start)));
     };
     let key = checker.key;
     out.truncate(start);
@@ -35,7 +39,8 @@ pub(super) fn check(text: &str, task: &Task<'_>, out: &mut Transcript<'_>) -> Re
     if !key.is_empty() {
         out.push_fmt(format_args!("at `{key}`: "))?;
     }
-    out.push(words.as_bytes()).map(|()| false)
+    out.push(words.as_bytes())?;
+    Ok(Parsed::Rejected(out.span_since(start)))
 }
 
 #[derive(Clone, Copy)]

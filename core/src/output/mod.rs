@@ -5,19 +5,19 @@
 
 mod exact;
 mod normalize;
-mod reading;
+mod parser;
 
 use core::ops::Range;
 
-pub(crate) use normalize::Loose;
-pub(crate) use reading::Reading;
+pub(crate) use normalize::BareAnswerParser;
+pub(crate) use parser::Parser;
 #[cfg(feature = "alloc")]
 use serde::de::DeserializeOwned;
 
 use crate::json::{ReadError, Reader};
 use crate::schema::{Kind, SchemaRef};
 use crate::text::as_text;
-use crate::transcript::{Full, Transcript};
+use crate::transcript::{Full, Span, Transcript};
 
 /// How the return type is asked for. Free text is never asked for in any way.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -60,8 +60,8 @@ pub fn read_as<'s, T: DeserializeOwned>(
     let limits = crate::Limits::new();
     let task = Task {
         schema: schema.into(),
-        reading: Reading::TOLERANT,
-        loose: Loose::ANY,
+        parser: Parser::TOLERANT,
+        bare_answer_parser: BareAnswerParser::ANY,
         purpose: Purpose::Answer,
         strict: false,
         depth: limits.json_depth(),
@@ -75,8 +75,11 @@ pub fn read_as<'s, T: DeserializeOwned>(
     let mut out = Transcript::new(bytes, &mut marks);
     let mut value = None;
     let mut fill = |reader: Reader<'_>| reader.read().map(|read| value = Some(read));
-    task.read(text, &mut out, &mut fill)?;
-    value.ok_or_else(|| unreadable(as_text(out.turn()), text))
+    let reason = match task.read(text, &mut out, &mut fill)? {
+        Parsed::Accepted(()) => "",
+        Parsed::Rejected(reason) => reason.text(out.turn()),
+    };
+    value.ok_or_else(|| unreadable(reason, text))
 }
 
 pub(crate) fn unreadable(reason: &str, reply: &str) -> crate::Error {
@@ -86,8 +89,8 @@ pub(crate) fn unreadable(reason: &str, reply: &str) -> crate::Error {
 /// What is to be read, and how.
 pub(crate) struct Task<'s> {
     pub(crate) schema: SchemaRef<'s>,
-    pub(crate) reading: &'static Reading,
-    pub(crate) loose: Loose,
+    pub(crate) parser: &'static Parser,
+    pub(crate) bare_answer_parser: BareAnswerParser,
     pub(crate) purpose: Purpose,
     pub(crate) strict: bool,
     pub(crate) depth: usize,
@@ -101,50 +104,62 @@ pub(crate) enum Purpose {
     Arguments,
 }
 
+/// What came of reading a model's text.
+#[must_use]
+pub(crate) enum Parsed<T = ()> {
+    Accepted(T),
+    /// Where the reason was written, in words for the model.
+    Rejected(Span),
+}
+
 /// Deserialises into a place that it knows.
 pub(crate) type Fill<'f> = &'f mut dyn FnMut(Reader<'_>) -> Result<(), ReadError>;
 
 impl Task<'_> {
-    /// Fills the value and returns true, or writes the reason to `out` and returns false.
+    /// Fills the value, or writes to `out` why it cannot.
     pub(crate) fn read(
         &self,
         text: &str,
         out: &mut Transcript<'_>,
         fill: Fill<'_>,
-    ) -> Result<bool, Full> {
+    ) -> Result<Parsed, Full> {
         let start = out.len();
         let view = self.schema.view();
         let filled = if view.kind == Kind::Null {
             fill(Reader::new("null", &mut [], 0))
         } else if self.is_raw_text() {
-            let answer = (self.reading.without_thinking)(text)
+            let answer = (self.parser.without_thinking)(text)
                 .filter(|_| !self.strict)
                 .unwrap_or(text);
             if !view.rules.allows_len(answer.chars().count()) || answer.len() > view.rules.max_bytes
             {
                 let expected = core::fmt::from_fn(|f| view.write_expected_text(f));
                 out.push_fmt(format_args!("the text does not fit; expected {expected}"))?;
-                return Ok(false);
+                return Ok(Parsed::Rejected(out.span_since(start)));
             }
             fill(Reader::raw(answer))
-        } else if (self.reading.shortcut).is_some_and(|read| read(self, text, out, fill)) {
+        } else if (self.parser.shortcut).is_some_and(|read| read(self, text, out, fill)) {
             Ok(())
-        } else if self.rewrite(text, out)? {
-            self.deserialize(start..out.len(), out, fill)?
+        } else if let Parsed::Rejected(reason) = self.rewrite(text, out)? {
+            return Ok(Parsed::Rejected(reason));
         } else {
-            return Ok(false);
+            self.deserialize(start..out.len(), out, fill)?
         };
         out.truncate(start);
-        if let Err(reason) = &filled {
-            out.push_fmt(format_args!("{reason}"))?;
-        }
-        Ok(filled.is_ok())
+        let Err(reason) = &filled else {
+            return Ok(Parsed::Accepted(()));
+        };
+        out.push_fmt(format_args!("{reason}"))?;
+        Ok(Parsed::Rejected(out.span_since(start)))
     }
 
-    /// Writes `text` as strict JSON that fits the schema and returns true, or writes why that cannot be
-    /// done and returns false.
-    pub(crate) fn rewrite(&self, text: &str, out: &mut Transcript<'_>) -> Result<bool, Full> {
-        (self.reading.rewrite)(text, self, out)
+    /// Writes `text` as strict JSON that fits the schema, or writes why that cannot be done.
+    pub(crate) fn rewrite(
+        &self,
+        text: &str,
+        out: &mut Transcript<'_>,
+    ) -> Result<Parsed<Span>, Full> {
+        (self.parser.rewrite)(text, self, out)
     }
 
     /// Whether the model's words are the answer as they stand. A `char` is looked for instead.

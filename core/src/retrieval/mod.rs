@@ -35,7 +35,7 @@ pub use passage::PassageRef;
 pub use query::Query;
 
 use crate::message::{MessageRef, Messages};
-use crate::transcript::Aside;
+use crate::transcript::Split;
 use crate::{Result, Scope};
 
 /// A source of passages.
@@ -71,7 +71,7 @@ impl<F: Fn(&mut Search<'_>) -> Result<()>> Retriever for FromFn<F> {
 pub struct Search<'a> {
     pub(crate) question: &'a str,
     pub(crate) scope: Scope<'a>,
-    pub(crate) aside: Aside<'a>,
+    pub(crate) split: Split<'a>,
     /// How many more bytes of text may be added.
     pub(crate) budget: usize,
 }
@@ -89,7 +89,7 @@ impl<'a> Search<'a> {
 
     /// The conversation before the question, oldest first.
     pub fn history(&self) -> impl Iterator<Item = MessageRef<'_>> + Clone {
-        Messages::new(self.aside.history())
+        Messages::new(self.split.history())
     }
 
     /// Adds a passage, and tells whether it was taken: one that would cross the
@@ -98,9 +98,9 @@ impl<'a> Search<'a> {
         let Some(budget) = self.budget.checked_sub(passage.text().len()) else {
             return Ok(false);
         };
-        let start = self.aside.out.len();
-        let written = passage.encode(&mut self.aside.out);
-        written.inspect_err(|_| self.aside.out.truncate(start))?;
+        let start = self.split.out.len();
+        let written = passage.encode(&mut self.split.out);
+        written.inspect_err(|_| self.split.out.truncate(start))?;
         self.budget = budget;
         Ok(true)
     }

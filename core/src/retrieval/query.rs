@@ -39,11 +39,11 @@ impl<'a> Query<'a> {
         let bytes = Bytes::Growing(&mut buffer);
         let mut marks = Marks::new(&bytes, usize::MAX);
         let mut transcript = Transcript::new(bytes, &mut marks);
-        transcript.aside(0, |aside| {
+        transcript.split(0, |split| {
             retriever.retrieve(&mut Search {
                 question: self.question,
                 scope: self.scope,
-                aside,
+                split,
                 budget: usize::MAX,
             })
         })?;

@@ -6,7 +6,7 @@ use core::fmt;
 
 use super::parts::{List, Parts};
 use super::run::Tuning;
-use crate::output::{Format, Reading};
+use crate::output::{Format, Parser};
 use crate::template::Template;
 use crate::transcript::Lend;
 use crate::{Buffer, Label, Limits, Parameters, Result};
@@ -23,7 +23,7 @@ pub trait Assemble {
 
     /// The reader that `json_only` brings. It is constant for an [`Inline`] engine, which therefore
     /// links no other.
-    fn json_only(&self) -> Option<&'static Reading>;
+    fn json_only(&self) -> Option<&'static Parser>;
 }
 
 #[derive(Clone, Copy)]
@@ -100,7 +100,7 @@ impl<P: Parts, B: Buffer> Assemble for Inline<P, B> {
     }
 
     #[inline(always)]
-    fn json_only(&self) -> Option<&'static Reading> {
+    fn json_only(&self) -> Option<&'static Parser> {
         self.parts.json_only()
     }
 }
@@ -127,7 +127,7 @@ impl Assemble for Boxed {
         self.engine.assembly()
     }
 
-    fn json_only(&self) -> Option<&'static Reading> {
+    fn json_only(&self) -> Option<&'static Parser> {
         self.engine.json_only()
     }
 }

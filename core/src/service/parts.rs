@@ -9,7 +9,7 @@ use crate::event::Reaction;
 use crate::guard::{Approval, Input, Moderator, Output};
 use crate::memory::{Memory, MemoryRef, Store};
 use crate::model::Call;
-use crate::output::Reading;
+use crate::output::Parser;
 use crate::retrieval::Retriever;
 use crate::template::{DateTime, Template};
 use crate::tool::{Invocation, Tools};
@@ -34,7 +34,7 @@ pub trait List {
     fn model(&self) -> &dyn Model;
     fn len(&self) -> usize;
     fn get(&self, index: usize) -> Option<Part<'_>>;
-    fn json_only(&self) -> Option<&'static Reading>;
+    fn json_only(&self) -> Option<&'static Parser>;
 }
 
 impl<M: Model> List for Base<M> {
@@ -51,7 +51,7 @@ impl<M: Model> List for Base<M> {
     }
 
     #[inline(always)]
-    fn json_only(&self) -> Option<&'static Reading> {
+    fn json_only(&self) -> Option<&'static Parser> {
         None
     }
 }
@@ -73,7 +73,7 @@ impl<P: List, T: AsPart> List for With<P, T> {
     }
 
     #[inline(always)]
-    fn json_only(&self) -> Option<&'static Reading> {
+    fn json_only(&self) -> Option<&'static Parser> {
         self.0.json_only()
     }
 }
@@ -96,8 +96,8 @@ impl<P: List> List for JsonOnly<P> {
     }
 
     #[inline(always)]
-    fn json_only(&self) -> Option<&'static Reading> {
-        Some(Reading::EXACT)
+    fn json_only(&self) -> Option<&'static Parser> {
+        Some(Parser::EXACT)
     }
 }
 

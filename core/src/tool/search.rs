@@ -45,11 +45,11 @@ impl<R: Retriever> Tools for RetrieverTool<R> {
 fn search(retriever: &dyn Retriever, invocation: &mut Invocation<'_>) -> Result<()> {
     let question: &str = invocation.argument("query")?;
     let (scope, start) = (invocation.scope, invocation.start);
-    invocation.out.aside(0, |aside| {
+    invocation.out.split(0, |split| {
         retriever.retrieve(&mut Search {
             question,
             scope,
-            aside,
+            split,
             budget: invocation.passage_bytes.min(invocation.limit),
         })
     })?;
@@ -57,9 +57,9 @@ fn search(retriever: &dyn Retriever, invocation: &mut Invocation<'_>) -> Result<
     if end == start {
         return invocation.succeed("Nothing was found.");
     }
-    invocation.out.aside(0, |mut aside| {
-        let found = PassageRef::joined(aside.turn.get(start..).unwrap_or_default(), true);
-        aside.out.push_fmt(format_args!("{found}"))
+    invocation.out.split(0, |mut split| {
+        let found = PassageRef::joined(split.turn.get(start..).unwrap_or_default(), true);
+        split.out.push_fmt(format_args!("{found}"))
     })?;
     invocation.out.remove(start..end);
     invocation.status = Status::Succeeded;

@@ -7,19 +7,22 @@
 //! The turn grows to the right. History is loaded newest first, so it grows to the left, and
 //! shedding its oldest turn moves one index.
 
-mod aside;
 mod buffer;
 pub(crate) mod record;
+mod span;
+mod split;
 
 #[cfg(feature = "alloc")]
 use alloc::vec::Vec;
 use core::fmt;
 use core::ops::Range;
 
-pub(crate) use aside::Aside;
+use bespeak_syntax::OrBug;
 pub(crate) use buffer::Lend;
 pub use buffer::{Buffer, Heap, Stack};
 use record::{HEADER, Records, header, tag};
+pub(crate) use span::{Offset, Span};
+pub(crate) use split::Split;
 
 use crate::Error;
 use crate::error::error;
@@ -39,6 +42,8 @@ pub enum Bytes<'a> {
 }
 
 pub(crate) struct Marks {
+    /// Where the first byte will be in the whole turn. It is not zero in the `out` of a [`Split`].
+    origin: usize,
     turn_len: usize,
     history_len: usize,
     /// Room in the gap that ordinary writes must leave.
@@ -61,6 +66,7 @@ impl Marks {
         };
         let capacity = capacity.min(limit).min(u32::MAX as usize);
         Self {
+            origin: 0,
             turn_len: 0,
             history_len: 0,
             reserved: 0,
@@ -135,6 +141,12 @@ impl<'a> Transcript<'a> {
     pub(crate) fn since_mut(&mut self, start: usize) -> &mut [u8] {
         let end = self.len();
         self.all_mut().get_mut(start..end).unwrap_or_default()
+    }
+
+    /// What was written from `start` on. The span still holds after a [`Split`] is joined.
+    pub(crate) fn span_since(&self, start: usize) -> Span {
+        let origin = self.marks.origin;
+        Span::new(origin + start, origin + self.len())
     }
 
     /// `TURN` records, oldest first.

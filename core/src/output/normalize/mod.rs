@@ -9,10 +9,10 @@
 //! Nothing here is generic, so one copy serves every return type and every tool. The rule throughout:
 //! read what can be taken in only one way, and refuse the rest.
 
+mod bare_answer;
 mod containers;
 mod fault;
 mod lines;
-mod loose;
 mod number;
 mod prose;
 mod root;
@@ -23,21 +23,21 @@ mod words;
 
 use core::fmt;
 
+pub(crate) use bare_answer::BareAnswerParser;
 use fault::{Fault, Problem};
-pub(crate) use loose::Loose;
 pub(crate) use root::without_thinking;
 use token::Within;
 
-use super::Task;
+use super::{Parsed, Task};
 use crate::schema::{Kind, SchemaRef, View};
-use crate::transcript::{Full, Transcript};
+use crate::transcript::{Full, Span, Transcript};
 
-/// Writes the JSON to `out` and returns true, or writes the reason and returns false.
+/// Writes the JSON to `out`, or else why the text cannot be read.
 pub(crate) fn normalize(
     text: &str,
     task: &Task<'_>,
     out: &mut Transcript<'_>,
-) -> Result<bool, Full> {
+) -> Result<Parsed<Span>, Full> {
     let start = out.len();
     let mut state = State {
         fuel: task.fuel(text),
@@ -59,8 +59,9 @@ pub(crate) fn normalize(
             return Err(out.full());
         }
         out.push_fmt(format_args!("{}", state.fault))?;
+        return Ok(Parsed::Rejected(out.span_since(start)));
     }
-    Ok(result.is_ok())
+    Ok(Parsed::Accepted(out.span_since(start)))
 }
 
 /// The reason is in [`State::fault`], which keeps results small.

@@ -63,7 +63,7 @@ impl<'s> Normalizer<'_, 's> {
         if echoes.iter().any(|echo| find_text(text, echo).is_some()) {
             return self.refuse(Problem::Echo);
         }
-        self.loose(indented, schema, task.loose)
+        self.bare_answer(indented, schema, task.bare_answer_parser)
     }
 
     /// Takes only what was asked for: valid JSON, or the bare form that the instruction describes.
@@ -73,7 +73,7 @@ impl<'s> Normalizer<'_, 's> {
         match view.kind {
             _ if is_json && text.starts_with(['{', '[']) => self.whole(text, task).map(drop),
             _ if is_bare && view.is_lines() && !text.starts_with(['{', '[', '`']) => {
-                self.loose(text, task.schema, task.loose)
+                self.bare_answer(text, task.schema, task.bare_answer_parser)
             }
             _ if is_json || (is_bare && !is_container(view) && !text.starts_with(['{', '['])) => {
                 self.value(text, task.schema, Within::Alone).map(drop)

@@ -183,10 +183,10 @@ impl<'s> Normalizer<'_, 's> {
         let end = self.out.len();
         let state = &mut *self.state;
         state.fault.problem = Problem::Full;
-        self.out.aside(0, |aside| -> Result<(), Stop> {
-            let text = as_text(aside.turn.get(start..).unwrap_or_default());
+        self.out.split(0, |split| -> Result<(), Stop> {
+            let text = as_text(split.turn.get(start..).unwrap_or_default());
             let mut inner = Normalizer {
-                out: aside.out,
+                out: split.out,
                 state,
             };
             let rest = inner.value(text, schema, Within::Alone)?;

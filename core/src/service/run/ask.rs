@@ -219,9 +219,9 @@ impl Run<'_> {
         }
         drop(calls);
         let end = self.transcript.len();
-        self.transcript.aside(0, |mut aside| {
-            let call = message_at(aside.turn, message).tool_calls().next();
-            aside
+        self.transcript.split(0, |mut split| {
+            let call = message_at(split.turn, message).tool_calls().next();
+            split
                 .out
                 .push(call.map_or("", |call| call.arguments()).as_bytes())
         })?;

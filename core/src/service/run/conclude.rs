@@ -73,13 +73,13 @@ impl Run<'_> {
         } else {
             NOT_RUN
         };
-        self.transcript.aside(0, |mut aside| {
-            for call in message_at(aside.turn, message).tool_calls().skip(first) {
-                let records = ResultRecords::open(&mut aside.out, call)?;
-                aside
+        self.transcript.split(0, |mut split| {
+            for call in message_at(split.turn, message).tool_calls().skip(first) {
+                let records = ResultRecords::open(&mut split.out, call)?;
+                split
                     .out
                     .push(core::mem::replace(&mut text, NOT_RUN).as_bytes())?;
-                records.close(&mut aside.out, false);
+                records.close(&mut split.out, false);
             }
             Ok(())
         })

@@ -1,7 +1,7 @@
 //! How a call asks for its answer and reads it.
 
 use super::{Asking, Setup};
-use crate::output::{Loose, Reading};
+use crate::output::{BareAnswerParser, Parser};
 use crate::schema::{Kind, Schema};
 use crate::service::answer::Readable;
 
@@ -10,8 +10,8 @@ use crate::service::answer::Readable;
 #[derive(Clone, Copy)]
 pub(in crate::service) struct Manner {
     pub(super) choose: Choose,
-    pub(super) reading: &'static Reading,
-    pub(super) loose: Loose,
+    pub(super) parser: &'static Parser,
+    pub(super) bare_answer_parser: BareAnswerParser,
 }
 
 /// Takes whether the call has tools.
@@ -21,23 +21,23 @@ impl Manner {
     /// For a schema that is not known until the call.
     pub(in crate::service) const ANY: Self = Self {
         choose: Asking::choose,
-        reading: Reading::TOLERANT,
-        loose: Loose::ANY,
+        parser: Parser::TOLERANT,
+        bare_answer_parser: BareAnswerParser::ANY,
     };
 
     /// `json_only` is the reader of a service that was built with it.
     #[inline(always)]
-    pub(in crate::service) fn of<T: Readable>(json_only: Option<&'static Reading>) -> Self {
+    pub(in crate::service) fn of<T: Readable>(json_only: Option<&'static Parser>) -> Self {
         match json_only {
-            Some(reading) => Self {
+            Some(parser) => Self {
                 choose: const { by_schema(T::SCHEMA) },
-                reading,
-                loose: Loose::NONE,
+                parser,
+                bare_answer_parser: BareAnswerParser::NONE,
             },
             None => Self {
                 choose: const { by_profile(T::SCHEMA) },
-                reading: Reading::TOLERANT,
-                loose: const { Loose::of(T::SCHEMA) },
+                parser: Parser::TOLERANT,
+                bare_answer_parser: const { BareAnswerParser::of(T::SCHEMA) },
             },
         }
     }

@@ -222,9 +222,9 @@ impl<'a> Run<'a> {
         let record = self.transcript.open(tag::STAND_IN)?;
         match inject {
             Some(inject) => inject(self)?,
-            None => self.transcript.aside(0, |mut aside| {
-                let text = message_at(aside.turn, question).text();
-                aside.out.push(text.as_bytes())
+            None => self.transcript.split(0, |mut split| {
+                let text = message_at(split.turn, question).text();
+                split.out.push(text.as_bytes())
             })?,
         }
         if let Some(instruct) = self.asking.in_words {
@@ -237,16 +237,16 @@ impl<'a> Run<'a> {
     /// Writes the user's text with the passages.
     pub(super) fn inject_passages(&mut self) -> Result<()> {
         let (setup, passages, question) = (self.setup, self.subject, self.layout.question);
-        self.transcript.aside(0, |mut aside| {
-            let text = message_at(aside.turn, question).text();
-            let passages = aside.turn.get(passages..).unwrap_or_default();
+        self.transcript.split(0, |mut split| {
+            let text = message_at(split.turn, question).text();
+            let passages = split.turn.get(passages..).unwrap_or_default();
             let [plain, cited] = [false, true].map(|cited| PassageRef::joined(passages, cited));
             let [message, contents, sources] = INJECTION_VARIABLES;
             let (text, plain, cited) = (Displayed(&text), Displayed(&plain), Displayed(&cited));
             let variables = Named(&[(message, &text), (contents, &plain), (sources, &cited)]);
             let template = setup.settings.injection.as_ref();
             let template = template.map_or(Template::new(INJECTION), OwnTemplate::template);
-            setup.render(&mut aside.out, true, &|rendering| {
+            setup.render(&mut split.out, true, &|rendering| {
                 template.render(rendering, &variables)
             })
         })

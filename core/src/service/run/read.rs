@@ -40,8 +40,8 @@ impl Run<'_> {
         }
         self.audience.withdraw()?;
         let end = self.transcript.len();
-        self.transcript.aside(0, |mut aside| {
-            let reason = as_text(aside.turn.get(reason..).unwrap_or_default());
+        self.transcript.split(0, |mut split| {
+            let reason = as_text(split.turn.get(reason..).unwrap_or_default());
             let (before, after) = match was_read {
                 true => ("", ""),
                 false => (
@@ -50,7 +50,7 @@ impl Run<'_> {
                 ),
             };
             write_text(
-                &mut aside.out,
+                &mut split.out,
                 tag::USER | tag::TRANSIENT,
                 format_args!("{before}{reason}{after}"),
             )
@@ -68,8 +68,8 @@ impl Run<'_> {
         let is_wrapped = self.asking.is_wrapped() && !is_direct;
         let task = Task {
             schema: setup.schema,
-            reading: setup.manner.reading,
-            loose: setup.manner.loose,
+            parser: setup.manner.parser,
+            bare_answer_parser: setup.manner.bare_answer_parser,
             purpose: if is_wrapped {
                 Purpose::WrappedAnswer
             } else {
@@ -79,12 +79,13 @@ impl Run<'_> {
             depth: setup.settings.limits.json_depth(),
         };
         let slot = &mut *self.slot;
-        Ok(self.transcript.aside(0, |mut aside| {
-            let message = message_at(aside.turn, message);
-            task.read(message.text(), &mut aside.out, &mut |reader| {
+        let parsed = self.transcript.split(0, |mut split| {
+            let message = message_at(split.turn, message);
+            task.read(message.text(), &mut split.out, &mut |reader| {
                 slot.fill(Reply { reader, message })
             })
-        })?)
+        })?;
+        Ok(matches!(parsed, crate::output::Parsed::Accepted(())))
     }
 
     /// Puts the text at `new_text` in the place of the answer, and reads that.
@@ -107,15 +108,15 @@ impl Run<'_> {
     /// and provider state go, since their signatures would not match.
     pub(super) fn replace_answer(&mut self, message: usize, new_text: usize) -> Result<()> {
         let end = self.transcript.len();
-        self.transcript.aside(0, |mut aside| {
-            let (old, text) = aside.turn.split_at_checked(new_text).unwrap_or_default();
+        self.transcript.split(0, |mut split| {
+            let (old, text) = split.turn.split_at_checked(new_text).unwrap_or_default();
             write_text(
-                &mut aside.out,
+                &mut split.out,
                 tag::ASSISTANT,
                 format_args!("{}", as_text(text)),
             )?;
             match Records(old.get(message..).unwrap_or_default()).seek(tag::METADATA) {
-                Some(metadata) => aside.out.record(tag::METADATA, metadata),
+                Some(metadata) => split.out.record(tag::METADATA, metadata),
                 None => Ok(()),
             }
         })?;
@@ -126,9 +127,9 @@ impl Run<'_> {
     /// Adds an answer that repeats the tool result at `result`, so that the turn ends like any other.
     pub(super) fn return_directly(&mut self, result: usize) -> Result<()> {
         let message = self.transcript.len();
-        self.transcript.aside(0, |mut aside| {
-            let text = message_at(aside.turn, result).text();
-            write_text(&mut aside.out, tag::ASSISTANT, format_args!("{text}"))
+        self.transcript.split(0, |mut split| {
+            let text = message_at(split.turn, result).text();
+            write_text(&mut split.out, tag::ASSISTANT, format_args!("{text}"))
         })?;
         self.narrate(Scene::Text(message))
     }

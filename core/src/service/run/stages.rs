@@ -14,9 +14,9 @@ pub(in crate::service) fn guard_input(
     guard: &dyn Fn(&mut Input<'_>) -> Result<()>,
 ) -> Result<()> {
     let (scope, question, end) = (run.setup.scope, run.layout.question, run.transcript.len());
-    let verdict = run.transcript.aside(0, |aside| {
-        let text = message_at(aside.turn, question).text();
-        let mut input = Input(Judgement::new(text, scope, aside.out));
+    let verdict = run.transcript.split(0, |split| {
+        let text = message_at(split.turn, question).text();
+        let mut input = Input(Judgement::new(text, scope, split.out));
         guard(&mut input)?;
         input.0.finish()
     })?;
@@ -56,11 +56,11 @@ pub(in crate::service) fn retrieve(run: &mut Run<'_>, retriever: &dyn Retriever)
     let found = PassageRef::among(run.transcript.since(run.subject));
     let used: usize = found.map(|passage| passage.text().len()).sum();
     let (setup, question) = (run.setup, run.layout.question);
-    run.transcript.aside(0, |aside| {
+    run.transcript.split(0, |split| {
         retriever.retrieve(&mut Search {
-            question: message_at(aside.turn, question).text(),
+            question: message_at(split.turn, question).text(),
             scope: setup.scope,
-            aside,
+            split,
             budget: setup.settings.limits.passage_bytes().saturating_sub(used),
         })
     })
@@ -86,8 +86,8 @@ pub(in crate::service) fn guard_output(
 ) -> Result<()> {
     let (scope, message, end) = (run.setup.scope, run.subject, run.transcript.len());
     let value = run.slot.value();
-    run.verdict = run.transcript.aside(0, |aside| {
-        let judgement = Judgement::new(message_at(aside.turn, message).text(), scope, aside.out);
+    run.verdict = run.transcript.split(0, |split| {
+        let judgement = Judgement::new(message_at(split.turn, message).text(), scope, split.out);
         let mut output = Output { judgement, value };
         guard(&mut output)?;
         output.judgement.finish()

@@ -10,7 +10,7 @@ use crate::Result;
 use crate::error::error;
 use crate::json::Reader;
 use crate::message::ToolCall;
-use crate::output::{Loose, Purpose, Task};
+use crate::output::{BareAnswerParser, Purpose, Task};
 use crate::service::parts::Kind;
 use crate::text::as_text;
 use crate::tool::{Invocation, Status, Tools, WireName};
@@ -52,20 +52,20 @@ impl Run<'_> {
         let result = self.transcript.len();
         let scratch_len = Reader::scratch_len(self.transcript.since(arguments));
         let effects = &mut self.effects;
-        self.transcript.aside(scratch_len, |mut aside| {
-            let call = call_at(aside.turn, message, index);
-            let records = ResultRecords::open(&mut aside.out, call)?;
+        self.transcript.split(scratch_len, |mut split| {
+            let call = call_at(split.turn, message, index);
+            let records = ResultRecords::open(&mut split.out, call)?;
             let is_direct = entry.as_ref().is_some_and(|entry| entry.spec.is_direct);
             let mut invocation = Invocation {
                 index: 0,
                 name: entry
                     .as_ref()
                     .map_or(call.name(), |entry| entry.spec.name()),
-                json: as_text(aside.turn.get(arguments..).unwrap_or_default()),
-                scratch: aside.scratch,
+                json: as_text(split.turn.get(arguments..).unwrap_or_default()),
+                scratch: split.scratch,
                 scope: setup.scope,
-                start: aside.out.len(),
-                out: aside.out.reborrow(),
+                start: split.out.len(),
+                out: split.out.reborrow(),
                 limit: if is_direct {
                     usize::MAX
                 } else {
@@ -88,9 +88,9 @@ impl Run<'_> {
                 }
             }
             let succeeded = invocation.status == Status::Succeeded;
-            records.close(&mut aside.out, succeeded);
+            records.close(&mut split.out, succeeded);
             if succeeded && is_direct {
-                aside.out.record(tag::DIRECT, &[])?;
+                split.out.record(tag::DIRECT, &[])?;
             }
             Ok::<_, crate::Error>(())
         })?;
@@ -110,17 +110,19 @@ impl Run<'_> {
     ) -> Result<bool, Full> {
         let task = Task {
             schema: entry.spec.parameters(),
-            reading: self.setup.manner.reading,
-            loose: Loose::NONE,
+            parser: self.setup.manner.parser,
+            bare_answer_parser: BareAnswerParser::NONE,
             purpose: Purpose::Arguments,
             strict: self.setup.is_strict(),
             depth: self.setup.settings.limits.json_depth(),
         };
-        self.transcript.aside(0, |mut aside| {
-            let text = call_at(aside.turn, message, index).arguments();
-            let is_absent = matches!(text.trim_ascii(), "" | "null");
-            task.rewrite(if is_absent { "{}" } else { text }, &mut aside.out)
-        })
+        self.transcript
+            .split(0, |mut split| {
+                let text = call_at(split.turn, message, index).arguments();
+                let is_absent = matches!(text.trim_ascii(), "" | "null");
+                task.rewrite(if is_absent { "{}" } else { text }, &mut split.out)
+            })
+            .map(|parsed| matches!(parsed, crate::output::Parsed::Accepted(_)))
     }
 }
 

@@ -1,18 +1,18 @@
 //! The two readers, of which a program links those that it names.
 
-use super::{Fill, Task, exact, normalize};
-use crate::transcript::{Full, Transcript};
+use super::{Fill, Parsed, Task, exact, normalize};
+use crate::transcript::{Full, Span, Transcript};
 
 #[expect(missing_debug_implementations)]
-pub struct Reading {
-    pub(super) rewrite: fn(&str, &Task<'_>, &mut Transcript<'_>) -> Result<bool, Full>,
+pub struct Parser {
+    pub(super) rewrite: fn(&str, &Task<'_>, &mut Transcript<'_>) -> Result<Parsed<Span>, Full>,
     pub(super) shortcut: Option<Shortcut>,
     pub(super) without_thinking: fn(&str) -> Option<&str>,
 }
 
 type Shortcut = fn(&Task<'_>, &str, &mut Transcript<'_>, Fill<'_>) -> bool;
 
-impl Reading {
+impl Parser {
     pub(crate) const TOLERANT: &Self = &Self {
         rewrite: normalize::normalize,
         shortcut: Some(|task, text, out, fill| task.read_clean(text, out, fill)),

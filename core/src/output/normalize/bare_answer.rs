@@ -7,18 +7,18 @@ use super::{Normalizer, Problem, Step, is_container};
 use crate::schema::{Kind, Schema, SchemaRef};
 
 #[derive(Clone, Copy)]
-pub(crate) struct Loose(Option<Read>);
+pub(crate) struct BareAnswerParser(Option<Read>);
 
 type Read = for<'s> fn(&mut Normalizer<'_, 's>, &str, SchemaRef<'s>) -> Step;
 
-impl Loose {
+impl BareAnswerParser {
     /// For objects, and the arguments of tools, which are never lines or prose.
     pub(crate) const NONE: Self = Self(None);
 
     /// For a schema that is not known until the call.
     pub(crate) const ANY: Self = Self(Some(|this, text, schema| match schema.view() {
         view if matches!(view.kind, Kind::List { .. }) => this.lines(text, schema),
-        view if is_container(&view) => this.loose(text, schema, Self::NONE),
+        view if is_container(&view) => this.bare_answer(text, schema, Self::NONE),
         _ => this.prose(text.trim_ascii(), schema),
     }));
 
@@ -39,8 +39,13 @@ impl Loose {
 }
 
 impl<'s> Normalizer<'_, 's> {
-    pub(super) fn loose(&mut self, text: &str, schema: SchemaRef<'s>, loose: Loose) -> Step {
-        match loose.0 {
+    pub(super) fn bare_answer(
+        &mut self,
+        text: &str,
+        schema: SchemaRef<'s>,
+        bare_answer_parser: BareAnswerParser,
+    ) -> Step {
+        match bare_answer_parser.0 {
             Some(read) => read(self, text, schema),
             None if is_container(&schema.view()) => Err(self.stop(Problem::Absent, Some(schema))),
             None => self.value(text, schema, Within::Alone).map(drop),

@@ -1,9 +1,11 @@
 //! Reading the turn and adding to it at the same time.
 
+use bespeak_syntax::OrBug;
+
 use super::{Bytes, Full, Marks, Transcript};
 
 /// A transcript, split so that its parts can be borrowed apart.
-pub(crate) struct Aside<'a> {
+pub(crate) struct Split<'a> {
     /// The turn so far.
     pub(crate) turn: &'a [u8],
     /// Working space, which is dropped afterwards.
@@ -14,7 +16,7 @@ pub(crate) struct Aside<'a> {
     outer_history: &'a [u8],
 }
 
-impl Aside<'_> {
+impl Split<'_> {
     pub(crate) fn history(&self) -> &[u8] {
         match self.outer_history {
             [] => self.out.history(),
@@ -24,7 +26,7 @@ impl Aside<'_> {
 }
 
 /// What a split transcript keeps apart, until it is joined again.
-struct Annex {
+struct SplitState {
     marks: Marks,
     /// Where the scratch space begins.
     turn_len: usize,
@@ -35,22 +37,23 @@ struct Annex {
 
 impl Transcript<'_> {
     /// Runs `work` on the split transcript, with `scratch_len` bytes of working space.
-    pub(crate) fn aside<T, E: From<Full>>(
+    pub(crate) fn split<T, E: From<Full>>(
         &mut self,
         scratch_len: usize,
-        work: impl FnOnce(Aside<'_>) -> Result<T, E>,
+        work: impl FnOnce(Split<'_>) -> Result<T, E>,
     ) -> Result<T, E> {
-        let mut annex = self.annex(scratch_len)?;
-        let result = work(self.split(&mut annex));
-        self.join(&annex)?;
+        let mut state = self.begin_split(scratch_len)?;
+        let result = work(self.borrow_apart(&mut state));
+        self.join(&state)?;
         result
     }
 
-    fn annex(&mut self, scratch_len: usize) -> Result<Annex, Full> {
+    fn begin_split(&mut self, scratch_len: usize) -> Result<SplitState, Full> {
         let turn_len = self.len();
         self.extend(scratch_len)?;
-        Ok(Annex {
+        Ok(SplitState {
             marks: Marks {
+                origin: self.marks.origin + turn_len,
                 turn_len: 0,
                 capacity: self.marks.capacity - self.len(),
                 #[cfg(feature = "alloc")]
@@ -64,54 +67,52 @@ impl Transcript<'_> {
     }
 
     #[inline(never)]
-    fn split<'a>(&'a mut self, annex: &'a mut Annex) -> Aside<'a> {
+    fn borrow_apart<'a>(&'a mut self, state: &'a mut SplitState) -> Split<'a> {
         let len = self.len();
         let (head, out, outer_history): (_, _, &[u8]) = match &mut self.bytes {
             Bytes::Fixed(bytes) => {
-                let (head, tail) = bytes.split_at_mut_checked(len).unwrap_or_default();
+                let (head, tail) = bytes.split_at_mut_checked(len).or_bug();
                 (head, Bytes::Fixed(tail), &[])
             }
             #[cfg(feature = "alloc")]
             Bytes::Growing(bytes) => {
-                let history_start = bytes.len() - core::mem::take(&mut annex.marks.history_len);
+                let history_start = bytes.len() - core::mem::take(&mut state.marks.history_len);
                 let (head, history) = bytes.split_at_mut(history_start);
-                let head = head.get_mut(..len).unwrap_or_default();
-                (head, Bytes::Growing(&mut annex.added), history)
+                let head = head.get_mut(..len).or_bug();
+                (head, Bytes::Growing(&mut state.added), history)
             }
         };
-        let (turn, scratch) = head
-            .split_at_mut_checked(annex.turn_len)
-            .unwrap_or_default();
-        Aside {
+        let (turn, scratch) = head.split_at_mut_checked(state.turn_len).or_bug();
+        Split {
             turn,
             scratch,
-            out: Transcript::new(out, &mut annex.marks),
+            out: Transcript::new(out, &mut state.marks),
             outer_history,
         }
     }
 
     #[inline]
-    fn join(&mut self, annex: &Annex) -> Result<(), Full> {
+    fn join(&mut self, state: &SplitState) -> Result<(), Full> {
         match self.bytes {
             Bytes::Fixed(_) => {
-                self.close_gap(annex);
+                self.close_gap(state);
                 Ok(())
             }
             #[cfg(feature = "alloc")]
             Bytes::Growing(_) => {
-                self.truncate(annex.turn_len);
+                self.truncate(state.turn_len);
                 // As much as a fixed buffer would have shed, so that both send the same bytes.
-                self.shed_down_to(annex.marks.least_room);
-                self.push(annex.added.get(..annex.marks.turn_len).unwrap_or_default())
+                self.shed_down_to(state.marks.least_room);
+                self.push(state.added.get(..state.marks.turn_len).or_bug())
             }
         }
     }
 
     /// Takes over what was written after the scratch space, and drops that space.
-    fn close_gap(&mut self, annex: &Annex) {
-        let scratch = annex.turn_len..self.len();
-        self.marks.turn_len += annex.marks.turn_len;
-        self.marks.history_len = annex.marks.history_len;
+    fn close_gap(&mut self, state: &SplitState) {
+        let scratch = state.turn_len..self.len();
+        self.marks.turn_len += state.marks.turn_len;
+        self.marks.history_len = state.marks.history_len;
         self.remove(scratch);
     }
 }
