@@ -3,6 +3,7 @@
 mod asking;
 mod buffers;
 mod building;
+mod faults;
 mod guards;
 mod history;
 mod json;

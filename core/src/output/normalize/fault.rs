@@ -33,6 +33,16 @@ impl Problem {
         matches!(self, Self::Tangled | Self::Full)
     }
 
+    /// Whether the values after the one with this problem can still be judged.
+    pub(super) fn is_in_one_value(self) -> bool {
+        match self {
+            Self::Mismatch => true,
+            #[cfg(any(feature = "alloc", feature = "chrono", feature = "jiff"))]
+            Self::Swappable => true,
+            _ => false,
+        }
+    }
+
     fn words(self) -> &'static str {
         match self {
             Self::Mismatch => "the value does not fit",
@@ -64,10 +74,45 @@ impl From<BadMoment> for Problem {
     }
 }
 
+/// Tells one fault of a text from the others.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) struct Spot {
+    /// How much of the text follows.
+    rest_len: usize,
+    /// Which of the faults that can be there it is.
+    number: usize,
+}
+
+impl Spot {
+    /// The value that `text` starts with.
+    pub(super) fn value(text: &str) -> Self {
+        Self::new(text, 0)
+    }
+
+    /// The key that comes before `value`.
+    pub(super) fn key(value: &str) -> Self {
+        Self::new(value, 1)
+    }
+
+    /// A field of the object that comes before `rest`.
+    pub(super) fn field(rest: &str, index: usize) -> Self {
+        Self::new(rest, 2 + index)
+    }
+
+    fn new(rest: &str, number: usize) -> Self {
+        Self {
+            rest_len: rest.len(),
+            number,
+        }
+    }
+}
+
 #[derive(Clone, Copy)]
 pub(super) struct Fault<'s> {
     pub(super) problem: Problem,
     pub(super) expected: Option<SchemaRef<'s>>,
+    /// Set if the rest of the text can be read in spite of this fault.
+    pub(super) spot: Option<Spot>,
     /// Such as `.items[2].name`. It is built from the inside out, as the error travels up.
     path: Short<70>,
 }
@@ -77,6 +122,7 @@ impl<'s> Fault<'s> {
         Self {
             problem,
             expected,
+            spot: None,
             path: Short::EMPTY,
         }
     }

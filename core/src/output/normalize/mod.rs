@@ -10,10 +10,12 @@
 //! read what can be taken in only one way, and refuse the rest.
 
 mod bare_answer;
-mod containers;
+mod brackets;
 mod fault;
 mod lines;
+mod lists;
 mod number;
+mod objects;
 mod prose;
 mod root;
 mod scalar;
@@ -24,13 +26,16 @@ mod words;
 use core::fmt;
 
 pub(crate) use bare_answer::BareAnswerParser;
-use fault::{Fault, Problem};
+use fault::{Fault, Problem, Spot};
 pub(crate) use root::without_thinking;
 use token::Within;
 
 use super::{Parsed, Task};
 use crate::schema::{Kind, SchemaRef, View};
 use crate::transcript::{Full, Span, Transcript};
+
+/// The most faults that the model is told of at once.
+const MAX_FAULTS: usize = 4;
 
 /// Writes the JSON to `out`, or else why the text cannot be read.
 pub(crate) fn normalize(
@@ -47,21 +52,21 @@ pub(crate) fn normalize(
         matched: 0,
         dropped: 0,
         fault: Fault::new(Problem::Mismatch, None),
+        told: [None; MAX_FAULTS - 1],
     };
     let mut normalizer = Normalizer {
         out: out.reborrow(),
         state: &mut state,
     };
-    let result = normalizer.root(text, task);
-    if result.is_err() {
-        out.truncate(start);
-        if state.fault.problem == Problem::Full {
-            return Err(out.full());
-        }
-        out.push_fmt(format_args!("{}", state.fault))?;
-        return Ok(Parsed::Rejected(out.span_since(start)));
+    if normalizer.root(text, task).is_ok() {
+        return Ok(Parsed::Accepted(out.span_since(start)));
     }
-    Ok(Parsed::Accepted(out.span_since(start)))
+    normalizer.out.truncate(start);
+    if normalizer.state.fault.problem == Problem::Full {
+        return Err(out.full());
+    }
+    normalizer.explain(text, task)?;
+    Ok(Parsed::Rejected(out.span_since(start)))
 }
 
 /// The reason is in [`State::fault`], which keeps results small.
@@ -88,17 +93,50 @@ struct State<'s> {
     /// Unknown keys that were passed over.
     dropped: usize,
     fault: Fault<'s>,
+    /// The faults that earlier passes over the text found. This pass reads on past them.
+    told: [Option<Spot>; MAX_FAULTS - 1],
 }
 
 impl<'s> Normalizer<'_, 's> {
+    /// Writes the fault that was found, and a few more if the text has them, so that the model can
+    /// mend all in one attempt. Each takes a pass of its own, which costs a good answer nothing.
+    fn explain(&mut self, text: &str, task: &Task<'s>) -> Result<(), Full> {
+        self.out.push_fmt(format_args!("{}", self.state.fault))?;
+        for index in 0..MAX_FAULTS - 1 {
+            let (Some(told), Some(spot)) = (self.state.told.get_mut(index), self.state.fault.spot)
+            else {
+                break;
+            };
+            *told = Some(spot);
+            let end = self.out.len();
+            let has_more = self.root(text, task).is_err() && self.state.fault.is_nested();
+            self.out.truncate(end);
+            if !has_more {
+                break;
+            }
+            self.out
+                .push_fmt(format_args!(". Also {}", self.state.fault))?;
+        }
+        Ok(())
+    }
+
     /// Reads the value that `text` starts with, and returns what follows it.
     fn value<'t>(&mut self, text: &'t str, schema: SchemaRef<'s>, within: Within) -> Step<&'t str> {
         let Some(hops) = self.state.hops.checked_sub(1) else {
             return self.refuse(Problem::TooDeep);
         };
         self.state.hops = hops;
-        let result = self.dispatch(text, schema, within);
+        let mut result = self.dispatch(text, schema, within);
         self.state.hops += 1;
+        let fault = &mut self.state.fault;
+        let is_own_fault = fault.spot.is_none() && fault.problem.is_in_one_value();
+        if result.is_err() && is_own_fault && within != Within::Alone {
+            let spot = Spot::value(text);
+            fault.spot = Some(spot);
+            if self.state.told.contains(&Some(spot)) {
+                result = self.skip(text, within);
+            }
+        }
         result
     }
 
@@ -196,6 +234,16 @@ impl<'s> Normalizer<'_, 's> {
 
     fn refuse<T>(&mut self, problem: Problem) -> Step<T> {
         Err(self.stop(problem, None))
+    }
+
+    /// Refuses, unless an earlier pass has found the fault at `spot`.
+    fn refuse_once(&mut self, problem: Problem, schema: Option<SchemaRef<'s>>, spot: Spot) -> Step {
+        if self.state.told.contains(&Some(spot)) {
+            return Ok(());
+        }
+        let stop = self.stop(problem, schema);
+        self.state.fault.spot = Some(spot);
+        Err(stop)
     }
 
     fn mismatch<T>(&mut self, schema: SchemaRef<'s>) -> Step<T> {
