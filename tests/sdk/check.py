@@ -3,8 +3,9 @@
 import json
 import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
+from typing import Any
 
 from pydantic import TypeAdapter
 
@@ -25,20 +26,23 @@ ENDPOINTS = {
     "/api/embed": "ollama",
 }
 
+Body = dict[str, Any]
+Validator = Callable[[Body], None]
 
-def api_of(url, headers):
+
+def api_of(url: str, headers: str) -> str:
     if url.endswith("/messages"):
-        return "anthropic-" + re.search(r"anthropic-version: (\S+)", headers)[1]
+        return "anthropic-" + str(re.findall(r"anthropic-version: (\S+)", headers)[0])
     return next(api for ending, api in ENDPOINTS.items() if url.endswith(ending))
 
 
-def without_repeats(pairs):
+def without_repeats(pairs: list[tuple[str, Any]]) -> Body:
     if len(dict(pairs)) != len(pairs):
         raise ValueError(f"a key is repeated among {[key for key, _ in pairs]}")
     return dict(pairs)
 
 
-def assert_kept(sent, kept, path="body"):
+def assert_kept(sent: Any, kept: Any, path: str = "body") -> None:
     """pydantic drops unknown keys, and validates an iterable only as it is consumed."""
     if isinstance(sent, dict):
         for key, value in sent.items():
@@ -53,22 +57,22 @@ def assert_kept(sent, kept, path="body"):
         raise ValueError(f"the SDK makes {kept!r} of {path}, which is {sent!r}")
 
 
-def typed(plain, streamed=None):
+def typed(plain: Any, streamed: Any = None) -> Validator:
     adapters = {False: TypeAdapter(plain), True: TypeAdapter(streamed or plain)}
 
-    def validate(body):
+    def validate(body: Body) -> None:
         assert_kept(body, adapters[body.get("stream", False)].validate_python(body))
 
     return validate
 
 
-def gemini(body):
+def gemini(body: Body) -> None:
     """This SDK's models refuse unknown keys themselves, but only warn of an unknown enum value."""
     import warnings
 
     from google.genai import types
 
-    fields = {
+    fields: dict[str, Any] = {
         "contents": list[types.Content],
         "systemInstruction": types.Content,
         "tools": list[types.Tool],
@@ -81,7 +85,7 @@ def gemini(body):
             TypeAdapter(fields[key]).validate_json(json.dumps(value))
 
 
-def gemini_embeddings(body):
+def gemini_embeddings(body: Body) -> None:
     from google.genai import types
 
     if list(body) != ["requests"]:
@@ -92,7 +96,7 @@ def gemini_embeddings(body):
         types.EmbedContentConfig.model_validate(config)
 
 
-def validator(api):
+def validator(api: str) -> Validator:
     if api.startswith("gemini"):
         return gemini if api == "gemini" else gemini_embeddings
     if api.startswith("anthropic"):
@@ -120,7 +124,7 @@ def validator(api):
     return typed(*variants[api])
 
 
-def complaint(validate, body):
+def complaint(validate: Validator, body: Body) -> str | None:
     try:
         validate(body)
     except (ValueError, KeyError, UserWarning) as error:
@@ -128,14 +132,14 @@ def complaint(validate, body):
     return None
 
 
-def spoiled(body):
+def spoiled(body: Body) -> Iterator[Body]:
     """Copies with an unknown key at the top, and in each object of the first list."""
     yield {**body, "nonsense": 1}
     key, items = next(field for field in body.items() if isinstance(field[1], list))
     yield {**body, key: [{**item, "nonsense": 1} if isinstance(item, dict) else {} for item in items]}
 
 
-def check(api, requests):
+def check(api: str, requests: list[tuple[str, Body]]) -> bool:
     validate, passed = validator(api), bool(requests)
     for name, body in requests:
         if problem := complaint(validate, body):
@@ -148,8 +152,8 @@ def check(api, requests):
     return passed
 
 
-def main():
-    found = {}
+def main() -> int:
+    found: dict[str, list[tuple[str, Body]]] = {}
     for path in sorted(SNAPSHOTS.glob("*.snap")):
         if UNOFFICIAL not in path.name:
             for url, headers, body in REQUEST.findall(path.read_text(encoding="utf-8")):

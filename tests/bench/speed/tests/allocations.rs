@@ -12,8 +12,9 @@ use bespeak_bench::{Guide, GuideService, Travel};
 use bespeak_providers::transport::{Exchange, Head, Transport};
 use bespeak_providers::{ChatModel, Provider};
 
-/// What a client written by hand with ureq and serde needs, as tests/bench/run measures it.
-const HAND_WRITTEN: u64 = 120;
+/// What a turn needs today. Lower it with each gain. The benchmark's replies, being longer, take a
+/// few more.
+const ALLOCATIONS: u64 = 70;
 
 const CALL: &str = r#"{"id":"r1","model":"m","choices":[{"finish_reason":"tool_calls","message":
     {"tool_calls":[{"id":"c1","function":{"name":"get_weather",
@@ -68,12 +69,12 @@ fn serve(mut socket: TcpStream, bodies: &[String]) -> io::Result<()> {
 }
 
 #[test]
-fn a_turn_through_ureq_allocates_no_more_than_hand_written_code() {
+fn a_turn_through_ureq_allocates_no_more_than_it_did() {
     let guide = guide(vec![CALL.into(), ANSWER.into()]);
     let turn = |id| assert_eq!(guide.chat(id, "How is Oslo?").unwrap(), "Rain.");
     turn(0);
     let count = allocations(|| turn(1));
-    assert!((1..=HAND_WRITTEN).contains(&count), "{count}");
+    assert!((1..=ALLOCATIONS).contains(&count), "{count}");
 }
 
 #[test]

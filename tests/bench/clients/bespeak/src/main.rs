@@ -1,7 +1,7 @@
-//! Our client for the workload. `common` is the workload and its meter, which all clients share.
+//! The workload through bespeak.
 
-#[path = "../../common.rs"]
-mod common;
+#[path = "../../workload.rs"]
+mod workload;
 
 use bespeak::Event;
 use bespeak::memory::Memory;
@@ -9,12 +9,12 @@ use bespeak::message::Message;
 use bespeak_bench::{Guide, GuideService, Travel};
 
 fn main() -> bespeak::Result<()> {
-    let args = common::args();
-    let model = bespeak_ureq::openai_compatible(&args.base, common::MODEL)?;
+    let args = workload::args();
+    let model = bespeak_ureq::openai_compatible(&args.base, workload::MODEL)?;
     let memory = Memory::in_process();
     let guide = GuideService::builder(model.map_provider(|provider| provider.with_key("mock")))
-        .system(common::SYSTEM)
-        .tools(Travel::new(common::weather))
+        .system(workload::SYSTEM)
+        .tools(Travel::new(workload::weather))
         .memory(memory.clone())
         .build()?;
 
@@ -23,8 +23,8 @@ fn main() -> bespeak::Result<()> {
         true => Message::user(text),
         false => Message::assistant(text),
     };
-    let history: Vec<_> = common::history().into_iter().map(message).collect();
-    let (warm_up, measured) = (0..args.warm(), args.warm()..args.warm() + args.n);
+    let history: Vec<_> = workload::history().into_iter().map(message).collect();
+    let (warm_up, measured) = (0..args.warm(), args.warm()..args.warm() + args.repeats);
     for conversation in 0..measured.end {
         memory.seed(conversation, &history)?;
     }
@@ -33,15 +33,15 @@ fn main() -> bespeak::Result<()> {
         if args.stream {
             let mut pieces = 0;
             let mut count = |event: Event| pieces += usize::from(matches!(event, Event::Text(_)));
-            let text = guide.chat_aloud(conversation, common::USER, &mut count)?;
-            assert!(pieces >= common::CHUNKS && text.len() >= common::CHUNKS * 5 - 1);
+            let text = guide.chat_aloud(conversation, workload::USER, &mut count)?;
+            assert!(pieces >= workload::CHUNKS && text.len() >= workload::CHUNKS * 5 - 1);
         } else {
-            assert_eq!(guide.chat(conversation, common::USER)?, common::ANSWER);
+            assert_eq!(guide.chat(conversation, workload::USER)?, workload::ANSWER);
         }
         Ok(())
     };
     warm_up.into_iter().try_for_each(turn)?;
-    let meter = common::Meter::start(&args);
+    let meter = workload::Meter::start(&args);
     measured.into_iter().try_for_each(turn)?;
     meter.report(&args);
     Ok(())
