@@ -1,9 +1,8 @@
 //! The bytes of the two headers. Every field is a little-endian `u32`.
 
-use bespeak::Result;
 use crc::{CRC_32_ISO_HDLC, Crc, NoTable};
 
-use super::store_error;
+use super::failure::{Failure, Result};
 
 /// A table would take a kilobyte of flash.
 pub(super) static CRC: Crc<u32, NoTable> = Crc::<u32, NoTable>::new(&CRC_32_ISO_HDLC);
@@ -17,7 +16,7 @@ const NO_RECORD: u32 = u32::MAX;
 
 /// The region that a page was written for, and its place there.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) struct Place {
+pub(super) struct PagePlace {
     pub(super) unit: u32,
     pub(super) page_size: u32,
     pub(super) pages: u32,
@@ -39,7 +38,7 @@ impl PageHeader {
     pub(super) const LEN: usize = 40;
     const CHECKED: usize = Self::LEN - 4;
 
-    pub(super) fn emit(&self, place: Place) -> [u8; Self::LEN] {
+    pub(super) fn emit(&self, place: PagePlace) -> [u8; Self::LEN] {
         let mut bytes = pack(&[
             MAGIC,
             VERSION,
@@ -57,28 +56,26 @@ impl PageHeader {
     }
 
     /// `None` if the page is blank, torn or not ours.
-    pub(super) fn parse(bytes: &[u8; Self::LEN], expected: Place) -> Result<Option<Self>> {
+    pub(super) fn parse<E>(
+        bytes: &[u8; Self::LEN],
+        expected: PagePlace,
+    ) -> Result<Option<Self>, E> {
         let [magic, version, fields @ .., crc] = unpack::<10>(bytes);
         if magic != MAGIC || crc != CRC.checksum(&bytes[..Self::CHECKED]) {
             return Ok(None);
         }
         if version != VERSION {
-            return Err(store_error(format_args!(
-                "the flash holds history of format version {version}, which needs a newer bespeak"
-            )));
+            return Err(Failure::NewerFormat { version });
         }
         let [unit, page_size, pages, index, sequence, newest, first] = fields;
-        let place = Place {
+        let place = PagePlace {
             unit,
             page_size,
             pages,
             index,
         };
         if place != expected {
-            return Err(store_error(format_args!(
-                "the history in flash is for another region, of {pages} pages of {page_size} \
-                 bytes: restore that, or format"
-            )));
+            return Err(Failure::OtherRegion { pages, page_size });
         }
         Ok(Some(Self {
             sequence,

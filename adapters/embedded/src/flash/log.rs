@@ -1,12 +1,11 @@
 //! Adding to the log.
 
-use bespeak::Result;
 use embedded_storage::nor_flash::NorFlash;
 
+use super::failure::{Failure, Result};
 use super::format::{PageHeader, RecordHeader};
 use super::read::Walk;
 use super::region::Region;
-use super::store_error;
 
 pub(super) struct Log<F> {
     pub(super) region: Region<F>,
@@ -33,12 +32,10 @@ impl<F: NorFlash> Log<F> {
     }
 
     /// Adds a record. With an empty `turn` it clears the conversation.
-    pub(super) fn append(&mut self, id: &str, turn: &[u8]) -> Result<()> {
+    pub(super) fn append(&mut self, id: &str, turn: &[u8]) -> Result<(), F::Error> {
         let Some(len) = self.region.record_len(id.len(), turn.len()) else {
             let (len, limit) = (id.len() + turn.len(), self.region.longest_record());
-            return Err(store_error(format_args!(
-                "a turn of {len} bytes does not fit in flash that holds {limit} with headers"
-            )));
+            return Err(Failure::LongTurn { len, limit });
         };
         let start = self.end;
         let result = self.write_record(id.as_bytes(), turn, len);
@@ -53,7 +50,15 @@ impl<F: NorFlash> Log<F> {
         result
     }
 
-    fn write_record(&mut self, id: &[u8], turn: &[u8], len: u32) -> Result<()> {
+    pub(super) fn clear(&mut self, id: &str) -> Result<(), F::Error> {
+        match self.walk().next_turn(&mut self.region, id)? {
+            Some(_) => self.append(id, &[]),
+            // Writing would only wear the flash, and push other conversations out.
+            None => Ok(()),
+        }
+    }
+
+    fn write_record(&mut self, id: &[u8], turn: &[u8], len: u32) -> Result<(), F::Error> {
         let header = RecordHeader::new(id, turn, self.newest).emit();
         let mut content = header.iter().chain(id).chain(turn).copied();
         let unit = Region::<F>::UNIT;
@@ -69,7 +74,7 @@ impl<F: NorFlash> Log<F> {
         mut position: u32,
         mut len: u32,
         bytes: &mut dyn Iterator<Item = u8>,
-    ) -> Result<()> {
+    ) -> Result<(), F::Error> {
         while len > 0 {
             if position.is_multiple_of(Region::<F>::ROOM) {
                 self.open_page(position / Region::<F>::ROOM)?;
@@ -83,9 +88,9 @@ impl<F: NorFlash> Log<F> {
     }
 
     /// Erases even a page that looks blank: so does one whose erase was cut short.
-    fn open_page(&mut self, page: u32) -> Result<()> {
+    fn open_page(&mut self, page: u32) -> Result<(), F::Error> {
         let sequence = self.sequence.checked_add(1);
-        self.sequence = sequence.ok_or_else(|| store_error("the flash store must be formatted"))?;
+        self.sequence = sequence.ok_or(Failure::OutOfSequenceNumbers)?;
         self.newest.take_if(|at| *at / Region::<F>::ROOM == page);
         self.region.erase(page)?;
         let header = PageHeader {

@@ -10,6 +10,7 @@
 //! Each record points to the one before it, so turns load newest first with no index in RAM.
 //! `docs/embedded.md` specifies the bytes.
 
+mod failure;
 mod format;
 mod log;
 mod read;
@@ -24,6 +25,7 @@ use bespeak::memory::{Load, Store, Turn};
 use bespeak::{Error, ErrorKind, Result};
 use embedded_storage::nor_flash::NorFlash;
 
+use failure::Failure;
 use log::Log;
 use region::Region;
 
@@ -53,7 +55,7 @@ impl<F: NorFlash> FlashStore<F> {
     /// A region that holds no history counts as empty, and will be overwritten. History from a
     /// newer release, or from a region of another place or shape, is an error.
     pub fn open(flash: F, region: Range<u32>) -> Result<Self> {
-        let log = Log::recover(Region::new(flash, region)?)?;
+        let log = Log::recover(Region::new(flash, region)?).map_err(Failure::into_error)?;
         Ok(Self(RefCell::new(log)))
     }
 
@@ -63,7 +65,8 @@ impl<F: NorFlash> FlashStore<F> {
     /// bytes.
     pub fn format(flash: F, region: Range<u32>) -> Result<Self> {
         let mut region = Region::new(flash, region)?;
-        (0..region.pages()).try_for_each(|page| region.erase(page))?;
+        let erased = (0..region.pages()).try_for_each(|page| region.erase(page));
+        erased.map_err(Failure::into_error)?;
         Ok(Self(RefCell::new(Log::empty(region))))
     }
 
@@ -83,14 +86,15 @@ impl<F: NorFlash> Store for FlashStore<F> {
         let mut log = self.log()?;
         let mut walk = log.walk();
         let region = &mut log.region;
-        while let Some(record) = walk.next_turn(region, load.conversation())? {
+        while let Some(record) = walk
+            .next_turn(region, load.conversation())
+            .map_err(Failure::into_error)?
+        {
             let mut is_damaged = false;
             let wants_more = load.push_with(record.header.turn_len as usize, &mut |room| {
-                is_damaged = !record.read_turn(region, room)?;
-                if is_damaged {
-                    return Err(store_error("a stored turn fails its checksum"));
-                }
-                Ok(())
+                let result = record.read_turn(region, room);
+                is_damaged = matches!(result, Err(Failure::Checksum));
+                result.map_err(Failure::into_error)
             });
             // A device that nobody attends must go on. Older turns would leave a hole.
             if is_damaged || !wants_more? {
@@ -101,16 +105,12 @@ impl<F: NorFlash> Store for FlashStore<F> {
     }
 
     fn append(&self, turn: &Turn<'_>) -> Result<()> {
-        self.log()?.append(turn.conversation(), turn.encoded())
+        let result = self.log()?.append(turn.conversation(), turn.encoded());
+        result.map_err(Failure::into_error)
     }
 
     fn clear(&self, conversation: &str) -> Result<()> {
-        let mut log = self.log()?;
-        match log.walk().next_turn(&mut log.region, conversation)? {
-            Some(_) => log.append(conversation, &[]),
-            // Writing would only wear the flash, and push other conversations out.
-            None => Ok(()),
-        }
+        self.log()?.clear(conversation).map_err(Failure::into_error)
     }
 
     fn evicts(&self) -> bool {
@@ -122,9 +122,4 @@ impl<F> fmt::Debug for FlashStore<F> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("FlashStore").finish_non_exhaustive()
     }
-}
-
-#[cold]
-fn store_error(message: impl fmt::Display) -> Error {
-    Error::new(ErrorKind::Store, message)
 }

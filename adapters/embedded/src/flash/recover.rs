@@ -1,15 +1,15 @@
 //! Finding the end of the log, wherever the power failed.
 
-use bespeak::Result;
 use embedded_storage::nor_flash::NorFlash;
 
+use super::failure::{Failure, Result};
 use super::format::PageHeader;
 use super::log::Log;
 use super::read::Record;
 use super::region::Region;
 
 impl<F: NorFlash> Log<F> {
-    pub(super) fn recover(mut region: Region<F>) -> Result<Self> {
+    pub(super) fn recover(mut region: Region<F>) -> Result<Self, F::Error> {
         let Some((page, header)) = last_opened(&mut region)? else {
             return Ok(Self::empty(region));
         };
@@ -35,7 +35,7 @@ impl<F: NorFlash> Log<F> {
     }
 }
 
-fn last_opened<F: NorFlash>(region: &mut Region<F>) -> Result<Option<(u32, PageHeader)>> {
+fn last_opened<F: NorFlash>(region: &mut Region<F>) -> Result<Option<(u32, PageHeader)>, F::Error> {
     let mut last: Option<(u32, PageHeader)> = None;
     for page in 0..region.pages() {
         if let Some(header) = region.read_header(page)?
@@ -52,15 +52,17 @@ fn newest_record<F: NorFlash>(
     region: &mut Region<F>,
     page: u32,
     header: PageHeader,
-) -> Result<Option<(u32, Record)>> {
+) -> Result<Option<(u32, Record)>, F::Error> {
     let (unit, room) = (Region::<F>::UNIT, Region::<F>::ROOM);
     let (mut newest, mut start) = (header.newest, header.first);
     while let Some(record) = Record::read(region, start, "")? {
         if record.mark / room != page || region.is_blank(record.mark, unit)? {
             break;
         }
-        if record.read_turn(region, &mut [])? {
-            newest = Some(start);
+        match record.read_turn(region, &mut []) {
+            Ok(()) => newest = Some(start),
+            Err(Failure::Checksum) => {}
+            Err(failure) => return Err(failure),
         }
         start = record.mark + unit;
         if start.is_multiple_of(room) {

@@ -2,14 +2,14 @@
 //!
 //! A *position* counts the bytes of the ring that the pages form without their headers.
 
-use core::fmt::Debug;
 use core::ops::Range;
 
-use bespeak::{Error, ErrorKind, Result};
+use bespeak::{Error, ErrorKind};
+use bespeak_syntax::OrBug;
 use embedded_storage::nor_flash::NorFlash;
 
-use super::format::{BLANK, PageHeader, Place, RecordHeader};
-use super::store_error;
+use super::failure::{Failure, Result};
+use super::format::{BLANK, PageHeader, PagePlace, RecordHeader};
 
 const SMALL_UNIT: usize = 32;
 const LARGEST_UNIT: usize = 512;
@@ -41,7 +41,7 @@ impl<F: NorFlash> Region<F> {
     /// How many positions a page has.
     pub(super) const ROOM: u32 = Self::PAGE - Self::HEADER;
 
-    pub(super) fn new(flash: F, Range { start, end }: Range<u32>) -> Result<Self> {
+    pub(super) fn new(flash: F, Range { start, end }: Range<u32>) -> bespeak::Result<Self> {
         let (len, page) = (end.saturating_sub(start), Self::PAGE);
         let fault = if end as usize > flash.capacity() {
             "ends beyond the flash"
@@ -97,20 +97,20 @@ impl<F: NorFlash> Region<F> {
         self.advance(position.next_multiple_of(Self::ROOM), 0)
     }
 
-    pub(super) fn erase(&mut self, page: u32) -> Result<()> {
+    pub(super) fn erase(&mut self, page: u32) -> Result<(), F::Error> {
         let address = self.page_address(page);
         let result = self.flash.erase(address, address + Self::PAGE);
-        result.map_err(|error| failed("erase", address, &error))
+        result.map_err(|error| Failure::driver("erase", address, error))
     }
 
-    pub(super) fn read_header(&mut self, page: u32) -> Result<Option<PageHeader>> {
+    pub(super) fn read_header(&mut self, page: u32) -> Result<Option<PageHeader>, F::Error> {
         let mut bytes = [0; PageHeader::LEN];
         let address = self.page_address(page);
         self.read_at(address, PageHeader::LEN as u32, &mut fill(&mut bytes))?;
         PageHeader::parse(&bytes, self.place(page))
     }
 
-    pub(super) fn write_header(&mut self, page: u32, header: PageHeader) -> Result<()> {
+    pub(super) fn write_header(&mut self, page: u32, header: PageHeader) -> Result<(), F::Error> {
         let mut bytes = header.emit(self.place(page)).into_iter();
         self.write_at(self.page_address(page), Self::HEADER, &mut bytes)
     }
@@ -121,7 +121,7 @@ impl<F: NorFlash> Region<F> {
         mut position: u32,
         mut len: u32,
         visit: &mut dyn FnMut(&[u8]),
-    ) -> Result<()> {
+    ) -> Result<(), F::Error> {
         while len > 0 {
             let step = len.min(Self::left_in_page(position));
             self.read_at(self.address(position), step, visit)?;
@@ -131,7 +131,7 @@ impl<F: NorFlash> Region<F> {
         Ok(())
     }
 
-    pub(super) fn is_blank(&mut self, position: u32, len: u32) -> Result<bool> {
+    pub(super) fn is_blank(&mut self, position: u32, len: u32) -> Result<bool, F::Error> {
         let mut is_blank = true;
         self.read(position, len, &mut |piece| {
             is_blank &= piece.iter().all(|&byte| byte == BLANK);
@@ -145,7 +145,7 @@ impl<F: NorFlash> Region<F> {
         position: u32,
         len: u32,
         bytes: &mut dyn Iterator<Item = u8>,
-    ) -> Result<()> {
+    ) -> Result<(), F::Error> {
         self.write_at(self.address(position), len, bytes)
     }
 
@@ -153,14 +153,19 @@ impl<F: NorFlash> Region<F> {
         Self::ROOM - position % Self::ROOM
     }
 
-    fn read_at(&mut self, from: u32, len: u32, visit: &mut dyn FnMut(&[u8])) -> Result<()> {
+    fn read_at(
+        &mut self,
+        from: u32,
+        len: u32,
+        visit: &mut dyn FnMut(&[u8]),
+    ) -> Result<(), F::Error> {
         let mut skip = from % Self::UNIT;
         let mut left = len as usize;
         let aligned_len = (skip + len).next_multiple_of(Self::UNIT);
         Self::in_pieces(from - skip, aligned_len, &mut |address, piece| {
             let result = self.flash.read(address, piece);
-            result.map_err(|error| failed("read", address, &error))?;
-            let piece = piece.get(skip as usize..).unwrap_or_default();
+            result.map_err(|error| Failure::driver("read", address, error))?;
+            let piece = piece.get(skip as usize..).or_bug();
             let piece = piece.get(..left).unwrap_or(piece);
             visit(piece);
             (skip, left) = (0, left - piece.len());
@@ -169,21 +174,22 @@ impl<F: NorFlash> Region<F> {
     }
 
     /// Reads each piece back, since worn flash fails without a word.
-    fn write_at(&mut self, from: u32, len: u32, bytes: &mut dyn Iterator<Item = u8>) -> Result<()> {
+    fn write_at(
+        &mut self,
+        from: u32,
+        len: u32,
+        bytes: &mut dyn Iterator<Item = u8>,
+    ) -> Result<(), F::Error> {
         Self::in_pieces(from, len, &mut |address, piece| {
             piece.fill_with(|| bytes.next().unwrap_or(BLANK));
             let result = self.flash.write(address, piece);
-            result.map_err(|error| failed("write", address, &error))?;
+            result.map_err(|error| Failure::driver("write", address, error))?;
 
             let (mut written, mut is_kept) = (piece.iter(), true);
             self.read_at(address, piece.len() as u32, &mut |read| {
                 is_kept &= read.iter().eq(written.by_ref().take(read.len()));
             })?;
-            is_kept.then_some(()).ok_or_else(|| {
-                store_error(format_args!(
-                    "the flash at {address} did not keep what was written; it may be worn out"
-                ))
-            })
+            is_kept.then_some(()).ok_or(Failure::WornOut { address })
         })
     }
 
@@ -191,8 +197,8 @@ impl<F: NorFlash> Region<F> {
     fn in_pieces(
         from: u32,
         len: u32,
-        work: &mut dyn FnMut(u32, &mut [u8]) -> Result<()>,
-    ) -> Result<()> {
+        work: &mut dyn FnMut(u32, &mut [u8]) -> Result<(), F::Error>,
+    ) -> Result<(), F::Error> {
         #[repr(align(8))]
         struct Aligned<B: ?Sized>(B);
 
@@ -201,11 +207,13 @@ impl<F: NorFlash> Region<F> {
         } else {
             &mut Aligned([0; LARGEST_UNIT])
         };
-        let size = scratch.0.len();
-        (0..len).step_by(size).try_for_each(|done| {
-            let piece = &mut scratch.0[..size.min((len - done) as usize)];
-            work(from + done, piece)
-        })
+        let mut done = 0;
+        while done < len {
+            let size = scratch.0.len().min((len - done) as usize);
+            work(from + done, &mut scratch.0[..size])?;
+            done += size as u32;
+        }
+        Ok(())
     }
 
     fn page_address(&self, page: u32) -> u32 {
@@ -216,8 +224,8 @@ impl<F: NorFlash> Region<F> {
         self.page_address(position / Self::ROOM) + Self::HEADER + position % Self::ROOM
     }
 
-    fn place(&self, index: u32) -> Place {
-        Place {
+    fn place(&self, index: u32) -> PagePlace {
+        PagePlace {
             unit: Self::UNIT,
             page_size: Self::PAGE,
             pages: self.pages,
@@ -240,13 +248,6 @@ pub(super) fn fill(room: &mut [u8]) -> impl FnMut(&[u8]) {
             *slot = *byte;
         }
     }
-}
-
-#[cold]
-fn failed(action: &str, address: u32, error: &dyn Debug) -> Error {
-    store_error(format_args!(
-        "could not {action} the flash at {address}: {error:?}"
-    ))
 }
 
 const fn max(a: usize, b: usize) -> usize {

@@ -7,13 +7,10 @@ use embedded_io::{Read, Write};
 use super::framing::Phase;
 use super::port::{Deadline, Port, unreachable};
 use super::response::{Progress, Response};
-use super::{Link, request};
+use super::{Link, request, wire};
 
 /// How much of a body is worth skipping to keep its connection.
 const SKIP_TO_REUSE: usize = 4 << 10;
-
-/// How much is skipped where there is no other way, before the response counts as endless.
-const SKIP_ON_A_WIRE: usize = 16 << 20;
 
 /// What some servers say before they close an idle connection.
 const REQUEST_TIMEOUT: u16 = 408;
@@ -50,7 +47,6 @@ impl<L: Link> Client<L> {
             Some(result) => result,
             None => {
                 let mut port = Port::new(open(&mut self.link, post)?, deadline);
-                self.progress.framing.phase = Phase::Done;
                 let head = post.ask(&mut port, &mut self.progress);
                 head.and_then(|head| post.receive(&head, &mut port, &mut self.progress))
             }
@@ -92,16 +88,18 @@ impl<L: Link> Client<L> {
         start_deadline: impl FnOnce() -> Option<Deadline<'a>>,
     ) -> Result<()> {
         let progress = &mut self.progress;
-        let mut stream = open(&mut self.link, post)?;
-        // Whatever is still owed to an earlier call comes first.
-        Response::new(&mut Port::new(&mut stream, None), progress).skip(SKIP_ON_A_WIRE);
+        if progress.framing.phase != Phase::Done {
+            let mut port = Port::new(open(&mut self.link, post)?, None);
+            Response::new(&mut port, progress).skip_owed(wire::MOST_SKIPPED);
+        }
+        self.link.discard_input();
 
-        let mut port = Port::new(&mut stream, start_deadline());
-        request::write(&mut port, progress.restart(), post)?;
+        let mut port = Port::new(open(&mut self.link, post)?, start_deadline());
+        request::write(&mut port, progress.restart(Phase::Hunting), post)?;
         let mut response = Response::new(&mut port, progress);
         let result = post.exchange.receive(&response.head()?, &mut response);
         // Now rather than later, since a UART drops what nobody reads.
-        response.skip(SKIP_ON_A_WIRE);
+        response.skip(wire::MOST_SKIPPED);
         result
     }
 }
@@ -113,7 +111,7 @@ impl Post<'_, '_> {
         port: &mut Port<'_, S>,
         progress: &mut Progress,
     ) -> Result<Head> {
-        match request::write(port, progress.restart(), self) {
+        match request::write(port, progress.restart(Phase::Status), self) {
             Ok(()) => Response::new(port, progress).head(),
             Err(error) if error.kind() != ErrorKind::Connection => Err(error),
             // A server may refuse a request, and hang up, without reading all of it.

@@ -1,5 +1,7 @@
 //! Where a response's head, chunks and body begin and end. It does no I/O.
 //!
+//! It takes a line at a time, of any length, where httparse wants the whole head in memory.
+//!
 //! ```text
 //!                ┌─ 1xx ─┐     ┌→ Sized or UntilClose ─────────┐
 //!                ↓       │     │                               ↓
@@ -9,15 +11,14 @@
 //! ```
 
 use bespeak_providers::transport::Head;
-use httparse::{Error::HeaderName, Status};
+use bespeak_syntax::OrBug;
+
+use super::flaw::Flaw;
 
 /// How much of a line is kept. The rest is skipped, so a header may be of any length.
 const LINE_BYTES: usize = 128;
 
 const PROTOCOL: &[u8] = b"HTTP/1.";
-
-/// What is wrong with a response, in words that follow "the response has".
-pub(super) type Flaw = &'static str;
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub(super) enum Phase {
@@ -26,7 +27,7 @@ pub(super) enum Phase {
     Done,
     /// The response made no sense, so nothing tells where it ends.
     Broken,
-    /// The remains of an earlier response may come before the status line.
+    /// Anything may come before the status line: a modem's greeting, or the remains of a response.
     Hunting,
     Status,
     Headers,
@@ -52,12 +53,9 @@ pub(super) struct Framing {
 }
 
 impl Framing {
-    /// Starts on a new response.
-    pub(super) fn expect_response(&mut self) {
-        self.phase = match self.phase {
-            Phase::Done => Phase::Status,
-            _ => Phase::Hunting,
-        };
+    /// Starts on a new response, in the phase `Status` or `Hunting`.
+    pub(super) fn expect_response(&mut self, phase: Phase) {
+        self.phase = phase;
         self.line.clear();
         self.line_is_cut = false;
     }
@@ -66,10 +64,15 @@ impl Framing {
         matches!(self.phase, Phase::Hunting | Phase::Status | Phase::Headers)
     }
 
+    /// Whether the end of this response can be found by reading on.
+    pub(super) fn knows_the_end(&self) -> bool {
+        !matches!(self.phase, Phase::Broken | Phase::UntilClose)
+    }
+
     /// How many of the coming bytes are the body's own.
     pub(super) fn body_ahead(&self) -> usize {
         match self.phase {
-            Phase::Sized | Phase::Chunk => self.left.unwrap_or(0) as usize,
+            Phase::Sized | Phase::Chunk => self.left.or_bug() as usize,
             Phase::UntilClose => usize::MAX,
             _ => 0,
         }
@@ -92,9 +95,7 @@ impl Framing {
             return Ok(());
         }
         if byte != b'\n' {
-            // Leaves room for the line ends that httparse wants to see.
-            let fits = self.line.len() < LINE_BYTES - 2 && self.line.push(byte).is_ok();
-            self.line_is_cut |= !fits;
+            self.line_is_cut |= self.line.push(byte).is_err() && byte != b'\r';
             return Ok(());
         }
         let result = self.end_line(head);
@@ -125,19 +126,18 @@ impl Framing {
         match (self.phase, self.line.is_empty()) {
             // Some servers add a line break after a body.
             (Phase::Status, true) | (Phase::Trailers, false) => {}
-            (Phase::Status, false) => *head = self.status_line().ok_or("no HTTP status line")?,
+            (Phase::Status, false) => *head = self.status_line().ok_or(Flaw::StatusLine)?,
             (Phase::Headers, false) => self.header(head)?,
             (Phase::Headers, true) => self.phase = self.after_head(),
             (Phase::ChunkEnd, true) => self.phase = Phase::ChunkSize,
-            (Phase::ChunkEnd, false) => return Err("a chunk longer than its size"),
+            (Phase::ChunkEnd, false) => return Err(Flaw::ChunkEnd),
             (Phase::Trailers, true) => self.phase = Phase::Done,
-            _ => self.chunk_size().ok_or("a bad chunk size")?,
+            _ => self.chunk_size().ok_or(Flaw::ChunkSize)?,
         }
         Ok(())
     }
 
     fn status_line(&mut self) -> Option<Head> {
-        // httparse would do this too, for half a kilobyte of flash.
         let (&[version @ (b'0' | b'1'), b' ', a, b, c], [] | [b' ', ..]) =
             self.line.strip_prefix(PROTOCOL)?.split_first_chunk()?
         else {
@@ -150,27 +150,29 @@ impl Framing {
     }
 
     fn header(&mut self, head: &mut Head) -> Result<(), Flaw> {
-        const BAD: Flaw = "a bad header";
-        self.line.extend_from_slice(b"\n\n").map_err(|_| BAD)?;
-        let mut parsed = [httparse::EMPTY_HEADER];
-        let (name, value) = match httparse::parse_headers(&self.line, &mut parsed) {
-            Ok(Status::Complete((_, [header]))) => (header.name, header.value),
-            Err(HeaderName) if self.line_is_cut => return Ok(()),
-            _ => return Err(BAD),
+        let name_len = self.line.iter().position(|&byte| !is_in_name(byte));
+        let (name, value) = match name_len.and_then(|len| self.line.split_at_checked(len)) {
+            Some((name @ [_, ..], [b':', value @ ..])) => (name, value.trim_ascii()),
+            None if self.line_is_cut => return Ok(()),
+            _ => return Err(Flaw::Header),
         };
-        // A value that was cut is not understood, whatever it begins with.
-        let value = if self.line_is_cut { b"?" } else { value };
-        if name.eq_ignore_ascii_case("content-length") {
+        let name = core::str::from_utf8(name).or_bug();
+        let is_length = name.eq_ignore_ascii_case("content-length");
+        let is_encoding = name.eq_ignore_ascii_case("transfer-encoding");
+        if self.line_is_cut && (is_length || is_encoding) {
+            return Err(Flaw::LongFramingHeader);
+        }
+        if is_length {
             // Two lengths that differ could make one response pass for two.
             let len = number(value, 10).filter(|&len| self.left.is_none_or(|first| first == len));
-            self.left = Some(len.ok_or("a bad content-length")?);
-        } else if name.eq_ignore_ascii_case("transfer-encoding") {
+            self.left = Some(len.ok_or(Flaw::ContentLength)?);
+        } else if is_encoding {
             if !value.eq_ignore_ascii_case(b"chunked") {
-                return Err("a transfer-encoding other than chunked");
+                return Err(Flaw::TransferEncoding);
             }
             self.is_chunked = true;
         } else if name.eq_ignore_ascii_case("connection") {
-            self.closes |= !value.eq_ignore_ascii_case(b"keep-alive");
+            self.closes |= self.line_is_cut || !value.eq_ignore_ascii_case(b"keep-alive");
         } else if !self.line_is_cut {
             head.header(name, value);
         }
@@ -201,6 +203,11 @@ impl Framing {
         };
         Some(())
     }
+}
+
+/// Whether `byte` can be part of a header's name.
+fn is_in_name(byte: u8) -> bool {
+    byte.is_ascii_graphic() && byte != b':'
 }
 
 /// Unlike `str::parse`, it refuses a sign.

@@ -1,5 +1,3 @@
-use core::convert::Infallible;
-
 use bespeak_providers::transport::Url;
 use embedded_io::{Read, Write};
 
@@ -48,7 +46,7 @@ pub trait Link {
     type Error: embedded_io::Error;
 
     /// Whether [`open`](Self::open) makes a fresh connection. If not, `Http` recovers from an
-    /// error by reading to the end of the interrupted response, as [`Wire`] describes.
+    /// error by reading to the end of the interrupted response, as [`Wire`](crate::Wire) describes.
     const RECONNECTS: bool = true;
 
     /// Connects to the server of `url`. Any earlier connection has been closed.
@@ -63,64 +61,13 @@ pub trait Link {
     /// Ends the connection that was last opened.
     fn close(&mut self) {}
 
+    /// Drops input that has arrived unasked. On a link that does not [reconnect](Self::RECONNECTS),
+    /// it is called before each request.
+    fn discard_input(&mut self) {}
+
     /// Whether the link encrypts. `https` URLs are refused unless it does, so that a key never
     /// travels in the clear by mistake.
     fn is_encrypted(&self) -> bool {
         false
-    }
-}
-
-/// A [`Link`] over a stream that is always there, such as a UART with a bridge to the server at
-/// its other end.
-///
-/// It cannot hang up, so every response is read to its end, even after an error or a
-/// cancellation. After a timeout, the next call first waits for the late response and drops it,
-/// lest it be taken for the new one. If that wait times out too, the response counts as lost; so
-/// allow a silence longer than the server's slowest reply.
-#[derive(Debug)]
-pub struct Wire<S> {
-    stream: S,
-    is_encrypted: bool,
-}
-
-impl<S: Read + Write> Wire<S> {
-    /// Sends every request down `stream`, whatever its URL. Unless the stream has timeouts of its
-    /// own, wrap it in [`Timed`](crate::Timed).
-    pub const fn new(stream: S) -> Self {
-        Self {
-            stream,
-            is_encrypted: false,
-        }
-    }
-
-    /// Declares that the stream, or the bridge, speaks TLS to the server. This allows `https` URLs.
-    #[must_use]
-    pub const fn encrypted(mut self) -> Self {
-        self.is_encrypted = true;
-        self
-    }
-
-    /// Gives the stream back.
-    pub fn into_inner(self) -> S {
-        self.stream
-    }
-}
-
-impl<S: Read + Write> Link for Wire<S> {
-    type Stream<'a>
-        = &'a mut S
-    where
-        S: 'a;
-
-    type Error = Infallible;
-
-    const RECONNECTS: bool = false;
-
-    fn open(&mut self, _: Url<'_>) -> Result<&mut S, Infallible> {
-        Ok(&mut self.stream)
-    }
-
-    fn is_encrypted(&self) -> bool {
-        self.is_encrypted
     }
 }

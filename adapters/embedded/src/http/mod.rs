@@ -1,12 +1,14 @@
 //! HTTP/1.1 over `embedded-io`.
 
 mod client;
+mod flaw;
 mod framing;
 mod link;
 mod port;
 mod request;
 mod response;
 mod timed;
+mod wire;
 
 use core::cell::RefCell;
 use core::fmt;
@@ -16,9 +18,10 @@ use bespeak::{Error, ErrorKind, Result};
 use bespeak_providers::transport::{Exchange, Transport};
 
 use client::{Client, Post};
-pub use link::{Link, Wire};
+pub use link::Link;
 use port::Deadline;
 pub use timed::{Timed, TimedError};
+pub use wire::Wire;
 
 /// The [`Transport`] of a microcontroller: HTTP/1.1 over a [`Link`].
 ///

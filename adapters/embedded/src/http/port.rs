@@ -3,6 +3,7 @@
 use core::fmt::Display;
 
 use bespeak::{Error, ErrorKind, Result};
+use bespeak_syntax::OrBug;
 use embedded_io::{Read, Write};
 
 #[derive(Clone, Copy)]
@@ -63,7 +64,7 @@ impl<'a, S: Read + Write> Port<'a, S> {
         while !bytes.is_empty() {
             match self.stream.write(bytes).map_err(broken)? {
                 0 => return Err(closed()),
-                count => bytes = bytes.get(count..).unwrap_or_default(),
+                count => bytes = bytes.get(count..).or_bug(),
             }
         }
         Ok(())

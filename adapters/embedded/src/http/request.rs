@@ -4,6 +4,7 @@ use core::fmt;
 
 use bespeak::Result;
 use bespeak_providers::transport::Exchange;
+use bespeak_syntax::OrBug;
 use embedded_io::{Read, Write};
 
 use super::client::Post;
@@ -11,13 +12,13 @@ use super::port::Port;
 
 const USER_AGENT: &str = concat!("bespeak/", env!("CARGO_PKG_VERSION"));
 
-/// Sends the request, gathering its small pieces in `buffer`.
+/// Sends the request, collecting its small pieces in `buffer`.
 pub(super) fn write<S: Read + Write>(
     port: &mut Port<'_, S>,
     buffer: &mut [u8],
     post: &Post<'_, '_>,
 ) -> Result<()> {
-    let mut out = Gather {
+    let mut out = BufferedPort {
         port,
         buffer,
         len: 0,
@@ -46,7 +47,7 @@ fn write_head(out: &mut dyn fmt::Write, exchange: &Exchange<'_>, len: usize) -> 
     write!(out, "content-length: {len}\r\n\r\n")
 }
 
-struct Gather<'a, 'p, S> {
+struct BufferedPort<'a, 'p, S> {
     port: &'a mut Port<'p, S>,
     buffer: &'a mut [u8],
     len: usize,
@@ -54,27 +55,25 @@ struct Gather<'a, 'p, S> {
     result: Result<()>,
 }
 
-impl<S: Read + Write> Gather<'_, '_, S> {
+impl<S: Read + Write> BufferedPort<'_, '_, S> {
     fn push(&mut self, bytes: &[u8]) -> Result<()> {
         for &byte in bytes {
             if self.len == self.buffer.len() {
                 self.send()?;
             }
-            if let Some(slot) = self.buffer.get_mut(self.len) {
-                *slot = byte;
-                self.len += 1;
-            }
+            *self.buffer.get_mut(self.len).or_bug_use(&mut 0) = byte;
+            self.len += 1;
         }
         Ok(())
     }
 
     fn send(&mut self) -> Result<()> {
         let gathered = self.buffer.get(..core::mem::take(&mut self.len));
-        self.port.write_all(gathered.unwrap_or_default())
+        self.port.write_all(gathered.or_bug())
     }
 }
 
-impl<S: Read + Write> fmt::Write for Gather<'_, '_, S> {
+impl<S: Read + Write> fmt::Write for BufferedPort<'_, '_, S> {
     fn write_str(&mut self, text: &str) -> fmt::Result {
         self.result = self.push(text.as_bytes());
         self.result.as_ref().copied().map_err(|_| fmt::Error)

@@ -2,10 +2,12 @@
 
 use core::ops::Range;
 
-use bespeak::{Error, ErrorKind, Result};
+use bespeak::Result;
 use bespeak_providers::transport::{Body, Head};
+use bespeak_syntax::OrBug;
 use embedded_io::{Read, Write};
 
+use super::flaw::Flaw;
 use super::framing::{Framing, Phase};
 use super::port::{Port, closed};
 
@@ -14,6 +16,9 @@ const BUFFER_BYTES: usize = 256;
 
 /// The most bytes in a row that are not body, so that endless headers end in an error.
 const FRAMING_BYTES: usize = 1 << 20;
+
+/// How many broken responses in a row are passed over, so that endless ones cannot hold up a call.
+const MOST_FALSE_STARTS: usize = 16;
 
 /// How far a response has been read. It outlives a call, since a late response must be skipped.
 pub(super) struct Progress {
@@ -32,8 +37,8 @@ impl Progress {
     }
 
     /// Starts on a new response, and lends the buffer for writing its request.
-    pub(super) fn restart(&mut self) -> &mut [u8] {
-        self.framing.expect_response();
+    pub(super) fn restart(&mut self, phase: Phase) -> &mut [u8] {
+        self.framing.expect_response(phase);
         self.unread = 0..0;
         &mut self.buffer
     }
@@ -65,13 +70,23 @@ impl<'a, 'p, S: Read + Write> Response<'a, 'p, S> {
     pub(super) fn skip(&mut self, mut limit: usize) {
         while limit > 0
             && !self.port.has_failed
-            && !matches!(
-                self.progress.framing.phase,
-                Phase::Broken | Phase::UntilClose
-            )
+            && self.progress.framing.knows_the_end()
             && let Ok(count @ 1..) = self.read(&mut [0; 32])
         {
             limit = limit.saturating_sub(count);
+        }
+    }
+
+    /// Drops the response that an earlier call left unread, waiting for it if need be.
+    ///
+    /// Where the framing was lost, what was read may have been the remains of something older, and
+    /// the real response is still to come. So the search goes on, until the stream is silent.
+    pub(super) fn skip_owed(&mut self, limit: usize) {
+        for _ in 0..MOST_FALSE_STARTS {
+            if !self.progress.framing.knows_the_end() {
+                self.progress.framing.expect_response(Phase::Hunting);
+            }
+            self.skip(limit);
         }
     }
 
@@ -84,11 +99,10 @@ impl<'a, 'p, S: Read + Write> Response<'a, 'p, S> {
             if self.take(&mut byte)? == 0 {
                 return Err(closed());
             }
-            if let Err(flaw) = self.progress.framing.push(byte[0], head) {
-                return Err(flawed(ErrorKind::Malformed, flaw));
-            }
+            let pushed = self.progress.framing.push(byte[0], head);
+            pushed.map_err(Flaw::into_error)?;
         }
-        Err(flawed(ErrorKind::Limit, "over 1 MiB of headers"))
+        Err(Flaw::EndlessHeaders.into_error())
     }
 
     /// Moves bytes to `room`, waiting for the stream only when there are none.
@@ -97,7 +111,7 @@ impl<'a, 'p, S: Read + Write> Response<'a, 'p, S> {
         if unread.start == unread.end {
             *unread = 0..self.port.read(buffer)?;
         }
-        let bytes = buffer.get(unread.clone()).unwrap_or_default();
+        let bytes = buffer.get(unread.clone()).or_bug();
         let count = bytes.len().min(room.len());
         room[..count].copy_from_slice(&bytes[..count]);
         unread.start += count;
@@ -123,9 +137,4 @@ impl<S: Read + Write> Body for Response<'_, '_, S> {
         }
         Ok(count)
     }
-}
-
-#[cold]
-fn flawed(kind: ErrorKind, flaw: &str) -> Error {
-    Error::new(kind, format_args!("the response has {flaw}"))
 }

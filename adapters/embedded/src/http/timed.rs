@@ -70,6 +70,12 @@ impl<S: Read + ReadReady, C: Fn() -> u32> Read for Timed<S, C> {
     }
 }
 
+impl<S: ReadReady, C> ReadReady for Timed<S, C> {
+    fn read_ready(&mut self) -> Result<bool, Self::Error> {
+        self.stream.read_ready().map_err(TimedError::of)
+    }
+}
+
 impl<S: Write + WriteReady, C: Fn() -> u32> Write for Timed<S, C> {
     fn write(&mut self, bytes: &[u8]) -> Result<usize, Self::Error> {
         if !bytes.is_empty() {
@@ -101,6 +107,7 @@ impl<E> TimedError<E> {
     }
 }
 
+// By hand, because thiserror would change the bounds that these were released with.
 impl<E: fmt::Display> fmt::Display for TimedError<E> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match &self.0 {

@@ -135,7 +135,7 @@ fn a_flaw_is_named() {
     Malformed: the response has a bad content-length
     Malformed: the response has a bad content-length
     Malformed: the response has a bad content-length
-    Malformed: the response has a bad content-length
+    Limit: the response has a content-length or transfer-encoding header of over 128 bytes
     Malformed: the response has a transfer-encoding other than chunked
     Malformed: the response has a bad chunk size
     Malformed: the response has a bad chunk size
@@ -153,6 +153,21 @@ fn a_response_cut_anywhere_before_its_last_brace_is_an_error() {
             );
         }
     }
+}
+
+#[test]
+fn headers_may_be_many_up_to_a_named_limit() {
+    let with_headers = |count| {
+        let head = format!(
+            "HTTP/1.1 200 OK{}",
+            "\r\nX-Filler: 0123456789".repeat(count)
+        );
+        Http::new(Script::answering([sized(&head, &completion("Hello"))]))
+    };
+    for count in [129, 40_000] {
+        assert_eq!(ask(&with_headers(count)).unwrap(), "Hello");
+    }
+    assert_snapshot!(failure(&with_headers(50_000)), @"Limit: the response has over 1 MiB of headers");
 }
 
 #[test]

@@ -1,5 +1,6 @@
 mod connection;
 mod framing;
+mod in_step;
 mod script;
 mod sockets;
 mod time;
