@@ -26,33 +26,32 @@ use core::fmt::{self, Display};
 pub use moderation::{FromFn, Moderator, Review, from_fn};
 
 use crate::error::error;
-use crate::transcript::Transcript;
+use crate::transcript::{Span, Transcript};
 use crate::{Error, Result, Scope};
 
 /// What a guard decided, other than to refuse.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Verdict {
     Pass,
-    /// Its text takes the place of the one that was judged.
-    Rewrite,
-    /// Its text goes back to the model.
-    Reject,
+    /// This text takes the place of the one that was judged.
+    Rewrite(Span),
+    /// This text goes back to the model.
+    Reject(Span),
 }
 
 /// What all guards are made of.
 pub(crate) struct Judgement<'a> {
-    pub(crate) text: &'a str,
-    pub(crate) scope: Scope<'a>,
-    pub(crate) out: Transcript<'a>,
-    /// Where the guard's text begins in `out`.
-    pub(crate) start: usize,
-    pub(crate) verdict: Verdict,
+    text: &'a str,
+    scope: Scope<'a>,
+    /// Where the guard writes its text. It starts out empty.
+    out: Transcript<'a>,
+    verdict: Verdict,
     refusal: Refusal,
 }
 
 /// Kept beside the error that the guard is given, so that a guard that drops it still refuses.
 #[derive(Debug, Default)]
-pub(crate) struct Refusal(Option<Error>);
+struct Refusal(Option<Error>);
 
 impl Refusal {
     fn record(&mut self, error: impl Fn() -> Error) -> Result<()> {
@@ -60,7 +59,7 @@ impl Refusal {
         Err(error())
     }
 
-    pub(crate) fn check(self) -> Result<()> {
+    fn check(self) -> Result<()> {
         self.0.map_or(Ok(()), Err)
     }
 }
@@ -70,7 +69,6 @@ impl<'a> Judgement<'a> {
         Self {
             text,
             scope,
-            start: out.len(),
             out,
             verdict: Verdict::Pass,
             refusal: Refusal::default(),
@@ -81,10 +79,12 @@ impl<'a> Judgement<'a> {
         self.refusal.check().map(|()| self.verdict)
     }
 
-    fn decide(&mut self, verdict: Verdict, text: &dyn Display) -> Result<()> {
-        self.out.truncate(self.start);
-        self.verdict = verdict;
-        Ok(self.out.push_fmt(format_args!("{text}"))?)
+    fn decide(&mut self, verdict: fn(Span) -> Verdict, text: &dyn Display) -> Result<()> {
+        self.out.truncate(0);
+        let written = self.out.push_fmt(format_args!("{text}"));
+        // Set even if the text did not fit, so that a guard that drops the error still has its way.
+        self.verdict = verdict(self.out.span_since(0));
+        Ok(written?)
     }
 }
 

@@ -40,23 +40,35 @@ impl<F: Fn(&mut Review<'_>) -> Result<()>> Moderator for FromFn<F> {
 pub struct Review<'a> {
     texts: &'a [&'a str],
     /// Records whose messages and passages are judged too.
-    pub(crate) runs: [&'a [u8]; 2],
-    pub(crate) refusal: Refusal,
+    records: [&'a [u8]; 2],
+    refusal: Refusal,
 }
 
 impl<'a> Review<'a> {
     /// A review of `texts`, to call a moderator directly.
     pub fn new(texts: &'a [&'a str]) -> Self {
+        Self::of_records(texts, [&[]; 2])
+    }
+
+    pub(crate) fn of_records(texts: &'a [&'a str], records: [&'a [u8]; 2]) -> Self {
         Self {
             texts,
-            runs: [&[]; 2],
+            records,
             refusal: Refusal::default(),
         }
     }
 
+    /// A review with no text is not submitted.
+    pub(crate) fn submit_to(mut self, moderator: &dyn Moderator) -> Result<()> {
+        if self.texts().next().is_some() {
+            moderator.moderate(&mut self)?;
+        }
+        self.refusal.check()
+    }
+
     /// The texts, none of them empty. Media is not reviewed.
     pub fn texts(&self) -> impl Iterator<Item = &'a str> + Clone + use<'a> {
-        let recorded = self.runs.into_iter().flat_map(|records| {
+        let recorded = self.records.into_iter().flat_map(|records| {
             let messages = Messages::new(records).filter(|message| message.role() != Role::Tool);
             let passages = PassageRef::among(records).map(PassageRef::text);
             messages.map(|message| message.text()).chain(passages)

@@ -1,9 +1,8 @@
 use alloc::string::String;
 use core::fmt::Display;
-use core::sync::atomic::{AtomicBool, Ordering};
 
 use super::id::{AsKey, Key};
-use super::{FAILURE_NOTE, Memory, MemoryId, Store};
+use super::{FAILURE_NOTE, FlowLog, Memory, MemoryId, Store};
 use crate::Error;
 use crate::message::Message;
 
@@ -12,7 +11,7 @@ use crate::message::Message;
 #[derive(Debug)]
 pub struct Flow {
     conversation: String,
-    refused: AtomicBool,
+    log: FlowLog,
 }
 
 impl Flow {
@@ -27,7 +26,7 @@ impl MemoryId for Flow {}
 impl AsKey for Flow {
     fn key(&self) -> Key<'_> {
         let mut key = Key::new(&self.conversation);
-        key.flow_refused = Some(&self.refused);
+        key.flow = Some(&self.log);
         key
     }
 }
@@ -75,12 +74,12 @@ impl<S: Store> Memory<S> {
         // A flow inside a flow is part of it.
         let flow = Flow {
             conversation: outer.as_str().into(),
-            refused: AtomicBool::new(false),
+            log: FlowLog::default(),
         };
         let result = answer(&flow);
-        let refused = flow.refused.load(Ordering::Relaxed);
-        match outer.flow_refused {
-            Some(outer) if refused => outer.store(true, Ordering::Relaxed),
+        let refused = flow.log.has_refused_input();
+        match outer.flow {
+            Some(outer) if refused => outer.refuse_input(),
             None if !refused => {
                 let reply = result
                     .as_ref()

@@ -1,5 +1,4 @@
-use core::sync::atomic::AtomicBool;
-
+use super::FlowLog;
 use crate::text::Short;
 
 /// What names a conversation: text, an integer, or a `Flow`. The integer `7` and the text `"7"`
@@ -20,8 +19,8 @@ pub trait AsKey {
 #[derive(Debug)]
 pub struct Key<'a> {
     text: Text<'a>,
-    /// Present in a flow, to be set when a call's input is refused.
-    pub(crate) flow_refused: Option<&'a AtomicBool>,
+    /// Present if the id is a flow's.
+    pub(crate) flow: Option<&'a FlowLog>,
 }
 
 #[derive(Debug)]
@@ -34,7 +33,7 @@ impl<'a> Key<'a> {
     pub(crate) fn new(text: &'a str) -> Self {
         Self {
             text: Text::Borrowed(text),
-            flow_refused: None,
+            flow: None,
         }
     }
 
@@ -72,7 +71,7 @@ macro_rules! numbers {
             fn key(&self) -> Key<'_> {
                 Key {
                     text: Text::Digits(Short::of(format_args!("{self}"))),
-                    flow_refused: None,
+                    flow: None,
                 }
             }
         }

@@ -15,6 +15,7 @@ mod archive;
 mod fixed;
 #[cfg(feature = "alloc")]
 mod flow;
+mod flow_log;
 mod id;
 #[cfg(feature = "std")]
 mod in_process;
@@ -34,6 +35,7 @@ pub use archive::{Archive, Listing, Paging};
 pub use fixed::FixedStore;
 #[cfg(feature = "alloc")]
 pub use flow::Flow;
+pub(crate) use flow_log::FlowLog;
 pub(crate) use id::Key;
 pub use id::MemoryId;
 #[cfg(feature = "std")]

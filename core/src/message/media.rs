@@ -1,6 +1,6 @@
 use core::fmt;
 
-use crate::text::{as_text, non_empty};
+use crate::text::non_empty;
 use crate::transcript::record::{Records, tag};
 use crate::transcript::{Full, Transcript};
 
@@ -157,10 +157,10 @@ impl<'a> Media<'a> {
         Some(Self {
             kind: KINDS.get(usize::from(kind))?.0,
             detail: DETAILS.get(usize::from(detail))?.0,
-            mime_type: fields.next_text(),
+            mime_type: str::from_utf8(fields.next_bytes()).ok()?,
             source: match (is_url, fields.next_bytes()) {
                 (0, bytes) => MediaSource::Bytes(bytes),
-                (1, url) => MediaSource::Url(as_text(url)),
+                (1, url) => MediaSource::Url(str::from_utf8(url).ok()?),
                 _ => return None,
             },
         })

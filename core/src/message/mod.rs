@@ -9,15 +9,19 @@ mod media;
 #[cfg(feature = "alloc")]
 mod owned;
 mod part;
+mod write;
 
 use core::fmt;
 
+use bespeak_syntax::OrBug;
 pub use media::{Attachments, Detail, Media, MediaKind, MediaSource};
 #[cfg(feature = "alloc")]
 pub use owned::Message;
 pub use part::{Part, ProviderState, ToolCall, ToolResult};
+pub(crate) use write::{ResultRecords, write_text};
 
 use crate::text::as_text;
+use crate::transcript::Offset;
 use crate::transcript::record::{Record, Records, tag};
 
 /// Who a message is from.
@@ -70,7 +74,7 @@ pub struct MessageRef<'a> {
     role: Role,
     parts: &'a [u8],
     /// What is sent in place of the text that was said.
-    stand_in: Option<&'a [u8]>,
+    sent_text: Option<&'a [u8]>,
 }
 
 impl<'a> MessageRef<'a> {
@@ -78,8 +82,14 @@ impl<'a> MessageRef<'a> {
         Self {
             role,
             parts,
-            stand_in: None,
+            sent_text: None,
         }
+    }
+
+    pub(crate) fn at(turn: &'a [u8], message: Offset) -> Self {
+        let record = Records(message.onwards(turn)).next();
+        let found = record.and_then(Self::from_record);
+        found.or_bug_use(Self::new(Role::User, &[]))
     }
 
     pub(crate) fn from_record(record: Record<'a>) -> Option<Self> {
@@ -87,8 +97,8 @@ impl<'a> MessageRef<'a> {
         Some(Self::new(Role::ALL.into_iter().find(is_role)?, record.body))
     }
 
-    pub(crate) fn with_stand_in(self, stand_in: Option<&'a [u8]>) -> Self {
-        Self { stand_in, ..self }
+    pub(crate) fn with_sent_text(self, sent_text: Option<&'a [u8]>) -> Self {
+        Self { sent_text, ..self }
     }
 
     /// Who it is from.
@@ -106,7 +116,7 @@ impl<'a> MessageRef<'a> {
         if self.role == Role::Tool {
             return self.tool_result().map_or("", |result| result.text());
         }
-        let text = self.stand_in.or(Records(self.parts).seek(tag::TEXT));
+        let text = self.sent_text.or(Records(self.parts).seek(tag::TEXT));
         as_text(text.unwrap_or_default())
     }
 
@@ -137,7 +147,7 @@ impl<'a> MessageRef<'a> {
 
     /// Every part, in order.
     pub fn parts(self) -> impl Iterator<Item = Part<'a>> + Clone {
-        Records(self.parts).filter_map(move |record| match (record.tag, self.stand_in) {
+        Records(self.parts).filter_map(move |record| match (record.tag, self.sent_text) {
             (tag::TEXT, Some(text)) => Some(Part::Text(as_text(text))),
             _ => Part::decode(record),
         })

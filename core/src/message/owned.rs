@@ -171,7 +171,7 @@ impl From<MessageRef<'_>> for Message {
             role: view.role,
             parts: view.parts.into(),
         };
-        match view.stand_in {
+        match view.sent_text {
             Some(_) => message.with_part(Part::Text(view.text())),
             None => message,
         }

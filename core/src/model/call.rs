@@ -1,12 +1,13 @@
 use core::fmt;
-use core::ops::Range;
 
 use super::reply::Progress;
-use super::{Demand, FinishReason, Layout, Parameters, Reply, Request, ResponseRef, Summary};
+use super::{
+    FinishReason, Layout, Parameters, Reply, Request, RequestOptions, ResponseRef, Summary,
+};
 use crate::event::tell;
-use crate::message::{MessageRef, Messages, Role};
-use crate::transcript::Transcript;
+use crate::message::{MessageRef, Role};
 use crate::transcript::record::tag;
+use crate::transcript::{Span, Transcript};
 use crate::{Event, Limits, Listener, Result};
 
 /// One request to a model, and the place for its reply.
@@ -15,7 +16,7 @@ pub struct Call<'a> {
     listener: &'a mut dyn Listener,
     limits: &'a Limits,
     layout: Layout,
-    demand: Demand<'a>,
+    options: RequestOptions<'a>,
     parameters: Parameters,
     progress: Progress,
 }
@@ -26,7 +27,7 @@ impl<'a> Call<'a> {
         listener: &'a mut dyn Listener,
         limits: &'a Limits,
         layout: Layout,
-        demand: Demand<'a>,
+        options: RequestOptions<'a>,
         parameters: Parameters,
     ) -> Self {
         Self {
@@ -35,7 +36,7 @@ impl<'a> Call<'a> {
             listener,
             limits,
             layout,
-            demand,
+            options,
             parameters,
         }
     }
@@ -46,7 +47,7 @@ impl<'a> Call<'a> {
             turn: self.transcript.turn(),
             history: self.transcript.history(),
             layout: &self.layout,
-            demand: &self.demand,
+            options: &self.options,
             parameters: &self.parameters,
         }
     }
@@ -73,7 +74,7 @@ impl<'a> Call<'a> {
 
     /// Whether a streaming caller has seen part of the reply. After that, do not retry quietly.
     pub fn has_delivered(&self) -> bool {
-        self.demand.streamed && self.progress.told
+        self.options.streamed && self.progress.told
     }
 
     /// The limits that hold for this call.
@@ -92,11 +93,10 @@ impl<'a> Call<'a> {
         &mut self,
         mut write: impl FnMut(&str, &mut dyn fmt::Write) -> fmt::Result,
     ) -> Result<()> {
-        let old = self.layout.system.clone().unwrap_or_default();
-        let new = self.write_stand_in(&mut |turn, out| {
-            let parts = turn.get(old.clone()).unwrap_or_default();
+        let old = self.layout.system.unwrap_or_default();
+        let new = self.write_for_request(tag::SENT_SYSTEM, &mut |turn, out| {
             let text = out.open(tag::TEXT).map_err(|_| fmt::Error)?;
-            write(MessageRef::new(Role::System, parts).text(), out)?;
+            write(MessageRef::new(Role::System, old.bytes(turn)).text(), out)?;
             out.close(text);
             Ok(())
         })?;
@@ -110,34 +110,33 @@ impl<'a> Call<'a> {
         &mut self,
         mut write: impl FnMut(&str, &mut dyn fmt::Write) -> fmt::Result,
     ) -> Result<()> {
-        let Layout {
-            question, stand_in, ..
-        } = self.layout.clone();
-        let new = self.write_stand_in(&mut |turn, out| {
-            let message = Messages::new(turn.get(question..).unwrap_or_default()).next();
-            let stand_in = stand_in.clone().and_then(|range| turn.get(range));
-            write(
-                message.map_or("", |old| old.with_stand_in(stand_in).text()),
-                out,
-            )
+        let layout = self.layout;
+        let new = self.write_for_request(tag::SENT_TEXT, &mut |turn, out| {
+            let old = match layout.sent_text {
+                Some(text) => text.text(turn),
+                None => MessageRef::at(turn, layout.question).text(),
+            };
+            write(old, out)
         })?;
-        self.layout.stand_in = Some(new);
+        self.layout.sent_text = Some(new);
         Ok(())
     }
 
-    fn write_stand_in(
+    /// Adds a record that only this request uses, and returns its body.
+    fn write_for_request(
         &mut self,
+        tag: u8,
         write: &mut dyn FnMut(&[u8], &mut Transcript<'_>) -> fmt::Result,
-    ) -> Result<Range<usize>> {
+    ) -> Result<Span> {
         self.discard_reply()?;
-        let record = self.transcript.open(tag::STAND_IN)?;
+        let record = self.transcript.open(tag)?;
         let written = self.transcript.split(0, |mut split| {
             write(split.turn, &mut split.out).map_err(|_| split.out.full())
         });
         self.transcript.close(record);
         self.progress.start = self.transcript.len();
         written?;
-        Ok(record.body_start()..self.transcript.len())
+        Ok(self.transcript.span_since(record.body_start()))
     }
 
     pub(crate) fn discard_reply(&mut self) -> Result<()> {
@@ -150,8 +149,8 @@ impl<'a> Call<'a> {
         Ok(())
     }
 
-    /// Asks `model`. On success the reply's records end the turn, and this returns where they start.
-    pub(crate) fn run(&mut self, model: &dyn super::Model) -> Result<(usize, Summary)> {
+    /// Asks `model`. Returns the reply's records: its message, and any metadata.
+    pub(crate) fn run(&mut self, model: &dyn super::Model) -> Result<(Span, Summary)> {
         let result = self.complete(model);
         if result.is_err() {
             let _ = self.discard_reply();
@@ -159,13 +158,13 @@ impl<'a> Call<'a> {
         result
     }
 
-    fn complete(&mut self, model: &dyn super::Model) -> Result<(usize, Summary)> {
+    fn complete(&mut self, model: &dyn super::Model) -> Result<(Span, Summary)> {
         self.discard_reply()?;
         let request = Request {
             turn: self.transcript.turn(),
             history: self.transcript.history(),
             layout: &self.layout,
-            demand: &self.demand,
+            options: &self.options,
             parameters: &self.parameters,
         };
         tell(self.listener, Event::Request(request))?;
@@ -174,7 +173,7 @@ impl<'a> Call<'a> {
         let Progress { start, summary, .. } = self.progress;
         let response = ResponseRef::new(self.transcript.since(start), summary);
         tell(self.listener, Event::Response(response))?;
-        Ok((start, summary))
+        Ok((self.transcript.span_since(start), summary))
     }
 
     /// Turns the log of the reply into a message, once.

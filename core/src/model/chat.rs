@@ -3,13 +3,13 @@
 use alloc::vec::Vec;
 use core::fmt;
 
-use super::{Call, Catalog, Cursor, Demand, FinishReason, Layout, Metadata, Model, OwnedMetadata};
-use super::{Parameters, ResponseRef, ToolChoice, Usage};
+use super::{Call, FinishReason, Layout, Metadata, Model, OwnedMetadata};
+use super::{Parameters, RequestOptions, ResponseRef, ToolChoice, Usage};
 use crate::message::{Message, Role};
 use crate::schema::SchemaRef;
-use crate::tool::ToolSpec;
+use crate::tool::{Catalog, Cursor, Entry, ToolSpec};
 use crate::transcript::record::tag;
-use crate::transcript::{Bytes, Marks, Transcript};
+use crate::transcript::{Bytes, Marks, Span, Transcript};
 use crate::{Event, Limits, Listener, Result};
 
 /// The low level: sends exactly these messages, and gives back the reply as it came. Nothing is
@@ -105,7 +105,7 @@ impl<'a> Chat<'a> {
 
         let choice = self.tool_choice.or(self.parameters.tool_choice());
         let mut forced = None;
-        let demand = Demand {
+        let options = RequestOptions {
             tools: &self.tools,
             tool_choice: choice.unwrap_or_default().among(&self.tools, &mut forced)?,
             schema: self.schema,
@@ -117,9 +117,16 @@ impl<'a> Chat<'a> {
             None => &mut nobody,
         };
         let out = transcript.reborrow();
-        let mut call = Call::new(out, listener, &self.limits, layout, demand, self.parameters);
-        let (start, summary) = call.run(model)?;
-        Ok(ResponseRef::new(transcript.since(start), summary).into())
+        let mut call = Call::new(
+            out,
+            listener,
+            &self.limits,
+            layout,
+            options,
+            self.parameters,
+        );
+        let (reply, summary) = call.run(model)?;
+        Ok(ResponseRef::new(reply.bytes(transcript.turn()), summary).into())
     }
 }
 
@@ -129,7 +136,7 @@ fn write_messages(transcript: &mut Transcript<'_>, messages: &[Message]) -> Resu
         let start = transcript.len();
         let is_system = index == 0 && message.role() == Role::System;
         let tag = if is_system {
-            tag::STAND_IN
+            tag::SENT_SYSTEM
         } else {
             message.role().tag()
         };
@@ -137,18 +144,18 @@ fn write_messages(transcript: &mut Transcript<'_>, messages: &[Message]) -> Resu
         transcript.push(message.encoded_parts())?;
         transcript.close(record);
         if is_system {
-            layout.system = Some(record.body_start()..transcript.len());
+            layout.system = Some(transcript.span_since(record.body_start()));
         } else if message.role() == Role::User {
-            (layout.preamble, layout.question) = (0..start, start);
+            (layout.examples, layout.question) = (Span::new(0, start), record.offset());
         }
     }
     Ok(layout)
 }
 
 impl Catalog for &[ToolSpec<'_>] {
-    fn next(&self, cursor: &mut Cursor) -> Option<ToolSpec<'_>> {
+    fn next(&self, cursor: &mut Cursor) -> Option<Entry<'_>> {
         cursor.tool += 1;
-        self.get(cursor.tool - 1).copied()
+        Some(Entry::without_toolbox(*self.get(cursor.tool - 1)?))
     }
 }
 

@@ -2,9 +2,10 @@
 
 use bespeak_syntax::OrBug;
 
+use super::call_ids::CallIds;
 use super::reply::{Progress, key};
-use crate::message::{Messages, ToolCall};
-use crate::text::{as_text, hash};
+use crate::message::ToolCall;
+use crate::text::as_text;
 use crate::tool::WireName;
 use crate::transcript::record::{Records, tag};
 use crate::transcript::{Full, Split, Transcript, copy};
@@ -111,6 +112,7 @@ fn write_message(
             split.out.record(tag, text)?;
         }
     }
+    let mut ids = None;
     while !sorted.ends.is_empty() {
         split.out.close(message);
         match sorted.take() {
@@ -124,7 +126,8 @@ fn write_message(
                 };
                 let mut fresh = [0; 9];
                 let runs = [split.history(), earlier, split.out.turn()];
-                let id = unique_id(as_text(id), runs, &mut fresh);
+                let ids = ids.get_or_insert_with(|| CallIds::among(&runs));
+                let id = ids.unique(as_text(id), &runs, &mut fresh);
                 // Providers check the names in history too, and would refuse a made-up one for good.
                 let name = WireName::of(as_text(name));
                 ToolCall::new(id, name.as_str(), arguments).encode(&mut split.out)?;
@@ -136,31 +139,4 @@ fn write_message(
         split.out.fields(tag::METADATA, &metadata)?;
     }
     Ok(())
-}
-
-/// The id that the model gave, unless it is empty or a call in `runs` has it. In that case a new
-/// one of nine letters and digits, which is the one form that all providers take.
-fn unique_id<'a>(given: &'a str, runs: [&[u8]; 3], fresh: &'a mut [u8; 9]) -> &'a str {
-    let any_id = |test: &mut dyn FnMut(&str) -> bool| {
-        let mut messages = runs.iter().map(|run| Messages::new(run));
-        messages.any(|mut run| run.any(|message| message.tool_calls().any(|call| test(call.id()))))
-    };
-    if !given.is_empty() && !any_id(&mut |id| id == given) {
-        return given;
-    }
-    // The earlier ids seed the new one. A counter would repeat an id once old turns left the window.
-    let mut seed = 0;
-    any_id(&mut |id| {
-        seed = hash(seed, id.as_bytes());
-        false
-    });
-    loop {
-        for byte in fresh.iter_mut() {
-            seed = hash(seed, b"id");
-            *byte = char::from_digit((seed >> 8) % 36, 36).map_or(b'0', |digit| digit as u8);
-        }
-        if !any_id(&mut |id| id.as_bytes() == fresh) {
-            return as_text(fresh);
-        }
-    }
 }

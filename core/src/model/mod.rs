@@ -16,6 +16,7 @@
 //! ```
 
 mod call;
+mod call_ids;
 #[cfg(feature = "alloc")]
 mod chat;
 mod fallback;
@@ -34,7 +35,7 @@ pub use fallback::Fallback;
 pub use parameters::{Effort, Parameters};
 pub use profile::{Profile, SchemaSupport};
 pub use reply::{Destination, MetadataField, Reply, Slot};
-pub(crate) use request::{Catalog, Cursor, Demand, Layout};
+pub(crate) use request::{Layout, RequestOptions};
 pub use request::{OfferedTool, Request, ToolChoice};
 #[cfg(feature = "alloc")]
 pub(crate) use response::OwnedMetadata;

@@ -1,12 +1,12 @@
 use core::fmt;
-use core::ops::Range;
 
 use super::Parameters;
 use crate::Result;
 use crate::error::error;
 use crate::message::{MessageRef, Messages, Role};
 use crate::schema::{Dialect, SchemaRef};
-use crate::tool::{ToolSpec, WireName};
+use crate::tool::{Catalog, ToolSpec, WireName};
+use crate::transcript::{Offset, Span};
 
 /// Everything that a model is asked. It is `Copy`, so it can be walked once to count and again to
 /// send.
@@ -17,41 +17,30 @@ pub struct Request<'a> {
     pub(super) turn: &'a [u8],
     pub(super) history: &'a [u8],
     pub(super) layout: &'a Layout,
-    pub(super) demand: &'a Demand<'a>,
+    pub(super) options: &'a RequestOptions<'a>,
     pub(super) parameters: &'a Parameters,
 }
 
 /// Where things are in a turn's records.
-#[derive(Clone, Default)]
+#[derive(Clone, Copy, Default)]
 pub(crate) struct Layout {
     /// The parts of the system message.
-    pub(crate) system: Option<Range<usize>>,
+    pub(crate) system: Option<Span>,
     /// Messages that are sent between the system message and history.
-    pub(crate) preamble: Range<usize>,
-    /// Where the user's message starts. History is sent just before it.
-    pub(crate) question: usize,
+    pub(crate) examples: Span,
+    /// The user's message. History is sent just before it, and every later message after it.
+    pub(crate) question: Offset,
     /// The text that is sent in place of the user's.
-    pub(crate) stand_in: Option<Range<usize>>,
+    pub(crate) sent_text: Option<Span>,
 }
 
 /// What a request asks for, beside its messages.
 #[derive(Clone, Copy)]
-pub(crate) struct Demand<'a> {
+pub(crate) struct RequestOptions<'a> {
     pub(crate) tools: &'a dyn Catalog,
     pub(crate) tool_choice: ToolChoice<'a>,
     pub(crate) schema: Option<SchemaRef<'a>>,
     pub(crate) streamed: bool,
-}
-
-/// The tools of one request.
-pub(crate) trait Catalog {
-    fn next(&self, cursor: &mut Cursor) -> Option<ToolSpec<'_>>;
-}
-
-#[derive(Clone, Copy, Default)]
-pub(crate) struct Cursor {
-    pub(crate) toolbox: usize,
-    pub(crate) tool: usize,
 }
 
 /// Whether the model must call a tool.
@@ -76,8 +65,7 @@ impl<'a> ToolChoice<'a> {
         tools: &dyn Catalog,
         forced: &'f mut Option<WireName<'a>>,
     ) -> Result<ToolChoice<'f>> {
-        let mut cursor = Cursor::default();
-        let mut specs = core::iter::from_fn(|| tools.next(&mut cursor));
+        let mut specs = tools.iter().map(|entry| entry.spec);
         match self {
             Self::Named(name) if specs.any(|spec| spec.name() == name) => Ok(ToolChoice::Named(
                 forced.insert(WireName::of(name)).as_str(),
@@ -120,35 +108,35 @@ impl<'a> OfferedTool<'a> {
 impl<'a> Request<'a> {
     /// All messages in order. A service's request has at most one system message, which is first.
     pub fn messages(self) -> impl Iterator<Item = MessageRef<'a>> + Clone {
-        let part = |range: &Option<Range<usize>>| self.turn.get(range.clone()?);
-        let preamble = self.turn.get(self.layout.preamble.clone());
-        let current = self.turn.get(self.layout.question..);
-        let runs = [preamble, Some(self.history), current];
+        let (turn, layout) = (self.turn, self.layout);
+        let runs = [
+            layout.examples.bytes(turn),
+            self.history,
+            layout.question.onwards(turn),
+        ];
         RequestMessages {
-            system: part(&self.layout.system),
-            runs: runs.map(|run| Messages::new(run.unwrap_or_default())),
-            stand_in: part(&self.layout.stand_in),
+            system: layout.system.map(|parts| parts.bytes(turn)),
+            runs: runs.map(Messages::new),
+            sent_text: layout.sent_text.map(|text| text.bytes(turn)),
         }
     }
 
     /// The tools that the model may call.
     pub fn tools(self) -> impl Iterator<Item = OfferedTool<'a>> + Clone {
-        let mut cursor = Cursor::default();
-        core::iter::from_fn(move || {
-            let spec = self.demand.tools.next(&mut cursor)?;
-            let name = WireName::of(spec.name());
-            Some(OfferedTool { name, spec })
+        self.options.tools.iter().map(|entry| OfferedTool {
+            name: WireName::of(entry.spec.name()),
+            spec: entry.spec,
         })
     }
 
     /// Whether a tool must be called. It is `Auto` when there are no tools.
     pub fn tool_choice(self) -> ToolChoice<'a> {
-        self.demand.tool_choice
+        self.options.tool_choice
     }
 
     /// The schema that the answer must follow, if the model is to enforce one.
     pub fn schema(self) -> Option<SchemaRef<'a>> {
-        self.demand.schema
+        self.options.schema
     }
 
     /// How to sample.
@@ -158,7 +146,7 @@ impl<'a> Request<'a> {
 
     /// Whether someone is waiting to see the reply as it is written.
     pub fn is_streamed(self) -> bool {
-        self.demand.streamed
+        self.options.streamed
     }
 }
 
@@ -166,7 +154,7 @@ impl<'a> Request<'a> {
 struct RequestMessages<'a> {
     system: Option<&'a [u8]>,
     runs: [Messages<'a>; 3],
-    stand_in: Option<&'a [u8]>,
+    sent_text: Option<&'a [u8]>,
 }
 
 impl<'a> Iterator for RequestMessages<'a> {
@@ -178,7 +166,7 @@ impl<'a> Iterator for RequestMessages<'a> {
         }
         let [earlier @ .., current] = &mut self.runs;
         let earlier = earlier.iter_mut().find_map(Iterator::next);
-        earlier.or_else(|| Some(current.next()?.with_stand_in(self.stand_in.take())))
+        earlier.or_else(|| Some(current.next()?.with_sent_text(self.sent_text.take())))
     }
 }
 

@@ -37,10 +37,11 @@ pub trait Complete: Sized {
 pub trait Readable: Any + Sized {
     const SCHEMA: &'static Schema;
 
-    fn read(reply: Reply<'_>) -> Result<Self, Unread>;
+    fn read(source: AnswerSource<'_>) -> Result<Self, Unread>;
 }
 
-pub struct Reply<'a> {
+/// What an answer is read from.
+pub struct AnswerSource<'a> {
     pub(super) reader: Reader<'a>,
     #[cfg_attr(not(feature = "alloc"), expect(dead_code))]
     pub(super) message: MessageRef<'a>,
@@ -51,8 +52,8 @@ pub struct Unread(ReadError);
 impl<T: DeserializeOwned + Describe + 'static> Readable for T {
     const SCHEMA: &'static Schema = <T as Describe>::SCHEMA;
 
-    fn read(reply: Reply<'_>) -> Result<Self, Unread> {
-        reply.reader.read().map_err(Unread)
+    fn read(source: AnswerSource<'_>) -> Result<Self, Unread> {
+        source.reader.read().map_err(Unread)
     }
 }
 
@@ -60,8 +61,8 @@ impl<T: DeserializeOwned + Describe + 'static> Readable for T {
 impl Readable for crate::message::Message {
     const SCHEMA: &'static Schema = <str as Describe>::SCHEMA;
 
-    fn read(reply: Reply<'_>) -> Result<Self, Unread> {
-        Ok(reply.message.into())
+    fn read(source: AnswerSource<'_>) -> Result<Self, Unread> {
+        Ok(source.message.into())
     }
 }
 
@@ -88,7 +89,7 @@ pub struct Report<'a> {
     pub(super) response: ResponseRef<'a>,
     /// From the user's message on.
     pub(super) records: &'a [u8],
-    pub(super) tools: &'a super::run::Toolset<'a>,
+    pub(super) tools: &'a dyn crate::tool::Catalog,
 }
 
 #[cfg(feature = "alloc")]
@@ -108,18 +109,18 @@ impl<'a> Report<'a> {
 
 pub(super) trait AnySlot {
     fn schema(&self) -> SchemaRef<'static>;
-    fn fill(&mut self, reply: Reply<'_>) -> Result<(), ReadError>;
+    fn fill(&mut self, source: AnswerSource<'_>) -> Result<(), ReadError>;
     fn value(&self) -> &dyn Any;
     fn complete(&mut self, report: &Report<'_>);
 }
 
-pub(super) enum Slot<A: Answer> {
+pub(super) enum AnswerSlot<A: Answer> {
     Empty,
     Read(A::Value),
     Complete(A),
 }
 
-impl<A: Answer> Slot<A> {
+impl<A: Answer> AnswerSlot<A> {
     pub(super) fn into_answer(self) -> Result<A> {
         match self {
             Self::Complete(answer) => Ok(answer),
@@ -128,13 +129,13 @@ impl<A: Answer> Slot<A> {
     }
 }
 
-impl<A: Answer> AnySlot for Slot<A> {
+impl<A: Answer> AnySlot for AnswerSlot<A> {
     fn schema(&self) -> SchemaRef<'static> {
         A::Value::SCHEMA.into()
     }
 
-    fn fill(&mut self, reply: Reply<'_>) -> Result<(), ReadError> {
-        *self = Self::Read(A::Value::read(reply).map_err(|unread| unread.0)?);
+    fn fill(&mut self, source: AnswerSource<'_>) -> Result<(), ReadError> {
+        *self = Self::Read(A::Value::read(source).map_err(|unread| unread.0)?);
         Ok(())
     }
 

@@ -1,10 +1,10 @@
 use core::fmt;
 use core::marker::PhantomData;
 
-use super::engine::{Assemble, Inline, OwnTemplate, Settings};
+use super::engine::{Assemble, Inline, Settings};
+use super::linked::{ByBuilder, EventHooks};
 use super::parts::{self, Base, Parts, With};
-use super::run::Tuning;
-use super::{Declaration, Service, check};
+use super::{Declaration, Service, check, run};
 use crate::event::Reaction;
 use crate::guard::{Approval, Input, Moderator, Output};
 use crate::memory::{Memory, Store};
@@ -54,9 +54,11 @@ impl<D, P, B> Builder<D, P, B> {
 
     /// Adds a source of passages, which is asked once in each turn.
     pub fn retriever<R: Retriever>(
-        self,
+        mut self,
         retriever: R,
     ) -> Builder<D, With<P, parts::RetrieverPart<R>>, B> {
+        self.linked().retrieve = Some(run::retrieve);
+        self.linked().inject_passages = Some(run::inject_passages);
         self.with(parts::RetrieverPart(retriever))
     }
 
@@ -65,31 +67,35 @@ impl<D, P, B> Builder<D, P, B> {
         mut self,
         moderator: M,
     ) -> Builder<D, With<P, parts::ModeratorPart<M>>, B> {
-        self.engine.settings.check_moderator = Some(check::moderator);
+        self.linked().moderate = Some(run::moderate);
+        self.linked().check_moderator_is_used = Some(check::check_moderator_is_used);
         self.with(parts::ModeratorPart(moderator))
     }
 
     /// Adds a check of the user's message, which can pass, rewrite or refuse it.
-    pub fn input_guard<F>(self, guard: F) -> Builder<D, With<P, parts::InputGuardPart<F>>, B>
+    pub fn input_guard<F>(mut self, guard: F) -> Builder<D, With<P, parts::InputGuardPart<F>>, B>
     where
         F: Fn(&mut Input<'_>) -> Result<()>,
     {
+        self.linked().guard_input = Some(run::guard_input);
         self.with(parts::InputGuardPart(guard))
     }
 
     /// Adds a check of the answer, which can pass, rewrite or refuse it, or ask again.
-    pub fn output_guard<F>(self, guard: F) -> Builder<D, With<P, parts::OutputGuardPart<F>>, B>
+    pub fn output_guard<F>(mut self, guard: F) -> Builder<D, With<P, parts::OutputGuardPart<F>>, B>
     where
         F: Fn(&mut Output<'_>) -> Result<()>,
     {
+        self.linked().guard_output = Some(run::guard_output);
         self.with(parts::OutputGuardPart(guard))
     }
 
     /// Adds a check of each tool call that is about to run, which can decline it.
-    pub fn approve<F>(self, hook: F) -> Builder<D, With<P, parts::ApproverPart<F>>, B>
+    pub fn approve<F>(mut self, hook: F) -> Builder<D, With<P, parts::ApproverPart<F>>, B>
     where
         F: Fn(&mut Approval<'_>) -> Result<()>,
     {
+        self.linked().approve = Some(run::approve);
         self.with(parts::ApproverPart(hook))
     }
 
@@ -103,11 +109,12 @@ impl<D, P, B> Builder<D, P, B> {
 
     /// Adds a [`Listener`](crate::Listener) to every step of every call. Calls share it, so it is an `Fn`
     /// closure; put any other listener behind a lock, and call it from one.
-    pub fn listener<F, R>(self, listener: F) -> Builder<D, With<P, parts::ListenerPart<F>>, B>
+    pub fn listener<F, R>(mut self, listener: F) -> Builder<D, With<P, parts::ListenerPart<F>>, B>
     where
         F: Fn(Event<'_>) -> R,
         R: Reaction,
     {
+        self.linked().events = Some(EventHooks::ALL);
         self.with(parts::ListenerPart(listener))
     }
 
@@ -119,17 +126,20 @@ impl<D, P, B> Builder<D, P, B> {
     /// Chooses the system template by the memory id. It is rendered with the method's arguments.
     ///
     /// A method's own `#[system]` comes first, then this, then [`system`](Self::system), then the trait's.
-    pub fn system_for<F, S>(self, provide: F) -> Builder<D, With<P, parts::SystemPart<F>>, B>
+    pub fn system_for<F, S>(mut self, provide: F) -> Builder<D, With<P, parts::SystemPart<F>>, B>
     where
         F: Fn(&str) -> Option<S>,
         S: AsRef<str>,
     {
+        self.linked().write_chosen_system = Some(run::write_chosen_system);
         self.with(parts::SystemPart(provide))
     }
 
     /// Sets the system template at run time, in place of the trait's.
     pub fn system(mut self, template: impl Into<Label>) -> Self {
-        self.engine.settings.system = Some(OwnTemplate::new(template.into(), check::clock));
+        self.engine.settings.system = Some(template.into());
+        self.linked().parse_system_template = Some(run::parse_system_template);
+        self.linked().check_system_template = Some(check::check_system_template);
         self
     }
 
@@ -139,14 +149,15 @@ impl<D, P, B> Builder<D, P, B> {
     /// `{{contents}}` is the passages with a blank line between them. `{{sources}}` is the same, with
     /// each passage after a line that names its source, for a model that should cite them.
     pub fn injection(mut self, template: impl Into<Label>) -> Self {
-        self.engine.settings.injection = Some(OwnTemplate::new(template.into(), check::injection));
+        self.engine.settings.injection = Some(template.into());
+        self.linked().check_injection_template = Some(check::check_injection_template);
         self
     }
 
     /// Sets the model's parameters for every method.
     pub fn parameters(mut self, parameters: Parameters) -> Self {
         self.engine.settings.parameters = parameters;
-        self.engine.settings.tuning = Tuning::ON;
+        self.linked().apply_parameters = Some(run::apply_parameters);
         self
     }
 
@@ -195,6 +206,10 @@ impl<D, P, B> Builder<D, P, B> {
         Builder::from_parts(self.engine.parts, buffer, self.engine.settings)
     }
 
+    fn linked(&mut self) -> &mut ByBuilder {
+        &mut self.engine.settings.linked
+    }
+
     fn with<T>(self, part: T) -> Builder<D, With<P, T>, B> {
         let Inline {
             parts,
@@ -224,7 +239,7 @@ impl<D: Declaration, P, B> Builder<D, P, B> {
         P: Parts + Send + Sync + 'static,
         B: Buffer + Send + Sync + 'static,
     {
-        check::service::<D>(self.engine.assembly())?;
+        check::check_service::<D>(self.engine.assembly())?;
         let engine = crate::pointers::Shared::new(self.engine);
         Ok(D::wrap(Service(super::Boxed { engine })))
     }
@@ -235,7 +250,7 @@ impl<D: Declaration, P, B> Builder<D, P, B> {
         P: Parts,
         B: Buffer,
     {
-        check::service::<D>(self.engine.assembly())?;
+        check::check_service::<D>(self.engine.assembly())?;
         Ok(D::wrap(Service(self.engine)))
     }
 }

@@ -1,36 +1,39 @@
 //! The programmer's mistakes that the compiler cannot see.
 
+use bespeak_syntax::OrBug;
+
 use super::engine::Assembly;
-use super::parts::{Kind, List, When};
-use super::run::{INJECTION_VARIABLES, Toolset};
+use super::parts::{List, Role};
+use super::run::{INJECTION_VARIABLES, Toolset, check_named_tools};
 use super::{Declaration, Method, Moderation};
-use crate::Result;
 use crate::error::error;
 use crate::output::Format;
 use crate::template::{uses_clock, variables};
+use crate::tool::Catalog;
+use crate::{Label, Result};
 
-pub(super) fn service<D: Declaration>(assembly: Assembly<'_>) -> Result<()> {
-    self::parts(assembly, D::METHODS)?;
+pub(super) fn check_service<D: Declaration>(assembly: Assembly<'_>) -> Result<()> {
+    check_parts(assembly, D::METHODS)?;
     for method in D::METHODS.unwrap_or_default() {
-        essentials(assembly, method)?;
+        check_essentials(assembly, method)?;
         // Decided while compiling, so that a program does not link checks that cannot fail.
         if const { has_extras(D::METHODS) } {
-            extras(assembly.parts, method)?;
+            check_extras(assembly, method)?;
             if !provides_tools(assembly.parts) {
-                Toolset::for_method(assembly.parts, method).check_named()?;
+                check_named_tools(&Toolset::for_method(assembly.parts, method))?;
             }
         }
     }
     Ok(())
 }
 
-fn parts(assembly: Assembly<'_>, methods: Option<&[Method<'_>]>) -> Result<()> {
+fn check_parts(assembly: Assembly<'_>, methods: Option<&[Method<'_>]>) -> Result<()> {
     let Assembly {
         parts, settings, ..
     } = assembly;
     let memories = parts
         .iter()
-        .filter(|part| matches!(part, Kind::Memory(_)))
+        .filter(|part| matches!(part, Role::Memory(_)))
         .count();
     if memories > 1 {
         return Err(error!(Config, "the service was given memory twice"));
@@ -43,20 +46,21 @@ fn parts(assembly: Assembly<'_>, methods: Option<&[Method<'_>]>) -> Result<()> {
             "no method uses the memory: add a #[memory_id] parameter, or #[memory] to share one conversation"
         ));
     }
-    if let (Some(check), Some(methods)) = (settings.check_moderator, methods) {
-        check(methods)?;
+    let linked = &settings.linked;
+    if let Some((check_moderator_is_used, methods)) = linked.check_moderator_is_used.zip(methods) {
+        check_moderator_is_used(methods)?;
     }
-    Toolset::everything(parts).check_names()?;
-    for template in [&settings.system, &settings.injection]
-        .into_iter()
-        .flatten()
-    {
-        template.check(parts)?;
+    <dyn Catalog>::check_names(&Toolset::everything(parts))?;
+    if let Some(check_system_template) = linked.check_system_template {
+        check_system_template(assembly)?;
+    }
+    if let Some(check_injection_template) = linked.check_injection_template {
+        check_injection_template(assembly)?;
     }
     Ok(())
 }
 
-pub(super) fn moderator(methods: &[Method<'_>]) -> Result<()> {
+pub(super) fn check_moderator_is_used(methods: &[Method<'_>]) -> Result<()> {
     if methods
         .iter()
         .any(|method| method.moderation != Moderation::Off)
@@ -69,13 +73,14 @@ pub(super) fn moderator(methods: &[Method<'_>]) -> Result<()> {
     ))
 }
 
-/// Checks all but the method's tools, which may be provided for each call.
-pub(super) fn method(assembly: Assembly<'_>, method: &Method<'_>) -> Result<()> {
-    essentials(assembly, method)?;
-    extras(assembly.parts, method)
+/// Checks a method that was not known when the service was built. Its tools are checked later, since
+/// they may be provided for each call.
+pub(super) fn check_method(assembly: Assembly<'_>, method: &Method<'_>) -> Result<()> {
+    check_essentials(assembly, method)?;
+    check_extras(assembly, method)
 }
 
-fn essentials(assembly: Assembly<'_>, method: &Method<'_>) -> Result<()> {
+fn check_essentials(assembly: Assembly<'_>, method: &Method<'_>) -> Result<()> {
     let format = method.format.unwrap_or(assembly.settings.format);
     if method.uses_memory && assembly.parts.memory().is_none() {
         method.refuse("uses memory: give the builder .memory(…)")
@@ -88,10 +93,10 @@ fn essentials(assembly: Assembly<'_>, method: &Method<'_>) -> Result<()> {
     }
 }
 
-fn extras(parts: &dyn List, method: &Method<'_>) -> Result<()> {
-    if method.moderation != Moderation::Off && !parts.has_stage(When::Moderation) {
+fn check_extras(assembly: Assembly<'_>, method: &Method<'_>) -> Result<()> {
+    if method.moderation != Moderation::Off && assembly.settings.linked.moderate.is_none() {
         method.refuse("is moderated: give the builder .moderator(…)")
-    } else if method.uses_clock && parts.clock().is_none() {
+    } else if method.uses_clock && assembly.parts.clock().is_none() {
         method.refuse("uses the date or time: give the builder .clock(…)")
     } else {
         Ok(())
@@ -110,7 +115,12 @@ const fn has_extras(mut methods: Option<&[Method<'_>]>) -> bool {
     false
 }
 
-pub(super) fn clock(template: &str, parts: &dyn List) -> Result<()> {
+pub(super) fn check_system_template(assembly: Assembly<'_>) -> Result<()> {
+    let template = assembly.settings.system.as_ref().map(Label::as_str);
+    check_clock(template.or_bug(), assembly.parts)
+}
+
+fn check_clock(template: &str, parts: &dyn List) -> Result<()> {
     if parts.clock().is_some() || !uses_clock(template) {
         return Ok(());
     }
@@ -120,8 +130,10 @@ pub(super) fn clock(template: &str, parts: &dyn List) -> Result<()> {
     ))
 }
 
-pub(super) fn injection(template: &str, parts: &dyn List) -> Result<()> {
-    clock(template, parts)?;
+pub(super) fn check_injection_template(assembly: Assembly<'_>) -> Result<()> {
+    let template = assembly.settings.injection.as_ref().map(Label::as_str);
+    let template = template.or_bug();
+    check_clock(template, assembly.parts)?;
     let [message, passages @ ..] = INJECTION_VARIABLES;
     let has = |names: &[&str]| variables(template).any(|name| names.contains(&name));
     let is_known = |name| {
@@ -140,7 +152,7 @@ pub(super) fn injection(template: &str, parts: &dyn List) -> Result<()> {
 fn provides_tools(parts: &dyn List) -> bool {
     parts
         .iter()
-        .any(|part| matches!(part, Kind::ToolProvider(_)))
+        .any(|part| matches!(part, Role::ToolProvider(_)))
 }
 
 #[cfg(not(feature = "alloc"))]

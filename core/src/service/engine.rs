@@ -4,12 +4,11 @@
 
 use core::fmt;
 
+use super::linked::ByBuilder;
 use super::parts::{List, Parts};
-use super::run::Tuning;
 use crate::output::{Format, Parser};
-use crate::template::Template;
 use crate::transcript::Lend;
-use crate::{Buffer, Label, Limits, Parameters, Result};
+use crate::{Buffer, Label, Limits, Parameters};
 
 /// What a built service holds: [`Boxed`] or [`Inline`]. To accept either, write `DeskService<impl Engine>`,
 /// or simply `impl Desk`.
@@ -21,7 +20,7 @@ impl<T: Assemble> Engine for T {}
 pub trait Assemble {
     fn assembly(&self) -> Assembly<'_>;
 
-    /// The reader that `json_only` brings. It is constant for an [`Inline`] engine, which therefore
+    /// The parser that `json_only` brings. It is constant for an [`Inline`] engine, which therefore
     /// links no other.
     fn json_only(&self) -> Option<&'static Parser>;
 }
@@ -37,50 +36,13 @@ pub struct Assembly<'a> {
 pub(super) struct Settings {
     pub(super) limits: Limits,
     pub(super) parameters: Parameters,
-    pub(super) tuning: Tuning,
-    /// Comes with a moderator, so that other programs do not link it.
-    pub(super) check_moderator: Option<CheckMethods>,
-    pub(super) system: Option<OwnTemplate>,
-    pub(super) injection: Option<OwnTemplate>,
+    pub(super) system: Option<Label>,
+    pub(super) injection: Option<Label>,
     pub(super) format: Format,
     pub(super) strict: bool,
+    pub(super) linked: ByBuilder,
     #[cfg(feature = "tracing")]
     pub(super) trace_content: bool,
-}
-
-/// A template that the builder was given. It brings its code, which other programs need not link.
-#[derive(Clone)]
-pub(super) struct OwnTemplate {
-    text: Label,
-    parse: fn(&str) -> Template<'_>,
-    check: CheckTemplate,
-}
-
-type CheckMethods = fn(&[super::Method<'_>]) -> Result<()>;
-type CheckTemplate = fn(&str, &dyn List) -> Result<()>;
-
-impl OwnTemplate {
-    pub(super) fn new(text: Label, check: CheckTemplate) -> Self {
-        Self {
-            text,
-            parse: |text| Template::new(text),
-            check,
-        }
-    }
-
-    pub(super) fn template(&self) -> Template<'_> {
-        (self.parse)(self.text.as_str())
-    }
-
-    pub(super) fn check(&self, parts: &dyn List) -> Result<()> {
-        (self.check)(self.text.as_str(), parts)
-    }
-}
-
-impl fmt::Debug for OwnTemplate {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.text.fmt(f)
-    }
 }
 
 /// The [`Engine`] of `build_inline`: its parts in place, with no allocation and no bounds on them.

@@ -7,9 +7,10 @@ use core::fmt::Write;
 
 use serde::Serialize;
 
-use super::run::{ANSWER_TOOL, Asking, Setup, write_text};
+use super::run::{ANSWER_TOOL, FormatRequest, Setup};
 use crate::Result;
 use crate::json::{self, Style, WriteError};
+use crate::message::write_text;
 use crate::template::Value;
 use crate::text::Short;
 use crate::transcript::Transcript;
@@ -56,7 +57,7 @@ impl<F: Fn(&mut ExampleWriter<'_>) -> Result<()>> WriteExamples for ExampleFn<F>
 pub struct ExampleWriter<'a> {
     pub(super) out: Transcript<'a>,
     pub(super) setup: &'a Setup<'a>,
-    pub(super) asking: Asking,
+    pub(super) format: FormatRequest,
     pub(super) count: usize,
 }
 
@@ -76,7 +77,7 @@ impl ExampleWriter<'_> {
         self.out.close(message);
 
         let message = self.out.open(tag::ASSISTANT)?;
-        if !self.asking.is_by_tool() {
+        if !self.format.by_tool {
             self.answer(tag::TEXT, answer)?;
             self.out.close(message);
             return Ok(());
@@ -103,8 +104,8 @@ impl ExampleWriter<'_> {
 
     fn answer(&mut self, tag: u8, answer: WriteAnswer<'_>) -> Result<()> {
         let view = self.setup.schema.view();
-        let wrapper = view.wrapper_key().filter(|_| self.asking.is_wrapped());
-        let style = match self.asking.is_wrapped() {
+        let wrapper = view.wrapper_key().filter(|_| self.format.is_wrapped());
+        let style = match self.format.is_wrapped() {
             true => Style::Json,
             false if view.is_lines() => Style::Lines,
             false => Style::ToolResult,

@@ -8,6 +8,7 @@ mod builder;
 mod check;
 mod engine;
 pub(crate) mod examples;
+mod linked;
 pub(crate) mod method;
 mod outcome;
 mod parts;
@@ -20,11 +21,11 @@ pub use answer::Answer;
 pub use builder::Builder;
 pub use engine::{Boxed, Engine, Inline};
 pub use examples::Examples;
+use linked::AnswerCodec;
 use method::{Declaration, Method, Moderation};
 pub use outcome::Outcome;
 pub use parts::{Base, Parts, With};
 pub use prompt::Prompt;
-use run::Manner;
 
 use crate::{Heap, Model, Result};
 
@@ -58,9 +59,9 @@ impl Service {
 impl<E: Engine> Service<E> {
     /// Runs one turn, and reads its answer as an `A`.
     pub fn ask<A: Answer>(&self, mut prompt: Prompt<'_>) -> Result<A> {
-        let mut slot = answer::Slot::<A>::Empty;
-        let manner = Manner::of::<A::Value>(self.0.json_only());
-        run::call(&self.0, &mut prompt, &mut slot, &manner)?;
+        let mut slot = answer::AnswerSlot::<A>::Empty;
+        let codec = AnswerCodec::of::<A::Value>(self.0.json_only());
+        run::call(&self.0, &mut prompt, &mut slot, &codec)?;
         slot.into_answer()
     }
 }

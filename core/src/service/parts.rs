@@ -4,15 +4,14 @@
 
 use core::ops::ControlFlow;
 
-use super::run::{self, Narrator, Run};
 use crate::event::Reaction;
 use crate::guard::{Approval, Input, Moderator, Output};
 use crate::memory::{Memory, MemoryRef, Store};
 use crate::model::Call;
 use crate::output::Parser;
 use crate::retrieval::Retriever;
-use crate::template::{DateTime, Template};
-use crate::tool::{Invocation, Tools};
+use crate::template::DateTime;
+use crate::tool::Tools;
 use crate::{Event, Model, Result};
 
 /// The parts of a [`Builder`](super::Builder) so far. Their types are inferred; to name one in a
@@ -103,68 +102,57 @@ impl<P: List> List for JsonOnly<P> {
 
 impl dyn List + '_ {
     /// In the order in which they were added.
-    pub(super) fn iter(&self) -> impl Iterator<Item = Kind<'_>> + Clone {
+    pub(super) fn iter(&self) -> impl Iterator<Item = Role<'_>> + Clone {
         (0..).map_while(|index| Some(self.get(index)?.0))
     }
 
     pub(super) fn memory(&self) -> Option<MemoryRef<'_>> {
         self.iter().find_map(|part| match part {
-            Kind::Memory(memory) => Some(memory),
+            Role::Memory(memory) => Some(memory),
             _ => None,
         })
     }
 
     pub(super) fn clock(&self) -> Option<&dyn Fn() -> DateTime> {
         let own = self.iter().filter_map(|part| match part {
-            Kind::Clock(clock) => Some(clock),
+            Role::Clock(clock) => Some(clock),
             _ => None,
         });
         own.last().or(crate::template::SYSTEM_CLOCK)
     }
-
-    pub(super) fn has_stage(&self, when: When) -> bool {
-        self.iter()
-            .any(|part| matches!(part, Kind::Stage(own, _) if own == when))
-    }
 }
 
-pub struct Part<'a>(pub(super) Kind<'a>);
+pub struct Part<'a>(pub(super) Role<'a>);
 
+/// What a part is for.
 #[derive(Clone, Copy)]
-pub(super) enum Kind<'a> {
+pub(super) enum Role<'a> {
     Tools(&'a dyn Tools),
     #[cfg(feature = "alloc")]
     ToolProvider(&'a ProvideTools<'a>),
     Memory(MemoryRef<'a>),
     Clock(&'a dyn Fn() -> DateTime),
-    Observer(&'a dyn Observe, &'static Narrator),
-    Approver(&'a dyn Approve),
-    Hook(&'a dyn Fn(&mut Call<'_>) -> Result<()>),
-    Stage(When, &'a dyn Stage),
+    SystemChooser(&'a dyn ChooseSystem),
+    InputGuard(&'a dyn Fn(&mut Input<'_>) -> Result<()>),
+    Moderator(&'a dyn Moderator),
+    Retriever(&'a dyn Retriever),
+    RequestHook(&'a dyn Fn(&mut Call<'_>) -> Result<()>),
+    Approver(&'a dyn Fn(&mut Approval<'_>) -> Result<()>),
+    OutputGuard(&'a dyn Fn(&mut Output<'_>) -> Result<()>),
+    Listener(&'a dyn Observe),
 }
 
 #[cfg(feature = "alloc")]
 type ProvideTools<'a> =
     dyn Fn(&str, crate::Scope<'_>) -> Result<alloc::vec::Vec<crate::tool::Tool>> + 'a;
 
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum When {
-    System,
-    Input,
-    Moderation,
-    Retrieval,
-    Output,
+/// The closure of `system_for`, whatever kind of text it returns.
+pub(super) trait ChooseSystem {
+    /// Calls `render` if there is a template for the conversation.
+    fn choose(&self, memory_id: &str, render: &mut dyn FnMut(&str) -> Result<()>) -> Result<()>;
 }
 
-/// A part that brings its step with it, so that firmware without the part does not link the step.
-pub(super) trait Stage {
-    fn run(&self, run: &mut Run<'_>) -> Result<()>;
-}
-
-pub(super) trait Approve {
-    fn approves(&self, invocation: &mut Invocation<'_>) -> Result<bool>;
-}
-
+/// The closure of `listener`, whatever it returns.
 pub(super) trait Observe {
     fn observe(&self, event: Event<'_>) -> ControlFlow<()>;
 }
@@ -173,78 +161,55 @@ pub trait AsPart {
     fn part(&self) -> Part<'_>;
 }
 
-/// Declares a wrapper that tells what its content is for.
-macro_rules! parts {
-    ($($name:ident[$($bound:tt)*] |$this:ident| $kind:expr;)*) => {$(
+/// Declares the wrapper that gives a part its role.
+macro_rules! part {
+    ($name:ident, $role:ident, $($bound:tt)+) => {
         pub struct $name<T>(pub(super) T);
 
-        impl<T> AsPart for $name<T> where $($bound)* {
+        impl<T: $($bound)+> AsPart for $name<T> {
             fn part(&self) -> Part<'_> {
-                let $this = self;
-                Part($kind)
+                Part(Role::$role(&self.0))
             }
         }
-    )*};
+    };
 }
 
-macro_rules! stages {
-    ($($name:ident[$($bound:tt)*] $when:ident $step:path;)*) => {$(
-        parts!($name[$($bound)*] |this| Kind::Stage(When::$when, this););
-
-        impl<T> Stage for $name<T> where $($bound)* {
-            fn run(&self, run: &mut Run<'_>) -> Result<()> {
-                $step(run, &self.0)
-            }
-        }
-    )*};
-}
-
-parts! {
-    ToolsPart[T: Tools] |this| Kind::Tools(&this.0);
-    ClockPart[T: Fn() -> DateTime] |this| Kind::Clock(&this.0);
-    ApproverPart[T: Fn(&mut Approval<'_>) -> Result<()>] |this| Kind::Approver(this);
-    HookPart[T: Fn(&mut Call<'_>) -> Result<()>] |this| Kind::Hook(&this.0);
-}
-
+part!(ToolsPart, Tools, Tools);
 #[cfg(feature = "alloc")]
-parts! {
-    ToolProviderPart[T: Fn(&str, crate::Scope<'_>) -> Result<alloc::vec::Vec<crate::tool::Tool>>]
-        |this| Kind::ToolProvider(&this.0);
-}
-
-stages! {
-    InputGuardPart[T: Fn(&mut Input<'_>) -> Result<()>] Input run::guard_input;
-    ModeratorPart[T: Moderator] Moderation run::moderate;
-    RetrieverPart[T: Retriever] Retrieval run::retrieve;
-    OutputGuardPart[T: Fn(&mut Output<'_>) -> Result<()>] Output run::guard_output;
-}
-
-impl<T: Fn(&mut Approval<'_>) -> Result<()>> Approve for ApproverPart<T> {
-    fn approves(&self, invocation: &mut Invocation<'_>) -> Result<bool> {
-        run::approve(invocation, &self.0)
-    }
-}
+part!(
+    ToolProviderPart,
+    ToolProvider,
+    Fn(&str, crate::Scope<'_>) -> Result<alloc::vec::Vec<crate::tool::Tool>>
+);
+part!(ClockPart, Clock, Fn() -> DateTime);
+part!(InputGuardPart, InputGuard, Fn(&mut Input<'_>) -> Result<()>);
+part!(ModeratorPart, Moderator, Moderator);
+part!(RetrieverPart, Retriever, Retriever);
+part!(HookPart, RequestHook, Fn(&mut Call<'_>) -> Result<()>);
+part!(ApproverPart, Approver, Fn(&mut Approval<'_>) -> Result<()>);
+part!(
+    OutputGuardPart,
+    OutputGuard,
+    Fn(&mut Output<'_>) -> Result<()>
+);
 
 pub struct SystemPart<T>(pub(super) T);
 
 impl<T: Fn(&str) -> Option<S>, S: AsRef<str>> AsPart for SystemPart<T> {
     fn part(&self) -> Part<'_> {
-        Part(Kind::Stage(When::System, self))
+        Part(Role::SystemChooser(self))
     }
 }
 
-impl<T: Fn(&str) -> Option<S>, S: AsRef<str>> Stage for SystemPart<T> {
-    fn run(&self, run: &mut Run<'_>) -> Result<()> {
-        match run.memory_id().and_then(&self.0) {
-            Some(template) => run.write_system(Template::new(template.as_ref()), false),
-            None => Ok(()),
-        }
+impl<T: Fn(&str) -> Option<S>, S: AsRef<str>> ChooseSystem for SystemPart<T> {
+    fn choose(&self, memory_id: &str, render: &mut dyn FnMut(&str) -> Result<()>) -> Result<()> {
+        (self.0)(memory_id).map_or(Ok(()), |template| render(template.as_ref()))
     }
 }
 
 impl<S: Store> AsPart for Memory<S> {
     fn part(&self) -> Part<'_> {
-        Part(Kind::Memory(self.erased()))
+        Part(Role::Memory(self.erased()))
     }
 }
 
@@ -252,7 +217,7 @@ pub struct ListenerPart<T>(pub(super) T);
 
 impl<T: Fn(Event<'_>) -> R, R: Reaction> AsPart for ListenerPart<T> {
     fn part(&self) -> Part<'_> {
-        Part(Kind::Observer(self, Narrator::ON))
+        Part(Role::Listener(self))
     }
 }
 

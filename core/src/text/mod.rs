@@ -4,13 +4,14 @@ mod label;
 mod name;
 mod short;
 
+use bespeak_syntax::OrBug;
 pub use label::Label;
 pub(crate) use name::{can_continue_name, can_start_name, is_legal_name};
 pub(crate) use short::Short;
 
 /// `bytes` as text. Callers hold bytes that were written as text or validated on loading.
 pub(crate) fn as_text(bytes: &[u8]) -> &str {
-    core::str::from_utf8(bytes).unwrap_or_default()
+    core::str::from_utf8(bytes).or_bug()
 }
 
 /// The part of `text` between two offsets, or nothing if they are out of order.

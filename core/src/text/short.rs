@@ -1,5 +1,7 @@
 use core::fmt::{self, Write};
 
+use bespeak_syntax::OrBug;
+
 use super::{as_text, prefix};
 
 const CUT_MARK: &str = "…";
@@ -24,7 +26,7 @@ impl<const N: usize> Short<N> {
     }
 
     pub(crate) fn as_str(&self) -> &str {
-        as_text(self.bytes.get(..self.len.into()).unwrap_or_default())
+        as_text(self.bytes.get(..self.len.into()).or_bug())
     }
 }
 
@@ -45,7 +47,7 @@ fn fill(bytes: &mut [u8], text: fmt::Arguments<'_>) -> usize {
     let mut filler = Filler { bytes, len: 0 };
     if filler.write_fmt(text).is_err() {
         let room = filler.bytes.len().saturating_sub(CUT_MARK.len());
-        let written = as_text(filler.bytes.get(..filler.len).unwrap_or_default());
+        let written = as_text(filler.bytes.get(..filler.len).or_bug());
         filler.len = prefix(written, room).len();
         let _ = filler.write_str(CUT_MARK);
     }
@@ -59,7 +61,7 @@ struct Filler<'a> {
 
 impl Write for Filler<'_> {
     fn write_str(&mut self, text: &str) -> fmt::Result {
-        let free = self.bytes.get_mut(self.len..).unwrap_or_default();
+        let free = self.bytes.get_mut(self.len..).or_bug();
         let fits = prefix(text, free.len());
         for (slot, byte) in free.iter_mut().zip(fits.bytes()) {
             *slot = byte;

@@ -95,16 +95,19 @@ impl<'a> Invocation<'a> {
         Reader::new(json, scratch.unwrap_or_default(), usize::MAX)
     }
 
-    pub(crate) fn reject(&mut self, reason: fmt::Arguments<'_>) -> crate::Error {
-        let tell = &mut |out: &mut dyn Write| {
+    fn reject(&mut self, reason: fmt::Arguments<'_>) -> crate::Error {
+        let told = self.explain_invalid_arguments(reason);
+        told.err()
+            .unwrap_or_else(|| error!(InvalidInput, "the arguments are not valid"))
+    }
+
+    pub(super) fn explain_invalid_arguments(&mut self, reason: fmt::Arguments<'_>) -> Result<()> {
+        self.answer(Status::Rejected, &mut |out: &mut dyn Write| {
             Ok(write!(
                 out,
                 "The arguments are not valid: {reason}. Correct them and call again."
             )?)
-        };
-        let told = self.answer(Status::Rejected, tell);
-        told.err()
-            .unwrap_or_else(|| error!(InvalidInput, "the arguments are not valid"))
+        })
     }
 
     /// Writes the result, in place of any earlier one.

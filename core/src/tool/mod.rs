@@ -3,6 +3,8 @@
 //! Most tools are written with [`#[tools]`](macro@crate::tools) or [`#[tool]`](macro@crate::tool).
 //! Those that are known only at run time are a `Tool`, or an implementation of [`Tools`].
 
+mod caller;
+mod catalog;
 pub(crate) mod exclusive;
 mod execution;
 #[cfg(feature = "alloc")]
@@ -14,6 +16,8 @@ mod runtime;
 mod search;
 mod spec;
 
+pub(crate) use caller::{Caller, Executed, Prepared};
+pub(crate) use catalog::{Catalog, Cursor, Entry};
 #[cfg(feature = "std")]
 pub use exclusive::Locked;
 #[cfg(feature = "alloc")]

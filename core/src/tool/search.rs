@@ -2,6 +2,7 @@ use super::{Invocation, Status, ToolSpec, Tools};
 use crate::retrieval::{PassageRef, Retriever, Search};
 use crate::schema::node::{Member, Schema};
 use crate::schema::{Kind, SchemaRef};
+use crate::transcript::Offset;
 use crate::{Label, Result};
 
 /// Offers a retriever as a tool, so that the model searches when it sees fit, and in its own words.
@@ -58,7 +59,7 @@ fn search(retriever: &dyn Retriever, invocation: &mut Invocation<'_>) -> Result<
         return invocation.succeed("Nothing was found.");
     }
     invocation.out.split(0, |mut split| {
-        let found = PassageRef::joined(split.turn.get(start..).unwrap_or_default(), true);
+        let found = PassageRef::joined(Offset(start).onwards(split.turn), true);
         split.out.push_fmt(format_args!("{found}"))
     })?;
     invocation.out.remove(start..end);

@@ -102,6 +102,14 @@ impl Open {
         Self(start)
     }
 
+    pub(crate) fn of_body(body: Span) -> Self {
+        Self(body.start - HEADER)
+    }
+
+    pub(crate) fn offset(self) -> Offset {
+        Offset(self.0)
+    }
+
     pub(crate) fn start(self) -> usize {
         self.0
     }
@@ -130,17 +138,17 @@ impl<'a> Transcript<'a> {
     }
 
     pub(crate) fn turn(&self) -> &[u8] {
-        self.all().get(..self.len()).unwrap_or_default()
+        self.all().get(..self.len()).or_bug()
     }
 
     /// The turn from `start` on.
     pub(crate) fn since(&self, start: usize) -> &[u8] {
-        self.turn().get(start..).unwrap_or_default()
+        self.turn().get(start..).or_bug()
     }
 
     pub(crate) fn since_mut(&mut self, start: usize) -> &mut [u8] {
         let end = self.len();
-        self.all_mut().get_mut(start..end).unwrap_or_default()
+        self.all_mut().get_mut(start..end).or_bug()
     }
 
     /// What was written from `start` on. The span still holds after a [`Split`] is joined.
@@ -151,7 +159,7 @@ impl<'a> Transcript<'a> {
 
     /// `TURN` records, oldest first.
     pub(crate) fn history(&self) -> &[u8] {
-        self.all().get(self.history_start()..).unwrap_or_default()
+        self.all().get(self.history_start()..).or_bug()
     }
 
     pub(crate) fn full(&self) -> Full {
@@ -185,15 +193,20 @@ impl<'a> Transcript<'a> {
     pub(crate) fn close(&mut self, open: Open) {
         let record = self.since_mut(open.0);
         let body_len = record.len().saturating_sub(HEADER);
+        debug_assert!(record.len() >= HEADER);
         if let Some(start) = record.first_chunk_mut() {
             *start = header(start[0], body_len);
         }
     }
 
+    pub(crate) fn retag(&mut self, record: Offset, tag: u8) {
+        copy(self.since_mut(record.0), &[tag]);
+    }
+
     pub(crate) fn record(&mut self, tag: u8, body: &[u8]) -> Result<(), Full> {
         let record = self.extend(HEADER + body.len())?;
         copy(record, &header(tag, body.len()));
-        copy(record.get_mut(HEADER..).unwrap_or_default(), body);
+        copy(record.get_mut(HEADER..).or_bug(), body);
         Ok(())
     }
 
@@ -208,11 +221,13 @@ impl<'a> Transcript<'a> {
     }
 
     pub(crate) fn truncate(&mut self, len: usize) {
+        debug_assert!(len <= self.len());
         self.marks.turn_len = self.len().min(len);
     }
 
     /// Cuts `range` out of the turn and moves what follows it down.
     pub(crate) fn remove(&mut self, range: Range<usize>) {
+        debug_assert!(range.start <= range.end && range.end <= self.len());
         let removed = range.len();
         move_down(self.since_mut(range.start), removed);
         self.truncate(self.len().saturating_sub(removed).max(range.start));
@@ -313,8 +328,9 @@ fn grow(bytes: &mut Vec<u8>, needed: usize, marks: &Marks) {
     bytes.copy_within(history, new_len - marks.history_len);
 }
 
-/// Copies as much of `from` as fits. Unlike `copy_from_slice`, it links no panic.
+/// Copies `from` to the start of `to`. Unlike `copy_from_slice`, it links no panic.
 pub(crate) fn copy(to: &mut [u8], from: &[u8]) {
+    debug_assert!(from.len() <= to.len());
     let len = to.len().min(from.len());
     if let (Some(to), Some(from)) = (to.get_mut(..len), from.get(..len)) {
         to.copy_from_slice(from);

@@ -2,6 +2,8 @@
 //!
 //! The tags below [`tag::FIRST_PRIVATE`] are the stored format that `docs/memory.md` specifies.
 
+use bespeak_syntax::OrBug;
+
 use crate::text::as_text;
 
 pub(crate) const HEADER: usize = 5;
@@ -36,10 +38,12 @@ pub(crate) mod tag {
     pub(crate) const METADATA: u8 = 66;
     /// A retrieved passage.
     pub(crate) const PASSAGE: u8 = 67;
-    /// Text that is sent in place of a message's own.
-    pub(crate) const STAND_IN: u8 = 68;
-    /// The tool result before it is the turn's answer.
-    pub(crate) const DIRECT: u8 = 69;
+    /// The parts of the system message, which is sent first and never stored.
+    pub(crate) const SENT_SYSTEM: u8 = 68;
+    /// Text that is sent in place of the user's own.
+    pub(crate) const SENT_TEXT: u8 = 69;
+    /// The messages of worked examples.
+    pub(crate) const EXAMPLES: u8 = 70;
 
     /// Set on a message that is sent to the model and never stored.
     pub(crate) const TRANSIENT: u8 = 128;
@@ -67,12 +71,14 @@ pub(crate) fn header(tag: u8, len: usize) -> [u8; HEADER] {
 pub(crate) struct Records<'a>(pub(crate) &'a [u8]);
 
 impl<'a> Records<'a> {
+    /// The body of the next record, or nothing: the bytes may not have been checked yet.
     pub(crate) fn next_bytes(&mut self) -> &'a [u8] {
         self.next().map_or(&[], |record| record.body)
     }
 
+    /// The next field of a part that has been checked.
     pub(crate) fn next_text(&mut self) -> &'a str {
-        as_text(self.next_bytes())
+        as_text(self.next().map(|record| record.body).or_bug())
     }
 
     /// The body of the next record that has `tag`.

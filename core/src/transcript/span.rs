@@ -50,6 +50,11 @@ impl Span {
         as_text(self.bytes(turn))
     }
 
+    /// What is left of this span after `inner`.
+    pub(crate) fn after(self, inner: Self) -> Self {
+        Self::new(inner.end, self.end)
+    }
+
     /// The body of the first record with `tag`, in a span of whole records.
     pub(crate) fn find(self, turn: &[u8], tag: u8) -> Option<Self> {
         let mut records = Records(self.bytes(turn));

@@ -1,98 +1,94 @@
-//! Storing a turn, whether it succeeded or failed.
+//! Ending a turn: storing it, whether it succeeded or failed, and telling the listeners.
 
-use super::position::Step;
-use super::prepare::message_at;
-use super::tools::ResultRecords;
-use super::{Effects, Run, write_text};
-use crate::Result;
+use super::Run;
+use super::setup::Conversation;
+use super::state::Round;
 use crate::memory::{FAILURE_NOTE, Turn};
+use crate::message::{ResultRecords, ToolCall, write_text};
 use crate::transcript::Full;
 use crate::transcript::record::{HEADER, Records, tag};
+use crate::{Event, Listener, Result};
 
 const NOT_RUN: &str = "not run";
-const NOT_RECORDED: &str = "started, but its result was lost";
+const RESULT_LOST: &str = "started, but its result was lost";
 
-const NOTE_SIZE: usize = 2 * HEADER + FAILURE_NOTE.len();
+const NOTE_LEN: usize = 2 * HEADER + FAILURE_NOTE.len();
+
+/// The size of the message that says that `call` was not run.
+pub(super) fn not_run_len(call: ToolCall<'_>) -> usize {
+    ResultRecords::len(call) + NOT_RUN.len()
+}
 
 impl Run<'_> {
     #[inline(never)]
     pub(super) fn conclude(&mut self, result: Result<()>) -> Result<()> {
-        let Err(error) = result else {
-            return self.store();
-        };
-        let _ = self.audience.withdraw();
-        // So that the next turn does not repeat a side effect. The first error tells more than a second.
-        if self.effects != Effects::None && self.setup.stores && self.close_failed_turn().is_ok() {
-            let _ = self.store();
+        // Input that was refused, or could not be checked, must not be stored by a flow either.
+        if let Some(flow) = self.setup.flow
+            && self.state.is_input_unchecked
+        {
+            flow.refuse_input();
         }
-        Err(error)
-    }
-
-    /// Keeps room to close the turn, should it fail now. `pending` is the first unanswered call.
-    pub(super) fn reserve_for_closing(
-        &mut self,
-        pending: Option<(usize, usize)>,
-    ) -> Result<(), Full> {
-        let Some((message, index)) = pending.filter(|_| self.setup.stores) else {
-            let has_run = self.effects != Effects::None && self.setup.stores;
-            return self.transcript.reserve(if has_run { NOTE_SIZE } else { 0 });
-        };
-        let calls = message_at(self.transcript.turn(), message)
-            .tool_calls()
-            .skip(index);
-        let results =
-            calls.map(|call| 5 * HEADER + call.id().len() + call.name().len() + NOT_RUN.len());
-        self.transcript
-            .reserve(results.sum::<usize>() + NOT_RECORDED.len() + NOTE_SIZE)
-    }
-
-    fn close_failed_turn(&mut self) -> Result<(), Full> {
-        self.transcript.truncate(self.settled);
-        self.transcript.reserve(NOTE_SIZE)?;
-        match self.position().step {
-            Step::Read { message } => self.transcript.truncate(message),
-            Step::CallTool { message, index } => {
-                // There was no room to reserve for this round, so none of it has run.
-                if self.answer_the_rest(message, index).is_err() {
-                    self.transcript.truncate(message);
+        let result = match (result, self.setup.stores_in()) {
+            (Ok(()), Some(conversation)) => self.store(conversation),
+            (Ok(()), None) => Ok(()),
+            (Err(error), conversation) => {
+                // The next turn must know that a tool ran, or it may repeat the side effect.
+                if let Some(conversation) = conversation
+                    && self.state.has_run_tool
+                    && self.close_failed_turn().is_ok()
+                {
+                    let _ = self.store(conversation);
                 }
+                let _ = self.listeners.withdraw();
+                Err(error)
             }
-            Step::Ask | Step::Return { .. } => {}
-        }
-        self.transcript.reserve(0)?;
-        write_text(
-            &mut self.transcript,
-            tag::ASSISTANT,
-            format_args!("{FAILURE_NOTE}"),
-        )
+        };
+        // It is too late to cancel.
+        let _ = self.listeners.on_event(match &result {
+            Ok(()) => Event::Finished(self.state.usage),
+            Err(error) => Event::Failed(error),
+        });
+        result
     }
 
-    fn answer_the_rest(&mut self, message: usize, first: usize) -> Result<(), Full> {
-        let mut text = if self.effects == Effects::Unrecorded {
-            NOT_RECORDED
-        } else {
-            NOT_RUN
-        };
-        self.transcript.split(0, |mut split| {
-            for call in message_at(split.turn, message).tool_calls().skip(first) {
-                let records = ResultRecords::open(&mut split.out, call)?;
-                split
-                    .out
-                    .push(core::mem::replace(&mut text, NOT_RUN).as_bytes())?;
-                records.close(&mut split.out, false);
-            }
-            Ok(())
+    /// Keeps room to close the turn, should it fail now.
+    pub(super) fn reserve_for_closing(&mut self) -> Result<(), Full> {
+        let round = self.state.round;
+        self.reserve_for_round(&round)
+    }
+
+    pub(super) fn reserve_for_round(&mut self, round: &Round) -> Result<(), Full> {
+        self.transcript.reserve(match round.closing_len {
+            _ if self.setup.stores_in().is_none() => 0,
+            0 if self.state.has_run_tool => NOTE_LEN,
+            0 => 0,
+            results => results + RESULT_LOST.len() + NOTE_LEN,
         })
     }
 
-    fn store(&mut self) -> Result<()> {
-        let (Some(memory), Some(id), true) = (
-            self.setup.memory,
-            self.setup.scope.memory_id,
-            self.setup.stores,
-        ) else {
-            return Ok(());
-        };
+    /// Answers the calls that are left and adds a note, so that the turn is valid history.
+    fn close_failed_turn(&mut self) -> Result<(), Full> {
+        self.transcript.truncate(self.state.settled_len);
+        self.transcript.reserve(0)?;
+        let round = self.state.round;
+        self.transcript.split(0, |mut split| {
+            let mut text = match round.has_lost_result {
+                true => RESULT_LOST,
+                false => NOT_RUN,
+            };
+            let mut parts = Records(round.unanswered.bytes(split.turn));
+            while let Some(call) = parts.seek(tag::CALL) {
+                let records = ResultRecords::open(&mut split.out, ToolCall::decode(call))?;
+                split.out.push(text.as_bytes())?;
+                records.close(&mut split.out, false);
+                text = NOT_RUN;
+            }
+            let note = format_args!("{FAILURE_NOTE}");
+            write_text(&mut split.out, tag::ASSISTANT, note)
+        })
+    }
+
+    fn store(&mut self, conversation: Conversation<'_>) -> Result<()> {
         // After the version byte, keep only what was said.
         let mut offset = 1;
         while let Some(record) = Records(self.transcript.since(offset)).next() {
@@ -101,13 +97,12 @@ impl Run<'_> {
                 false => self.transcript.remove(offset..offset + record.size()),
             }
         }
-        let turn = Turn::trusted(id, self.transcript.turn());
-        memory
-            .store
-            .append_turn(&turn)
-            .map_err(|error| match turn.messages().last() {
-                Some(answer) => error.with_reply(answer.text()),
-                None => error,
-            })
+        let turn = Turn::trusted(conversation.id, self.transcript.turn());
+        debug_assert!(Turn::decode(conversation.id, turn.encoded()).is_ok());
+        let stored = conversation.memory.store.append_turn(&turn);
+        stored.map_err(|error| match turn.messages().last() {
+            Some(answer) => error.with_reply(answer.text()),
+            None => error,
+        })
     }
 }

@@ -1,256 +1,134 @@
-//! The one step machine that runs every call, plain or streamed.
+//! The one loop that runs every call, plain or streamed.
 //!
-//! ```text
-//! prepare ──▶ Ask ──▶ Read ──▶ store
-//!             ▲ │      │ ▲
-//!             │ ▼      │ │
-//!             CallTool ─┼─Return        a direct tool's result is the answer
-//!             ▲         │
-//!             └─────────┘               not accepted: say why, and Ask again
-//! ```
+//! A turn is prepared in a straight line: `question`, `background`, `format`. Then each [`Step`] does
+//! its work and returns the next:
 //!
-//! The next step is a function of the turn's records alone: see [`Position`]. Steps are kept out of
-//! line, so that they share their stack and do not add it up.
+//! | Step | File | Does | Next |
+//! |---|---|---|---|
+//! | `Ask` | `ask` | Sends one request | `CallTool` if the reply has calls, else `Read` |
+//! | `CallTool` | `round` | Answers one call | `CallTool` for the next call; after the last, `Ask` or `Return` |
+//! | `Return` | `read` | Makes a direct tool's result the answer | `Read` |
+//! | `Read` | `read` | Fills the return type and runs the output guards | `Done`, or `Ask` with the reason |
+//!
+//! However the turn ends, `conclude` stores what must be remembered of it.
+//!
+//! Steps are kept out of line, so that they share their stack and do not add it up.
 
+mod answer_tool;
 mod ask;
-mod audience;
+mod background;
 mod conclude;
-mod manner;
-mod position;
-mod prepare;
+mod format;
+mod listeners;
+mod parameters;
+mod question;
 mod read;
-mod stages;
-mod tools;
+mod round;
+mod setup;
+mod state;
 mod toolset;
 #[cfg(feature = "tracing")]
 mod trace;
 
-use core::fmt;
-
-pub(super) use ask::{ANSWER_TOOL, Asking, Tuning};
-use audience::Audience;
-pub(super) use audience::Narrator;
-pub(super) use manner::Manner;
-use position::{Position, Step};
-pub(super) use prepare::{INJECTION_VARIABLES, unrendered};
-pub(super) use stages::{approve, guard_input, guard_output, moderate, retrieve};
-pub(super) use toolset::Toolset;
+pub(super) use answer_tool::{ANSWER_TOOL, offer_answer_tool, unwrap_answer_call};
+pub(super) use background::{INJECTION_VARIABLES, Reviewed, inject_passages, moderate, retrieve};
+pub(super) use format::{FormatRequest, choose_format, write_examples};
+pub(super) use format::{write_format_instruction, write_length_instruction};
+pub(super) use listeners::{Listeners, PendingEvent, emit_from_turn, relay};
+pub(super) use parameters::apply_parameters;
+pub(super) use question::{guard_input, parse_system_template};
+pub(super) use question::{write_chosen_system, write_name_and_media};
+pub(super) use read::guard_output;
+pub(super) use round::approve;
+pub(super) use setup::{Setup, unrendered};
+pub(super) use state::ReplySpan;
+use state::{State, Step};
+pub(super) use toolset::{Toolset, check_named_tools};
 
 use super::Prompt;
 use super::answer::AnySlot;
-use super::engine::{Assemble, Settings};
-use super::parts::{Kind, List, When};
-use super::prompt::Inputs;
-use crate::error::error;
-use crate::guard::Verdict;
-use crate::memory::{MemoryRef, SHARED};
-use crate::model::{Layout, Summary, Usage};
-use crate::schema::SchemaRef;
-use crate::template::Clock;
-use crate::transcript::record::tag;
-use crate::transcript::{Full, Marks, Transcript};
-use crate::{Event, Listener, Result, Scope};
+use super::engine::Assemble;
+use super::linked::AnswerCodec;
+use crate::message::MessageRef;
+use crate::tool::Catalog;
+use crate::transcript::{Marks, Offset, Transcript};
+use crate::{Event, Listener, Result};
 
-/// What stays the same throughout a call.
-pub(super) struct Setup<'a> {
-    parts: &'a dyn List,
-    settings: &'a Settings,
-    prompt: &'a Inputs<'a>,
-    scope: Scope<'a>,
-    clock: Clock<'a>,
-    pub(super) schema: SchemaRef<'a>,
-    manner: &'a Manner,
-    /// The memory, if the call has a conversation.
-    memory: Option<MemoryRef<'a>>,
-    /// A call in a flow reads its conversation, and leaves the writing to the flow.
-    stores: bool,
-}
-
-/// A call in progress.
+/// A call in progress: its [`State`], and all that it borrows.
 #[repr(C)] // The busiest fields come first, where shorter instructions reach them.
 pub(super) struct Run<'a> {
     transcript: Transcript<'a>,
     setup: &'a Setup<'a>,
-    audience: Audience<'a>,
+    listeners: Listeners<'a>,
+    /// Where the answer goes, whatever its type.
     slot: &'a mut dyn AnySlot,
-    layout: Layout,
-    asking: Asking,
-    /// Where the record that the current stage works on begins: the user's text, the first passage,
-    /// or the answer.
-    subject: usize,
-    /// Set by a retriever's stage, so that firmware without one does not link the injection.
-    inject: Option<fn(&mut Self) -> Result<()>>,
-    verdict: Verdict,
-    usage: Usage,
-    summary: Summary,
-    /// How much of the turn is whole records. A step that fails may leave more.
-    settled: usize,
-    effects: Effects,
-    /// Whether the user's message has yet to pass the guards and the moderator.
-    is_input_in_doubt: bool,
-    is_background_in_review: bool,
-}
-
-/// Whether the world has changed, so that a failed turn must be stored.
-#[derive(Clone, Copy, PartialEq)]
-enum Effects {
-    None,
-    /// A tool has run.
-    Recorded,
-    /// The tool of the first unanswered call has run.
-    Unrecorded,
+    state: State,
 }
 
 pub(super) fn call(
     engine: &dyn Assemble,
     prompt: &mut Prompt<'_>,
     slot: &mut dyn AnySlot,
-    manner: &Manner,
+    codec: &AnswerCodec,
 ) -> Result<()> {
     let assembly = engine.assembly();
-    let Prompt {
-        inputs: prompt,
-        stream,
-    } = prompt;
-    prompt.method.uses_memory |= prompt.memory_id.is_some();
-    if let Some(check) = prompt.check {
-        check(assembly, &prompt.method)?;
-    }
-    let key = prompt.memory_id.as_ref();
-    let flow = key.and_then(|key| key.flow_refused);
-    let memory_id = match key.map(|key| key.as_str()) {
-        Some(SHARED) if flow.is_none() => {
-            return Err(error!(InvalidInput, "the memory id `{SHARED}` is reserved"));
-        }
-        None if prompt.method.shares_memory => Some(SHARED),
-        own => own,
-    };
-    let (schema, manner) = match prompt.schema {
-        Some((schema, its_own)) if assembly.parts.json_only().is_none() => (schema, its_own),
-        Some((schema, _)) => (schema, manner),
-        None => (slot.schema(), manner),
-    };
-    let setup = Setup {
-        parts: assembly.parts,
-        settings: assembly.settings,
-        prompt,
-        scope: Scope {
-            service: prompt.method.service,
-            method: prompt.method.name,
-            memory_id,
-            context: prompt.context,
-        },
-        clock: Clock::new(assembly.parts.clock()),
-        schema,
-        manner,
-        memory: memory_id.and_then(|_| assembly.parts.memory()),
-        stores: memory_id.is_some() && flow.is_none(),
-    };
+    let Prompt { inputs, stream } = prompt;
+    inputs.method.uses_memory |= inputs.memory_id.is_some();
+    let setup = Setup::new(assembly, inputs, slot.schema(), codec)?;
     assembly.buffer.lend(&mut |bytes| {
-        let mut marks = Marks::new(&bytes, setup.settings.limits.transcript_bytes());
+        let mut marks = Marks::new(&bytes, setup.limits().transcript_bytes());
         let stream = stream
             .as_mut()
             .map(|stream| &mut **stream as &mut dyn Listener);
         let mut run = Run {
-            setup: &setup,
             transcript: Transcript::new(bytes, &mut marks),
-            audience: Audience::new(&setup, stream),
+            setup: &setup,
+            listeners: Listeners::new(&setup, stream),
             slot,
-            layout: Layout::default(),
-            asking: Asking::default(),
-            subject: 0,
-            inject: None,
-            verdict: Verdict::Pass,
-            usage: Usage::default(),
-            summary: Summary::default(),
-            settled: 0,
-            effects: Effects::None,
-            is_input_in_doubt: false,
-            is_background_in_review: false,
+            state: State::default(),
         };
-        let result = run.complete();
-        // Input that was refused, or could not be checked, must not be stored by a flow either.
-        if let Some(refused) = flow.filter(|_| run.is_input_in_doubt) {
-            refused.store(true, core::sync::atomic::Ordering::Relaxed);
-        }
-        result
+        let result = run.answer();
+        run.conclude(result)
     })
 }
 
 impl Run<'_> {
-    fn complete(&mut self) -> Result<()> {
-        let result = self.answer();
-        let result = self.conclude(result);
-        // It is too late to cancel.
-        let _ = self.audience.on_event(match &result {
-            Ok(()) => Event::Finished(self.usage),
-            Err(error) => Event::Failed(error),
-        });
-        result
-    }
-
     fn answer(&mut self) -> Result<()> {
-        self.audience.tell(Event::Started(self.setup.scope))?;
+        self.listeners.tell(Event::Started(self.setup.scope))?;
         self.write_question()?;
         self.gather_background()?;
+
         #[cfg(feature = "alloc")]
         let provided = self.provide_tools()?;
         let mut tools = Toolset::for_call(self.setup);
         #[cfg(feature = "alloc")]
         tools.add_provided(&provided)?;
-        self.ask_for_format(&mut tools)?;
+        self.request_format(&mut tools)?;
+
+        self.advance(&tools, Step::Ask)
+    }
+
+    fn advance(&mut self, tools: &dyn Catalog, mut step: Step) -> Result<()> {
         loop {
-            self.settled = self.transcript.len();
-            let position = self.position();
-            match position.step {
-                Step::Ask => self.ask(&tools, &position)?,
-                Step::CallTool { message, index } => {
-                    self.call_tool(&tools, message, index, position.rounds)?
-                }
+            step = match step {
+                Step::Ask => self.ask(tools)?,
+                Step::CallTool { call } => self.call_tool(tools, call)?,
                 Step::Return { result } => self.return_directly(result)?,
-                Step::Read { message } => {
-                    if self.read(message, &position)? {
-                        self.report(message, &tools);
-                        return Ok(());
-                    }
+                Step::Read { reply, author } => self.read(reply, author)?,
+                Step::Done { reply } => {
+                    self.report(reply, tools);
+                    return Ok(());
                 }
-            }
+            };
         }
     }
 
-    fn position(&self) -> Position {
-        Position::of(self.transcript.turn(), self.layout.question)
+    fn message(&self, at: Offset) -> MessageRef<'_> {
+        MessageRef::at(self.transcript.turn(), at)
     }
 
-    /// Runs the parts that belong at this point, until one rejects the answer.
-    fn stages(&mut self, when: When) -> Result<()> {
-        self.verdict = Verdict::Pass;
-        for part in self.setup.parts.iter() {
-            if let Kind::Stage(own, stage) = part
-                && own == when
-                && self.verdict != Verdict::Reject
-            {
-                stage.run(self)?;
-            }
-        }
-        Ok(())
+    /// The user's message.
+    fn question(&self) -> MessageRef<'_> {
+        self.message(self.state.layout.question)
     }
-
-    pub(super) fn memory_id(&self) -> Option<&str> {
-        self.setup.scope.memory_id
-    }
-}
-
-/// Writes a message that has only text.
-pub(super) fn write_text(
-    out: &mut Transcript<'_>,
-    role: u8,
-    text: fmt::Arguments<'_>,
-) -> Result<(), Full> {
-    let message = out.open(role)?;
-    let part = out.open(tag::TEXT)?;
-    out.push_fmt(text)?;
-    out.close(part);
-    out.close(message);
-    Ok(())
 }

@@ -1,155 +1,181 @@
 //! The step that reads an answer, and accepts it or asks again.
 
-use super::audience::Scene;
-use super::position::Position;
-use super::prepare::message_at;
-use super::{Run, Toolset, write_text};
-use crate::Result;
+use super::state::{Author, Step};
+use super::{PendingEvent, ReplySpan, Run};
 use crate::error::error;
-use crate::guard::Verdict;
+use crate::guard::{Judgement, Output, Verdict};
+use crate::message::{MessageRef, write_text};
 use crate::model::ResponseRef;
-use crate::output::{Purpose, Task, unreadable};
-use crate::service::answer::{Reply, Report};
-use crate::service::parts::When;
-use crate::text::as_text;
-use crate::transcript::record::{Records, tag};
+use crate::output::{Parsed, Purpose, Task, unreadable};
+use crate::service::answer::{AnswerSource, Report};
+use crate::service::parts::Role;
+use crate::tool::Catalog;
+use crate::transcript::record::tag;
+use crate::transcript::{Offset, Span};
+use crate::{Error, Result};
+
+/// Why an answer was not accepted. Each holds the reason's text.
+#[derive(Clone, Copy)]
+enum Rejection {
+    Unreadable(Span),
+    ByGuard(Span),
+}
 
 impl Run<'_> {
-    /// Returns whether the answer at `message` was accepted.
     #[inline(never)]
-    pub(super) fn read(&mut self, message: usize, position: &Position) -> Result<bool> {
-        self.subject = message;
-        let was_read = self.fill_slot(message, position.is_direct)?;
-        if was_read {
-            self.stages(When::Output)?;
-            if self.verdict != Verdict::Reject {
-                return Ok(true);
-            }
+    pub(super) fn read(&mut self, mut reply: ReplySpan, author: Author) -> Result<Step> {
+        let guard_output = self.setup.settings.linked.guard_output;
+        let rejection = match (self.fill_slot(reply, author)?, guard_output) {
+            (Parsed::Rejected(reason), _) => Some(Rejection::Unreadable(reason)),
+            (_, Some(guard_output)) => guard_output(self, &mut reply)?.map(Rejection::ByGuard),
+            (_, None) => None,
+        };
+        let Some(rejection) = rejection else {
+            return Ok(Step::Done { reply });
+        };
+        let has_retries = self.state.rejections < self.setup.limits().answer_retries();
+        match author == Author::Model && has_retries {
+            true => self.ask_again(reply, rejection),
+            false => Err(self.rejection_error(reply, rejection)),
         }
-        let reason = self.settled;
-        if position.is_direct || position.rejections >= self.setup.settings.limits.answer_retries()
-        {
-            let (reason, text) = (
-                as_text(self.transcript.since(reason)),
-                self.text_at(message),
-            );
-            return Err(match was_read {
-                true => error!(Guard, "the answer was not accepted: {reason}").with_reply(text),
-                false => unreadable(reason, text),
-            });
-        }
-        self.audience.withdraw()?;
-        let end = self.transcript.len();
-        self.transcript.split(0, |mut split| {
-            let reason = as_text(split.turn.get(reason..).unwrap_or_default());
-            let (before, after) = match was_read {
-                true => ("", ""),
-                false => (
-                    "That could not be read: ",
-                    ".\nAnswer again, in the format that was asked for.",
-                ),
-            };
-            write_text(
-                &mut split.out,
-                tag::USER | tag::TRANSIENT,
-                format_args!("{before}{reason}{after}"),
-            )
-        })?;
-        self.transcript.remove(reason..end);
-        if let Some(rejected) = self.transcript.since_mut(message).first_mut() {
-            *rejected |= tag::TRANSIENT;
-        }
-        Ok(false)
     }
 
-    /// If it returns false, the reason ends the turn.
-    fn fill_slot(&mut self, message: usize, is_direct: bool) -> Result<bool> {
+    fn fill_slot(&mut self, reply: ReplySpan, author: Author) -> Result<Parsed> {
         let setup = self.setup;
-        let is_wrapped = self.asking.is_wrapped() && !is_direct;
         let task = Task {
             schema: setup.schema,
-            parser: setup.manner.parser,
-            bare_answer_parser: setup.manner.bare_answer_parser,
-            purpose: if is_wrapped {
-                Purpose::WrappedAnswer
-            } else {
-                Purpose::Answer
+            parser: setup.codec.parser,
+            bare_answer_parser: setup.codec.bare_answer_parser,
+            purpose: match self.state.format.is_wrapped() && author == Author::Model {
+                true => Purpose::WrappedAnswer,
+                false => Purpose::Answer,
             },
             strict: setup.is_strict(),
-            depth: setup.settings.limits.json_depth(),
+            depth: setup.limits().json_depth(),
         };
         let slot = &mut *self.slot;
-        let parsed = self.transcript.split(0, |mut split| {
-            let message = message_at(split.turn, message);
+        Ok(self.transcript.split(0, |mut split| {
+            let message = MessageRef::at(split.turn, reply.message());
             task.read(message.text(), &mut split.out, &mut |reader| {
-                slot.fill(Reply { reader, message })
+                slot.fill(AnswerSource { reader, message })
             })
-        })?;
-        Ok(matches!(parsed, crate::output::Parsed::Accepted(())))
+        })?)
     }
 
-    /// Puts the text at `new_text` in the place of the answer, and reads that.
-    pub(super) fn rewrite_answer(&mut self, message: usize, new_text: usize) -> Result<()> {
-        self.audience.withdraw()?;
-        self.replace_answer(message, new_text)?;
-        self.settled = self.transcript.len();
-        if !self.fill_slot(message, false)? {
-            let reason = as_text(self.transcript.since(self.settled));
-            let error = error!(
-                Guard,
-                "a guard's rewritten answer could not be read: {reason}"
-            );
-            return Err(error.with_reply(self.text_at(message)));
-        }
-        self.narrate(Scene::Text(message))
-    }
-
-    /// Makes the text that ends the turn, from `new_text` on, the whole of the last message. Reasoning
-    /// and provider state go, since their signatures would not match.
-    pub(super) fn replace_answer(&mut self, message: usize, new_text: usize) -> Result<()> {
-        let end = self.transcript.len();
+    /// Tells the model why. The rejected answer and the reason are sent from now on, and never stored.
+    fn ask_again(&mut self, reply: ReplySpan, rejection: Rejection) -> Result<Step> {
+        self.listeners.withdraw()?;
+        let (before, reason, after) = match rejection {
+            Rejection::ByGuard(reason) => ("", reason, ""),
+            Rejection::Unreadable(reason) => (
+                "That could not be read: ",
+                reason,
+                ".\nAnswer again, in the format that was asked for.",
+            ),
+        };
         self.transcript.split(0, |mut split| {
-            let (old, text) = split.turn.split_at_checked(new_text).unwrap_or_default();
-            write_text(
-                &mut split.out,
-                tag::ASSISTANT,
-                format_args!("{}", as_text(text)),
-            )?;
-            match Records(old.get(message..).unwrap_or_default()).seek(tag::METADATA) {
-                Some(metadata) => split.out.record(tag::METADATA, metadata),
+            let reason = reason.text(split.turn);
+            let feedback = format_args!("{before}{reason}{after}");
+            write_text(&mut split.out, tag::USER | tag::TRANSIENT, feedback)
+        })?;
+        self.transcript.remove(reply.0.end..reason.end);
+        (self.transcript).retag(reply.message(), tag::ASSISTANT | tag::TRANSIENT);
+        self.state.rejections += 1;
+        Ok(Step::Ask)
+    }
+
+    fn rejection_error(&self, reply: ReplySpan, rejection: Rejection) -> Error {
+        let (turn, text) = (self.transcript.turn(), self.message(reply.message()).text());
+        match rejection {
+            Rejection::Unreadable(reason) => unreadable(reason.text(turn), text),
+            Rejection::ByGuard(reason) => {
+                let reason = reason.text(turn);
+                error!(Guard, "the answer was not accepted: {reason}").with_reply(text)
+            }
+        }
+    }
+
+    /// Makes `new_text` the whole of `reply`, and drops all that follows it. Reasoning and provider
+    /// state go too, since their signatures would not match.
+    pub(super) fn replace_answer(&mut self, reply: ReplySpan, new_text: Span) -> Result<ReplySpan> {
+        let old_end = self.transcript.len();
+        self.transcript.split(0, |mut split| {
+            let text = new_text.text(split.turn);
+            write_text(&mut split.out, tag::ASSISTANT, format_args!("{text}"))?;
+            match reply.0.find(split.turn, tag::METADATA) {
+                Some(metadata) => split.out.record(tag::METADATA, metadata.bytes(split.turn)),
                 None => Ok(()),
             }
         })?;
-        self.transcript.remove(message..end);
-        Ok(())
+        self.transcript.remove(reply.0.start..old_end);
+        Ok(ReplySpan(self.transcript.span_since(reply.0.start)))
     }
 
-    /// Adds an answer that repeats the tool result at `result`, so that the turn ends like any other.
-    pub(super) fn return_directly(&mut self, result: usize) -> Result<()> {
-        let message = self.transcript.len();
+    /// Adds an answer that repeats the tool's result, so that the turn ends like any other.
+    pub(super) fn return_directly(&mut self, result: Offset) -> Result<Step> {
+        let start = self.transcript.len();
         self.transcript.split(0, |mut split| {
-            let text = message_at(split.turn, result).text();
+            let text = MessageRef::at(split.turn, result).text();
             write_text(&mut split.out, tag::ASSISTANT, format_args!("{text}"))
         })?;
-        self.narrate(Scene::Text(message))
+        let reply = ReplySpan(self.transcript.span_since(start));
+        self.emit(PendingEvent::Text(reply.message()))?;
+        Ok(Step::Read {
+            reply,
+            author: Author::DirectTool,
+        })
     }
 
-    pub(super) fn report(&mut self, message: usize, tools: &Toolset<'_>) {
+    /// Completes the answer with what an `Outcome` tells of the turn.
+    pub(super) fn report(&mut self, reply: ReplySpan, tools: &dyn Catalog) {
+        let turn = self.transcript.turn();
         self.slot.complete(&Report {
-            usage: self.usage,
-            response: ResponseRef::new(self.transcript.since(message), self.summary),
-            records: self.transcript.since(self.layout.question),
+            usage: self.state.usage,
+            response: ResponseRef::new(reply.0.bytes(turn), self.state.last_reply),
+            records: self.state.layout.question.onwards(turn),
             tools,
         });
     }
-
-    fn text_at(&self, message: usize) -> &str {
-        message_at(self.transcript.turn(), message).text()
-    }
 }
 
-impl super::Setup<'_> {
-    pub(super) fn is_strict(&self) -> bool {
-        self.settings.strict || self.prompt.method.strict
+/// Returns the reason, if a guard wants another answer. One that rewrites the answer changes `reply`.
+pub(in crate::service) fn guard_output(
+    run: &mut Run<'_>,
+    reply: &mut ReplySpan,
+) -> Result<Option<Span>> {
+    let scope = run.setup.scope;
+    for part in run.setup.parts.iter() {
+        let Role::OutputGuard(guard) = part else {
+            continue;
+        };
+        let value = run.slot.value();
+        let verdict = run.transcript.split(0, |split| {
+            let text = MessageRef::at(split.turn, reply.message()).text();
+            let judgement = Judgement::new(text, scope, split.out);
+            let mut output = Output { judgement, value };
+            guard(&mut output)?;
+            output.judgement.finish()
+        })?;
+        match verdict {
+            Verdict::Pass => {}
+            Verdict::Rewrite(new_text) => *reply = rewrite_answer(run, *reply, new_text)?,
+            Verdict::Reject(reason) => return Ok(Some(reason)),
+        }
     }
+    Ok(None)
+}
+
+fn rewrite_answer(run: &mut Run<'_>, reply: ReplySpan, new_text: Span) -> Result<ReplySpan> {
+    run.listeners.withdraw()?;
+    let reply = run.replace_answer(reply, new_text)?;
+    if let Parsed::Rejected(reason) = run.fill_slot(reply, Author::Model)? {
+        let reason = reason.text(run.transcript.turn());
+        let error = error!(
+            Guard,
+            "a guard's rewritten answer could not be read: {reason}"
+        );
+        return Err(error.with_reply(run.message(reply.message()).text()));
+    }
+    run.emit(PendingEvent::Text(reply.message()))?;
+    Ok(reply)
 }

@@ -5,12 +5,10 @@ use core::any::TypeId;
 use super::{ANSWER_TOOL, Setup};
 use crate::Result;
 use crate::error::error;
-use crate::message::ToolCall;
-use crate::model::{Catalog, Cursor};
 use crate::schema::SchemaRef;
 use crate::service::Method;
-use crate::service::parts::{Kind, List};
-use crate::tool::{ToolSpec, Tools, WireName};
+use crate::service::parts::{List, Role};
+use crate::tool::{Catalog, Cursor, Entry, ToolSpec, Tools};
 
 #[derive(Clone, Copy)]
 pub(in crate::service) struct Toolset<'a> {
@@ -18,15 +16,10 @@ pub(in crate::service) struct Toolset<'a> {
     /// `None` lets every tool through.
     method: Option<&'a Method<'a>>,
     context: Option<TypeId>,
+    /// What `tools_for` chose for this call.
     provided: Option<&'a dyn Tools>,
-    /// The schema of the answer tool.
-    answer: Option<SchemaRef<'a>>,
-}
-
-pub(super) struct Entry<'a> {
-    pub(super) spec: ToolSpec<'a>,
-    /// The toolbox, and the tool's index in it. The answer tool has none.
-    pub(super) home: Option<(&'a dyn Tools, usize)>,
+    /// The schema of the answer tool, if that is offered.
+    pub(super) answer: Option<SchemaRef<'a>>,
 }
 
 impl<'a> Toolset<'a> {
@@ -57,95 +50,39 @@ impl<'a> Toolset<'a> {
 
     #[cfg(feature = "alloc")]
     pub(super) fn add_provided(&mut self, provided: &'a dyn Tools) -> Result<()> {
-        if provided.spec(0).is_some() {
-            self.provided = Some(provided);
-            self.check_names()?;
-        }
-        Ok(())
-    }
-
-    pub(super) fn add_answer(&mut self, schema: SchemaRef<'a>) -> Result<()> {
-        self.answer = Some(schema);
-        self.check_names()
-    }
-
-    pub(super) fn iter(&self) -> impl Iterator<Item = Entry<'a>> + Clone {
-        let mut cursor = Cursor::default();
-        core::iter::from_fn(move || self.advance(&mut cursor))
-    }
-
-    pub(super) fn is_empty(&self) -> bool {
-        self.iter().next().is_none()
-    }
-
-    pub(super) fn find(&self, call: ToolCall<'_>) -> Option<Entry<'a>> {
-        self.iter().find(|entry| entry.spec.matches(call))
-    }
-
-    /// `call`, with the tool's own name in place of an alias.
-    pub(in crate::service) fn with_own_name<'c>(&self, call: ToolCall<'c>) -> ToolCall<'c>
-    where
-        'a: 'c,
-    {
-        let name = self
-            .find(call)
-            .map_or(call.name(), |entry| entry.spec.name());
-        ToolCall::new(call.id(), name, call.arguments())
-    }
-
-    pub(in crate::service) fn check_names(&self) -> Result<()> {
-        let mut entries = self.iter();
-        while let Some(entry) = entries.next() {
-            let name = entry.spec.name();
-            let alias = WireName::of(name);
-            if entries
-                .clone()
-                .any(|other| other.spec.matches(ToolCall::new("", alias.as_str(), "")))
-            {
-                return Err(error!(
-                    Config,
-                    "two tools are named `{name}`: rename one, or give its toolbox a prefix"
-                ));
-            }
-        }
-        Ok(())
-    }
-
-    /// Checks that the method gets each tool that it names.
-    pub(in crate::service) fn check_named(&self) -> Result<()> {
-        let Some(method) = self.method else {
+        if provided.spec(0).is_none() {
             return Ok(());
-        };
-        for name in method.tools.unwrap_or_default() {
-            let has_it = |tools: &Self| tools.iter().any(|entry| entry.spec.name() == *name);
-            if !has_it(self) {
-                let lack = match has_it(&Self::everything(self.parts)) {
-                    true => "needs a memory id or a context that it does not have",
-                    false => "the service does not have",
-                };
-                return Err(error!(
-                    Config,
-                    "{} names the tool `{name}`, which {lack}",
-                    method.title()
-                ));
-            }
         }
-        Ok(())
+        self.provided = Some(provided);
+        <dyn Catalog>::check_names(self)
     }
 
-    /// Toolboxes count as the parts do; the provided tools and the answer tool come after them.
-    fn advance(&self, cursor: &mut Cursor) -> Option<Entry<'a>> {
+    /// Whether the method asks for the tool, and can supply its hidden inputs.
+    fn admits(&self, spec: &ToolSpec<'_>) -> bool {
+        let Some(method) = self.method else {
+            return true;
+        };
+        let is_named = (method.tools).is_none_or(|names| names.contains(&spec.name()));
+        let has_context = (spec.needs_context).is_none_or(|wanted| self.context == Some(wanted()));
+        is_named && has_context && (method.uses_memory || !spec.needs_memory_id)
+    }
+}
+
+impl Catalog for Toolset<'_> {
+    /// `cursor.toolbox` counts through the service's parts. One past them are the provided tools, and
+    /// one further is the answer tool.
+    fn next(&self, cursor: &mut Cursor) -> Option<Entry<'_>> {
         loop {
             let toolbox = match cursor.toolbox.checked_sub(self.parts.len()) {
                 None => match self.parts.get(cursor.toolbox)?.0 {
-                    Kind::Tools(tools) => Some(tools),
+                    Role::Tools(tools) => Some(tools),
                     _ => None,
                 },
                 Some(0) => self.provided,
                 Some(1) => {
                     cursor.toolbox += 1;
                     let spec = ToolSpec::new(ANSWER_TOOL, "Give your final answer.", self.answer?);
-                    return Some(Entry { spec, home: None });
+                    return Some(Entry::without_toolbox(spec));
                 }
                 Some(_) => return None,
             };
@@ -153,30 +90,51 @@ impl<'a> Toolset<'a> {
             cursor.tool += 1;
             match toolbox.and_then(|toolbox| toolbox.spec(index)) {
                 Some(spec) if self.admits(&spec) => {
-                    let home = toolbox.map(|toolbox| (toolbox, index));
-                    return Some(Entry { spec, home });
+                    return Some(Entry {
+                        spec,
+                        toolbox,
+                        index,
+                    });
                 }
                 Some(_) => {}
                 None => (cursor.toolbox, cursor.tool) = (cursor.toolbox + 1, 0),
             }
         }
     }
+}
 
-    fn admits(&self, spec: &ToolSpec<'_>) -> bool {
-        self.method.is_none_or(|method| {
-            method
-                .tools
-                .is_none_or(|names| names.contains(&spec.name()))
-                && (method.uses_memory || !spec.needs_memory_id)
-                && spec
-                    .needs_context
-                    .is_none_or(|type_id| self.context == Some(type_id()))
-        })
+#[cfg(feature = "alloc")]
+impl super::Run<'_> {
+    pub(super) fn provide_tools(&self) -> Result<alloc::vec::Vec<crate::tool::Tool>> {
+        let mut tools = alloc::vec::Vec::new();
+        let wants_none = self.setup.prompt.method.tools.is_some_and(<[_]>::is_empty);
+        for part in self.setup.parts.iter().filter(|_| !wants_none) {
+            if let Role::ToolProvider(provide) = part {
+                tools.append(&mut provide(self.question().text(), self.setup.scope)?);
+            }
+        }
+        Ok(tools)
     }
 }
 
-impl Catalog for Toolset<'_> {
-    fn next(&self, cursor: &mut Cursor) -> Option<ToolSpec<'_>> {
-        self.advance(cursor).map(|entry| entry.spec)
+/// Checks that the method gets each tool that it names.
+pub(in crate::service) fn check_named_tools(tools: &Toolset<'_>) -> Result<()> {
+    let Some(method) = tools.method else {
+        return Ok(());
+    };
+    for name in method.tools.unwrap_or_default() {
+        let has_it = |tools: &dyn Catalog| tools.iter().any(|entry| entry.spec.name() == *name);
+        if !has_it(tools) {
+            let lack = match has_it(&Toolset::everything(tools.parts)) {
+                true => "needs a memory id or a context that it does not have",
+                false => "the service does not have",
+            };
+            return Err(error!(
+                Config,
+                "{} names the tool `{name}`, which {lack}",
+                method.title()
+            ));
+        }
     }
+    Ok(())
 }

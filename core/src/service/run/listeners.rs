@@ -1,0 +1,151 @@
+//! Passing events to everyone who listens to a call.
+
+use core::ops::ControlFlow;
+
+use bespeak_syntax::OrBug;
+
+use super::{Run, Setup};
+use crate::message::{MessageRef, ToolCall};
+use crate::retrieval::PassageRef;
+use crate::service::linked::EventHooks;
+use crate::service::parts::{List, Role};
+use crate::tool::{Catalog, ExecutionRef};
+use crate::transcript::{Offset, Span};
+use crate::{Event, Listener, Result};
+
+pub(in crate::service) struct Listeners<'a> {
+    /// `None` if nobody listens.
+    hooks: Option<&'static EventHooks>,
+    /// The call's own listener.
+    stream: Option<&'a mut dyn Listener>,
+    /// The service's parts, only if any of them listens, since each streamed chunk comes through here.
+    parts: Option<&'a dyn List>,
+    /// Whether the latest reply has shown text that was not withdrawn.
+    is_showing: bool,
+    #[cfg(feature = "tracing")]
+    tracer: super::trace::Tracer<'a>,
+}
+
+impl<'a> Listeners<'a> {
+    pub(super) fn new(setup: &'a Setup<'a>, stream: Option<&'a mut dyn Listener>) -> Self {
+        let of_service = setup.settings.linked.events;
+        Self {
+            hooks: match cfg!(feature = "tracing") {
+                true => Some(EventHooks::ALL),
+                false => setup.prompt.linked.events.or(of_service),
+            },
+            stream,
+            parts: of_service.map(|_| setup.parts),
+            is_showing: false,
+            #[cfg(feature = "tracing")]
+            tracer: super::trace::Tracer::new(
+                setup.parts.model().profile(),
+                setup.settings.trace_content,
+            ),
+        }
+    }
+
+    pub(super) fn is_streaming(&self) -> bool {
+        self.stream.is_some()
+    }
+
+    pub(super) fn tell(&mut self, event: Event<'_>) -> Result<()> {
+        crate::event::tell(self, event)
+    }
+
+    /// Takes back the latest reply, if any of it was shown.
+    pub(super) fn withdraw(&mut self) -> Result<()> {
+        match self.is_showing {
+            true => self.tell(Event::Withdrawn),
+            false => Ok(()),
+        }
+    }
+}
+
+impl Listener for Listeners<'_> {
+    fn on_event(&mut self, event: Event<'_>) -> ControlFlow<()> {
+        match self.hooks {
+            Some(hooks) => (hooks.relay)(self, event),
+            None => ControlFlow::Continue(()),
+        }
+    }
+}
+
+/// Every listener gets the event, even after one has asked to cancel.
+pub(in crate::service) fn relay(
+    listeners: &mut Listeners<'_>,
+    event: Event<'_>,
+) -> ControlFlow<()> {
+    match event {
+        Event::Text(_) | Event::Reasoning(_) => listeners.is_showing = true,
+        // What came with a tool call stands, whatever happens later.
+        Event::Request(_) | Event::ToolCall(_) | Event::Withdrawn => listeners.is_showing = false,
+        _ => {}
+    }
+    #[cfg(feature = "tracing")]
+    listeners.tracer.record(event);
+    let stream = listeners.stream.as_mut();
+    let mut is_cancelled = stream.is_some_and(|stream| stream.on_event(event).is_break());
+    if let Some(parts) = listeners.parts {
+        for part in parts.iter() {
+            if let Role::Listener(listener) = part {
+                is_cancelled |= listener.observe(event).is_break();
+            }
+        }
+    }
+    match is_cancelled {
+        true => ControlFlow::Break(()),
+        false => ControlFlow::Continue(()),
+    }
+}
+
+/// An event whose content is read from the turn only if someone listens.
+pub(in crate::service) enum PendingEvent<'a> {
+    Passages,
+    ToolCall {
+        tools: &'a dyn Catalog,
+        call: Span,
+    },
+    ToolResult {
+        tools: &'a dyn Catalog,
+        call: Span,
+        result: Offset,
+    },
+    /// The whole text of a message that was not streamed.
+    Text(Offset),
+}
+
+impl Run<'_> {
+    pub(super) fn emit(&mut self, event: PendingEvent<'_>) -> Result<()> {
+        match self.listeners.hooks {
+            Some(hooks) => (hooks.emit_from_turn)(self, event),
+            None => Ok(()),
+        }
+    }
+}
+
+pub(in crate::service) fn emit_from_turn(run: &mut Run<'_>, event: PendingEvent<'_>) -> Result<()> {
+    let (turn, listeners) = (run.transcript.turn(), &mut run.listeners);
+    match event {
+        PendingEvent::Passages => PassageRef::among(run.state.passages.bytes(turn))
+            .try_for_each(|passage| listeners.tell(Event::Source(passage))),
+        PendingEvent::ToolCall { tools, call } => {
+            let call = tools.with_own_name(ToolCall::decode(call.bytes(turn)));
+            listeners.tell(Event::ToolCall(call))
+        }
+        PendingEvent::ToolResult {
+            tools,
+            call,
+            result,
+        } => {
+            let call = tools.with_own_name(ToolCall::decode(call.bytes(turn)));
+            let result = MessageRef::at(turn, result).tool_result();
+            let told = result
+                .map(|result| listeners.tell(Event::ToolResult(ExecutionRef { call, result })));
+            told.or_bug_use(Ok(()))
+        }
+        PendingEvent::Text(message) => {
+            listeners.tell(Event::Text(MessageRef::at(turn, message).text()))
+        }
+    }
+}

@@ -1,0 +1,126 @@
+//! What stays the same throughout a call.
+
+use crate::error::error;
+use crate::memory::{FlowLog, MemoryRef, SHARED};
+use crate::schema::SchemaRef;
+use crate::service::engine::{Assembly, Settings};
+use crate::service::linked::AnswerCodec;
+use crate::service::parts::List;
+use crate::service::prompt::Inputs;
+use crate::template::{Clock, Rendering, Unrendered, Value};
+use crate::transcript::Transcript;
+use crate::{Error, Limits, Result, Scope};
+
+pub(in crate::service) struct Setup<'a> {
+    pub(super) parts: &'a dyn List,
+    pub(super) settings: &'a Settings,
+    pub(super) prompt: &'a Inputs<'a>,
+    pub(super) scope: Scope<'a>,
+    clock: Clock<'a>,
+    /// The schema of the answer.
+    pub(in crate::service) schema: SchemaRef<'a>,
+    pub(super) codec: &'a AnswerCodec,
+    pub(super) conversation: Option<Conversation<'a>>,
+    /// A call in a flow reads its conversation, and leaves the writing to the flow.
+    pub(super) flow: Option<&'a FlowLog>,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Conversation<'a> {
+    pub(super) memory: MemoryRef<'a>,
+    pub(super) id: &'a str,
+}
+
+impl<'a> Setup<'a> {
+    /// `schema` and `codec` are those of the return type.
+    pub(super) fn new(
+        assembly: Assembly<'a>,
+        prompt: &'a Inputs<'a>,
+        schema: SchemaRef<'a>,
+        codec: &'a AnswerCodec,
+    ) -> Result<Self> {
+        if let Some(check_method) = prompt.linked.check_method {
+            check_method(assembly, &prompt.method)?;
+        }
+        let key = prompt.memory_id.as_ref();
+        let flow = key.and_then(|key| key.flow);
+        let memory_id = match key.map(|key| key.as_str()) {
+            Some(SHARED) if flow.is_none() => {
+                return Err(error!(InvalidInput, "the memory id `{SHARED}` is reserved"));
+            }
+            None if prompt.method.shares_memory => Some(SHARED),
+            own => own,
+        };
+        let parts = assembly.parts;
+        Ok(Self {
+            parts,
+            settings: assembly.settings,
+            prompt,
+            scope: Scope {
+                service: prompt.method.service,
+                method: prompt.method.name,
+                memory_id,
+                context: prompt.context,
+            },
+            clock: Clock::new(parts.clock()),
+            schema: prompt.schema.unwrap_or(schema),
+            codec: match prompt.linked.codec {
+                Some(own) if parts.json_only().is_none() => own,
+                _ => codec,
+            },
+            conversation: memory_id.and_then(|id| {
+                let memory = parts.memory()?;
+                Some(Conversation { memory, id })
+            }),
+            flow,
+        })
+    }
+
+    pub(super) fn limits(&self) -> &'a Limits {
+        &self.settings.limits
+    }
+
+    pub(super) fn is_strict(&self) -> bool {
+        self.settings.strict || self.prompt.method.strict
+    }
+
+    /// The conversation, if this call adds its turn to it.
+    pub(super) fn stores_in(&self) -> Option<Conversation<'a>> {
+        self.conversation.filter(|_| self.flow.is_none())
+    }
+
+    pub(super) fn render(
+        &self,
+        out: &mut Transcript<'_>,
+        null_is_error: bool,
+        write: &dyn Fn(&mut Rendering<'_>) -> Result<(), Unrendered>,
+    ) -> Result<()> {
+        let written = write(&mut Rendering {
+            out,
+            clock: &self.clock,
+            null_is_error,
+        });
+        written.map_err(|why| unrendered(why, out))
+    }
+
+    /// Writes the text of a user's message: the call's own, or an example's.
+    pub(in crate::service) fn render_user(
+        &self,
+        out: &mut Transcript<'_>,
+        variables: &dyn Value,
+    ) -> Result<()> {
+        let is_declared = self.prompt.is_declared;
+        let write = |rendering: &mut Rendering<'_>| match self.prompt.method.user {
+            Some(template) => template.render(rendering, variables),
+            None => variables.render(if is_declared { "it" } else { "" }, rendering),
+        };
+        self.render(out, !is_declared, &write)
+    }
+}
+
+pub(in crate::service) fn unrendered(why: Unrendered, out: &Transcript<'_>) -> Error {
+    match why.of("it") {
+        Unrendered::Failed(error) => error,
+        _ => out.full().into(),
+    }
+}

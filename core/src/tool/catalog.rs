@@ -1,0 +1,93 @@
+//! The tools of one request, whichever toolboxes they come from.
+
+use super::{ToolSpec, Tools, WireName};
+use crate::Result;
+use crate::error::error;
+use crate::message::ToolCall;
+
+pub(crate) trait Catalog {
+    fn next(&self, cursor: &mut Cursor) -> Option<Entry<'_>>;
+}
+
+/// How far a walk through a [`Catalog`] has come.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Cursor {
+    pub(crate) toolbox: usize,
+    pub(crate) tool: usize,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Entry<'a> {
+    pub(crate) spec: ToolSpec<'a>,
+    /// `None` for a tool that is offered and never run, such as the answer tool.
+    pub(crate) toolbox: Option<&'a dyn Tools>,
+    /// The tool's index in its toolbox.
+    pub(crate) index: usize,
+}
+
+impl<'a> Entry<'a> {
+    pub(crate) fn without_toolbox(spec: ToolSpec<'a>) -> Self {
+        Self {
+            spec,
+            toolbox: None,
+            index: 0,
+        }
+    }
+}
+
+impl dyn Catalog + '_ {
+    pub(crate) fn iter(&self) -> impl Iterator<Item = Entry<'_>> + Clone {
+        let mut cursor = Cursor::default();
+        core::iter::from_fn(move || self.next(&mut cursor))
+    }
+
+    pub(crate) fn is_empty(&self) -> bool {
+        self.iter().next().is_none()
+    }
+
+    pub(crate) fn find(&self, call: ToolCall<'_>) -> Option<Entry<'_>> {
+        self.iter().find(|entry| entry.spec.matches(call))
+    }
+
+    /// `call`, with the tool's own name in place of an alias.
+    pub(crate) fn with_own_name<'c>(&'c self, call: ToolCall<'c>) -> ToolCall<'c> {
+        let entry = self.find(call);
+        let name = entry.map_or(call.name(), |entry| entry.spec.name());
+        ToolCall::new(call.id(), name, call.arguments())
+    }
+
+    /// Checks that no two tools travel under one name.
+    pub(crate) fn check_names(&self) -> Result<()> {
+        match self.first_repeated_name() {
+            Some(name) => Err(error!(
+                Config,
+                "two tools are named `{name}`: rename one, or give its toolbox a prefix"
+            )),
+            None => Ok(()),
+        }
+    }
+
+    #[cfg(feature = "alloc")]
+    fn first_repeated_name(&self) -> Option<&str> {
+        let names = self.iter().map(|entry| entry.spec.name());
+        let names = names.map(|name| (WireName::of(name), name));
+        let mut names: alloc::vec::Vec<_> = names.collect();
+        names.sort_by(|a, b| a.0.as_str().cmp(b.0.as_str()));
+        let mut pairs = names.array_windows();
+        pairs.find_map(|[a, b]| (a.0.as_str() == b.0.as_str()).then_some(a.1))
+    }
+
+    /// With no room to sort, every pair is compared. Such a program has few tools.
+    #[cfg(not(feature = "alloc"))]
+    fn first_repeated_name(&self) -> Option<&str> {
+        let mut entries = self.iter();
+        loop {
+            let name = entries.next()?.spec.name();
+            let alias = WireName::of(name);
+            let call = ToolCall::new("", alias.as_str(), "");
+            if entries.clone().any(|later| later.spec.matches(call)) {
+                return Some(name);
+            }
+        }
+    }
+}
