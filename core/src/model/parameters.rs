@@ -1,8 +1,9 @@
 #[cfg(feature = "alloc")]
 use alloc::{string::String, vec::Vec};
+use core::fmt::{self, Display};
 
 use super::ToolChoice;
-use crate::Label;
+use crate::{Label, json};
 
 /// How a model samples. What is not set is left to the provider.
 ///
@@ -14,11 +15,11 @@ use crate::Label;
 /// ```
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Parameters {
-    temperature: Option<f32>,
-    top_p: Option<f32>,
+    temperature: Option<Fraction>,
+    top_p: Option<Fraction>,
     top_k: Option<u32>,
-    frequency_penalty: Option<f32>,
-    presence_penalty: Option<f32>,
+    frequency_penalty: Option<Fraction>,
+    presence_penalty: Option<Fraction>,
     max_tokens: Option<u32>,
     seed: Option<u32>,
     reasoning_effort: Option<Effort>,
@@ -48,17 +49,56 @@ enum Stop {
     Owned(Vec<String>),
 }
 
+/// A float with the code that writes it, so that a program that sets none does not link that code.
+#[derive(Clone, Copy)]
+struct Fraction {
+    value: f32,
+    write: fn(f32, &mut fmt::Formatter<'_>) -> fmt::Result,
+}
+
+impl Fraction {
+    fn new(value: f32) -> Self {
+        Self {
+            value,
+            write: |value, f| Display::fmt(&json::value(&value), f),
+        }
+    }
+
+    fn value(self) -> f32 {
+        self.value
+    }
+}
+
+impl Display for Fraction {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        (self.write)(self.value, f)
+    }
+}
+
+impl PartialEq for Fraction {
+    fn eq(&self, other: &Self) -> bool {
+        self.value == other.value
+    }
+}
+
+impl fmt::Debug for Fraction {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Debug::fmt(&self.value, f)
+    }
+}
+
 macro_rules! settings {
-    ($($(#[$doc:meta])* $name:ident, $setter:ident: $type:ty;)*) => {
+    ($($(#[$doc:meta])* $name:ident, $setter:ident: $type:ty $(as $stored:ident)?;)*) => {
         $(
             $(#[$doc])*
             pub fn $name(&self) -> Option<$type> {
-                self.$name
+                self.$name$(.map($stored::value))?
             }
 
             #[doc = concat!("Sets [`", stringify!($name), "`](Self::", stringify!($name), ").")]
             #[must_use]
             pub fn $setter(mut self, $name: $type) -> Self {
+                $(let $name = $stored::new($name);)?
                 self.$name = Some($name);
                 self
             }
@@ -81,15 +121,15 @@ impl Parameters {
 
     settings! {
         /// How random the choice of tokens is.
-        temperature, with_temperature: f32;
+        temperature, with_temperature: f32 as Fraction;
         /// The share of probability from which tokens are drawn.
-        top_p, with_top_p: f32;
+        top_p, with_top_p: f32 as Fraction;
         /// How many of the likeliest tokens are drawn from.
         top_k, with_top_k: u32;
         /// The penalty on a token for each time it has appeared.
-        frequency_penalty, with_frequency_penalty: f32;
+        frequency_penalty, with_frequency_penalty: f32 as Fraction;
         /// The penalty on a token that has appeared at all.
-        presence_penalty, with_presence_penalty: f32;
+        presence_penalty, with_presence_penalty: f32 as Fraction;
         /// The most tokens in one reply. A reply that is cut by it is an error.
         max_tokens, with_max_tokens: u32;
         /// The seed, for providers that can repeat a sample.
@@ -99,6 +139,22 @@ impl Parameters {
         /// Whether a tool must be called. A service forces only the first request of a turn, so
         /// that the model can then answer. Models read [`Request::tool_choice`](super::Request::tool_choice).
         tool_choice, with_tool_choice: ToolChoice<'static>;
+    }
+
+    /// The temperature, `top_p` and the two penalties, each with its JSON, for `bespeak-providers`.
+    #[doc(hidden)]
+    pub fn fractions(&self) -> [Option<(f32, &dyn Display)>; 4] {
+        let fractions = [
+            &self.temperature,
+            &self.top_p,
+            &self.frequency_penalty,
+            &self.presence_penalty,
+        ];
+        fractions.map(|fraction| {
+            fraction
+                .as_ref()
+                .map(|set| (set.value, set as &dyn Display))
+        })
     }
 
     /// Another model of the same provider, in place of the one that it was made with.

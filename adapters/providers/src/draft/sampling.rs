@@ -1,3 +1,5 @@
+use core::fmt::Display;
+
 use bespeak::Parameters;
 use bespeak::model::Effort;
 
@@ -31,10 +33,10 @@ impl Sampling {
     /// Writes the parameters that are set, and refuses those that the format lacks.
     pub(crate) fn write(&self, out: &mut Writer<'_>, set: &Parameters) {
         let usual = &Self::USUAL;
-        out.fraction(self.temperature, usual.temperature, set.temperature());
-        out.fraction(self.top_p, usual.top_p, set.top_p());
+        let [temperature, top_p, frequency, presence] = set.fractions();
+        out.fraction(self.temperature, usual.temperature, temperature);
+        out.fraction(self.top_p, usual.top_p, top_p);
         out.whole(self.top_k, usual.top_k, set.top_k());
-        let (frequency, presence) = (set.frequency_penalty(), set.presence_penalty());
         out.fraction(self.frequency_penalty, usual.frequency_penalty, frequency);
         out.fraction(self.presence_penalty, usual.presence_penalty, presence);
         out.whole(self.max_tokens, usual.max_tokens, set.max_tokens());
@@ -50,11 +52,10 @@ impl Sampling {
 }
 
 impl Writer<'_> {
-    fn fraction(&mut self, key: &str, name: &str, value: Option<f32>) {
+    fn fraction(&mut self, key: &str, name: &str, value: Option<(f32, &dyn Display)>) {
         match value {
-            Some(value) if value.is_finite() => {
-                let number = bespeak::json::value(&value);
-                self.parameter(key, name).display(&number);
+            Some((value, json)) if value.is_finite() => {
+                self.parameter(key, name).display(json);
             }
             Some(_) => self.unsupported("a parameter that is not a finite number"),
             None => {}
