@@ -1,6 +1,7 @@
 # Builds the firmware of each row. Source it, and call `build`.
 
 TARGET=thumbv7em-none-eabihf
+TERSE="'--cfg', 'bespeak_terse_errors'"
 ROWS=(house house-full greenhouse)
 
 here=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd)
@@ -12,17 +13,19 @@ cd "$root"
 export CARGO_TARGET_DIR=$(mkdir -p "${CARGO_TARGET_DIR:=target}" && cd "$CARGO_TARGET_DIR" && pwd)/bare-metal
 cd "$here"
 
-# build ROW: leaves the firmware at $elf.
+# build ROW: leaves the firmware at $elf. `-terse` after any row builds it with terse errors.
 build() {
-    local file arguments
-    case $1 in
+    local file arguments flags=
+    case ${1%-terse} in
     house) file=house arguments=(--bin house) ;;
     house-full) file=house arguments=(--bin house --features full) ;;
-    greenhouse) file=greenhouse arguments=(--bin greenhouse --features own-vectors) ;;
+    greenhouse) file=greenhouse arguments=(--bin greenhouse --features own-vectors) flags=$TERSE ;;
     depth) file=examples/depth arguments=(--example depth) ;;
     *) fail "The rows are: ${ROWS[*]}" ;;
     esac
-    cargo build --quiet --locked --release --target $TARGET "${arguments[@]}"
+    [[ $1 != *-terse ]] || flags=$TERSE
+    cargo build --quiet --locked --release --target $TARGET "${arguments[@]}" \
+        --config "target.$TARGET.rustflags=[$flags]"
     elf=$CARGO_TARGET_DIR/$1.elf
     cp "$CARGO_TARGET_DIR/$TARGET/release/$file" "$elf"
 }

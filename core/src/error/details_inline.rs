@@ -1,15 +1,23 @@
 //! What an error keeps without an allocator: the start of its message.
+//!
+//! A terse error does not keep even that. Since no message is ever formatted, link-time optimisation
+//! then drops the texts and the code that fills them in.
 
 use core::error::Error;
 use core::fmt;
 
 use crate::text::Short;
 
-pub(super) struct Details(Short<103>);
+const MESSAGE_BYTES: usize = if cfg!(bespeak_terse_errors) { 0 } else { 103 };
+
+pub(super) struct Details(Short<MESSAGE_BYTES>);
 
 impl Details {
     pub(super) fn new(message: fmt::Arguments<'_>) -> Self {
-        Self(Short::of(message))
+        match MESSAGE_BYTES {
+            0 => Self(Short::EMPTY),
+            _ => Self(Short::of(message)),
+        }
     }
 
     pub(super) fn message(&self) -> &str {

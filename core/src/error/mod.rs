@@ -1,7 +1,16 @@
 //! One opaque error for every tier.
+//!
+//! `bespeak_terse_errors` is a compiler flag and not a Cargo feature, because it takes behaviour
+//! away. Any dependency can turn a feature on, but only the program's own build can pass a flag.
 
-#[cfg_attr(feature = "alloc", path = "details_boxed.rs")]
-#[cfg_attr(not(feature = "alloc"), path = "details_inline.rs")]
+#[cfg_attr(
+    all(feature = "alloc", not(bespeak_terse_errors)),
+    path = "details_boxed.rs"
+)]
+#[cfg_attr(
+    any(not(feature = "alloc"), bespeak_terse_errors),
+    path = "details_inline.rs"
+)]
 mod details;
 mod kind;
 
@@ -17,7 +26,9 @@ pub type Result<T, E = Error> = core::result::Result<T, E>;
 
 /// What went wrong: a [`kind`](Self::kind) to match on, and a message for people.
 ///
-/// Without an allocator the message is kept inline, and ends in `…` where it was cut.
+/// Without an allocator the message is kept inline, and ends in `…` where it was cut. A build
+/// with `--cfg bespeak_terse_errors` saves flash by keeping no message: it displays the kind and any
+/// HTTP status.
 #[repr(C)] // With the kind first, each `?` takes less code.
 pub struct Error {
     kind: ErrorKind,
@@ -112,12 +123,23 @@ impl Error {
 
 impl Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(self.details.message())
+        if !cfg!(bespeak_terse_errors) {
+            return f.write_str(self.details.message());
+        }
+        Debug::fmt(&self.kind, f)?;
+        match self.status() {
+            // Each integer type that is displayed links its own code, and `usize` is there already.
+            Some(status) => write!(f, " (HTTP {})", usize::from(status)),
+            None => Ok(()),
+        }
     }
 }
 
 impl Debug for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if cfg!(bespeak_terse_errors) {
+            return Display::fmt(self, f);
+        }
         // `main` prints this when it returns an error, so it reads as a sentence.
         write!(f, "{:?}: {self}", self.kind)?;
         if let Some(id) = self.request_id() {

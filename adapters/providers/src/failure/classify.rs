@@ -66,25 +66,33 @@ impl Evidence {
         if let Some(row) = self.row.and_then(|row| CODES.get(usize::from(row))) {
             return row.0;
         }
+        let general = self.kind_by_status(status);
+        let is_decided = (200..300).contains(&status) && self.status.is_none();
+        let is_vague = general == Server || (general == BadRequest && !is_decided);
+        let refined = PHRASES
+            .iter()
+            .find(|row| is_vague && mentions(message, row.1));
+        refined.map_or(general, |row| row.0)
+    }
+
+    pub(super) fn kind_by_status(&self, status: u16) -> ErrorKind {
         let status = match (status, self.status, self.decided) {
             (200..300, Some(inner), _) => inner,
-            (200..300, None, Some(kind)) if kind != Server => return kind,
+            (200..300, None, Some(kind)) => return kind,
             _ => status,
         };
-        let general = match status {
-            300..400 => return Config,
-            401 | 403 | 407 => return Auth,
-            402 => return Quota,
-            408 | 504 => return Timeout,
-            413 => return ContextTooLong,
-            429 => return RateLimit,
-            503 | 529 => return Overloaded,
+        match status {
+            300..400 => Config,
+            401 | 403 | 407 => Auth,
+            402 => Quota,
+            408 | 504 => Timeout,
+            413 => ContextTooLong,
+            429 => RateLimit,
+            503 | 529 => Overloaded,
             // A conflict is a lock that the server could not take in time.
             409 => Server,
             400..500 => BadRequest,
             _ => Server,
-        };
-        let refined = PHRASES.iter().find(|row| mentions(message, row.1));
-        refined.map_or(general, |row| row.0)
+        }
     }
 }

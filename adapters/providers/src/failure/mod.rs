@@ -14,6 +14,9 @@ use crate::json::Reader;
 use crate::token::Inline;
 use classify::Evidence;
 
+/// Terse errors keep no text, so an error's body is skipped and its status alone decides its kind.
+const IS_TERSE: bool = cfg!(bespeak_terse_errors);
+
 /// An error without an allocator keeps less than this anyway.
 const MESSAGE: usize = if cfg!(feature = "alloc") { 2048 } else { 128 };
 const MAX_DEPTH: u8 = 6;
@@ -102,11 +105,20 @@ impl<'a> Failure<'a> {
 
     /// Reads or skips a member of an envelope that its format does not know.
     pub(crate) fn member(&mut self, json: &mut Reader<'_>, key: &str) {
-        self.nested_member(json, key, 0);
+        if !IS_TERSE {
+            return self.nested_member(json, key, 0);
+        }
+        if key == "error" && json.peek() != Some(b'n') {
+            self.source = Source::Summary;
+        }
+        json.skip();
     }
 
     /// Reads a body, or the rest of one, that is JSON, an event, a web page or plain text.
     pub(crate) fn read_anything(&mut self, json: &mut Reader<'_>) {
+        if IS_TERSE {
+            return;
+        }
         if json.seek_json() {
             return self.value(json, 0);
         }
@@ -134,7 +146,7 @@ impl<'a> Failure<'a> {
     pub(crate) fn report(&mut self, kind: ErrorKind, code: &str) {
         self.evidence.decide(kind);
         self.is_certain = true;
-        if !self.has_message() && !code.is_empty() {
+        if !IS_TERSE && !self.has_message() && !code.is_empty() {
             self.source = Source::Summary;
             self.message.clear();
             self.message.push(code.as_bytes());
@@ -146,6 +158,18 @@ impl<'a> Failure<'a> {
     }
 
     pub(crate) fn error(&mut self) -> Error {
+        let error = match IS_TERSE {
+            true => Error::new(self.evidence.kind_by_status(self.status), ""),
+            false => self.error_with_message(),
+        };
+        match self.retry_after {
+            Some(wait) => error.with_retry_after(wait),
+            None => error,
+        }
+        .with_status(self.status)
+    }
+
+    fn error_with_message(&mut self) -> Error {
         if !self.has_message() {
             self.message.clear();
         }
@@ -163,15 +187,10 @@ impl<'a> Failure<'a> {
         let cut = if self.message.is_cut() { "…" } else { "" };
         // Each integer type that is displayed links its own code, and `usize` is there already.
         let number = usize::from(status);
-        let error = Error::new(
+        Error::new(
             kind,
             format_args!("{name} answered {number}{note}{colon}{message}{cut}"),
-        );
-        match self.retry_after {
-            Some(wait) => error.with_retry_after(wait),
-            None => error,
-        }
-        .with_status(status)
+        )
     }
 
     fn has_message(&self) -> bool {
