@@ -29,12 +29,20 @@ pub type Result<T, E = Error> = core::result::Result<T, E>;
 /// Without an allocator the message is kept inline, and ends in `…` where it was cut. A build
 /// with `--cfg bespeak_terse_errors` saves flash by keeping no message: it displays the kind and any
 /// HTTP status.
-#[repr(C)] // With the kind first, each `?` takes less code.
+#[repr(C)]
 pub struct Error {
+    tag: WordTag,
     kind: ErrorKind,
     status: u16,
     retry_after_ms: u32,
     details: Details,
+}
+
+/// Gives a `Result` a whole word in which to tell `Ok` from `Err`. It would otherwise use the byte of
+/// the kind, and each `?` would move the rest in odd pieces, which takes much more code.
+#[repr(u32)]
+enum WordTag {
+    Error = 1,
 }
 
 const NO_RETRY_HINT: u32 = u32::MAX;
@@ -50,6 +58,7 @@ impl Error {
     #[inline(never)]
     pub(crate) fn from_arguments(kind: ErrorKind, message: fmt::Arguments<'_>) -> Self {
         Self {
+            tag: WordTag::Error,
             kind,
             status: 0,
             retry_after_ms: NO_RETRY_HINT,
