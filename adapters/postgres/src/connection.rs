@@ -18,10 +18,7 @@ pub(crate) type Tls = tokio_postgres::NoTls;
 /// Typed parameters need no prepared statement, so they also pass through a pooling proxy.
 pub(crate) type Parameter<'a> = (&'a (dyn ToSql + Sync), Type);
 
-/// An idle connection that takes longer to answer is replaced.
-const PING_TIMEOUT: Duration = Duration::from_secs(2);
-
-/// Makes and tests connections for the pool.
+/// Makes connections for the pool.
 pub(crate) struct Connector {
     pub(crate) config: Config,
     pub(crate) tls: Tls,
@@ -44,18 +41,17 @@ impl r2d2::ManageConnection for Connector {
             client,
             driver,
             timeout: self.timeout,
-            is_busy: false,
+            is_broken: false,
         })
     }
 
-    /// An append cannot be repeated safely, so a restart must be noticed before one is sent.
-    fn is_valid(&self, connection: &mut Connection) -> Result<(), Failure> {
-        let ping = connection.client.check_connection();
-        connection.driver.run(self.timeout.min(PING_TIMEOUT), ping)
+    /// The pool would go on testing past its deadline, so `Pool::check_out` does it instead.
+    fn is_valid(&self, _: &mut Connection) -> Result<(), Failure> {
+        Ok(())
     }
 
     fn has_broken(&self, connection: &mut Connection) -> bool {
-        connection.is_busy || connection.client.is_closed()
+        connection.is_broken || connection.client.is_closed()
     }
 }
 
@@ -63,11 +59,16 @@ pub(crate) struct Connection {
     client: Client,
     driver: Driver,
     timeout: Duration,
-    /// Still set after a timeout or a panic left a transaction open. Closing then rolls it back.
-    is_busy: bool,
+    /// Keeps it from being used again. It is set during a transaction, and so stays set if a timeout
+    /// or a panic leaves one open. Closing then rolls that back.
+    pub(crate) is_broken: bool,
 }
 
 impl Connection {
+    pub(crate) fn ping(&self, timeout: Duration) -> Result<(), Failure> {
+        self.driver.run(timeout, self.client.check_connection())
+    }
+
     pub(crate) fn query(
         &self,
         sql: &str,
@@ -85,24 +86,29 @@ impl Connection {
     /// Runs `work` as one transaction, which is in the server's log on disk when this returns.
     pub(crate) fn transact<T>(
         &mut self,
+        search_path: Option<&str>,
         work: impl FnOnce(&Self) -> Result<T, Failure>,
     ) -> Result<T, Failure> {
         // The server gives up a little after we do, so that a machine that died holds no locks.
-        let patience = self.timeout.as_millis() + 1000;
-        let begin = format!(
+        let server_timeout = self.timeout.as_millis() + 1000;
+        let mut begin = format!(
             "BEGIN ISOLATION LEVEL READ COMMITTED;
-             SET LOCAL statement_timeout = {patience};
-             SET LOCAL idle_in_transaction_session_timeout = {patience};
+             SET LOCAL statement_timeout = {server_timeout};
+             SET LOCAL idle_in_transaction_session_timeout = {server_timeout};
              SELECT set_config('synchronous_commit', 'on', true)
              WHERE current_setting('synchronous_commit') = 'off'"
         );
-        self.is_busy = true;
+        if let Some(path) = search_path {
+            let path = path.replace('\'', "''");
+            begin += &format!("; SELECT set_config('search_path', '{path}', true)");
+        }
+        self.is_broken = true;
         self.execute(&begin)?;
         let outcome = work(self);
         match &outcome {
-            Ok(_) => self.execute("COMMIT").map(|()| self.is_busy = false)?,
+            Ok(_) => self.execute("COMMIT").map(|()| self.is_broken = false)?,
             Err(Failure::Timeout(_)) => {}
-            Err(_) => self.is_busy = self.execute("ROLLBACK").is_err(),
+            Err(_) => self.is_broken = self.execute("ROLLBACK").is_err(),
         }
         outcome
     }
@@ -134,7 +140,7 @@ impl Driver {
 impl Drop for Driver {
     fn drop(&mut self) {
         // The client is gone by now, so one more poll sends the server a goodbye.
-        let _ = self.run(PING_TIMEOUT, async {
+        let _ = self.run(Duration::from_secs(2), async {
             tokio::task::yield_now().await;
             Ok(())
         });

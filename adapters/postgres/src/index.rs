@@ -48,6 +48,9 @@ const PUT_PASSAGES: &str = "
 /// The most passages in one statement, which keeps each well within the timeout.
 const BATCH: usize = 128;
 
+/// pgvector's HNSW takes longer vectors only at half precision.
+const MAX_HNSW_DIMENSIONS: usize = 2000;
+
 /// PostgreSQL cuts a name at 63 bytes.
 const MAX_NAME: usize = 32;
 
@@ -148,12 +151,15 @@ impl Index for PostgresIndex {
                 return Ok(Vec::new());
             };
             fingerprint.check(&stored)?;
-            let mut rows = session.nearest(vector, lookup, "")?;
-            // An HNSW index filters only its first candidates. It cannot serve an ordering by a sum.
+            let order = session.quickest_order(vector.len())?;
+            let mut rows = session.nearest(vector, lookup, order)?;
+            // An HNSW index filters only its first candidates.
             if rows.len() < lookup.limit() {
-                rows = session.nearest(vector, lookup, "+ 0")?;
+                rows = session.nearest(vector, lookup, Order::Exact)?;
             }
-            rows.iter().map(hit).collect()
+            let mut hits = rows.iter().map(hit).collect::<Result<Vec<_>, _>>()?;
+            hits.sort_by(|a, b| b.score().total_cmp(&a.score()));
+            Ok(hits)
         })
     }
 }
@@ -165,6 +171,13 @@ impl fmt::Debug for PostgresIndex {
             .field("tables", &self.prefix)
             .finish()
     }
+}
+
+/// How a search sorts passages, which decides whether an HNSW index can serve it.
+enum Order {
+    Exact,
+    ByVector,
+    ByHalfVector,
 }
 
 /// A transaction on one index's tables.
@@ -218,12 +231,22 @@ impl Session<'_> {
         Ok(())
     }
 
-    /// The admitted passages in the order of their distance, to which `suffix` is appended.
+    /// Half precision is used only for the sake of an index, so that search is otherwise exact.
+    fn quickest_order(&self, dimensions: usize) -> Result<Order, Failure> {
+        let find = "SELECT FROM pg_index WHERE indrelid = '{index}_passages'::regclass
+                    AND pg_get_indexdef(indexrelid) LIKE '%halfvec_ip_ops%'";
+        if dimensions > MAX_HNSW_DIMENSIONS && !self.query(find, &[])?.is_empty() {
+            return Ok(Order::ByHalfVector);
+        }
+        Ok(Order::ByVector)
+    }
+
+    /// The nearest of the passages that the filter admits, each with its exact distance.
     fn nearest(
         &self,
         vector: &[f32],
         lookup: &Lookup<'_>,
-        suffix: &str,
+        order: Order,
     ) -> Result<Vec<Row>, Failure> {
         let tenants: Vec<_> = lookup.filter().tenants().collect();
         let conditions: Vec<_> = lookup.filter().conditions().collect();
@@ -236,11 +259,18 @@ impl Session<'_> {
             filter += &format!(" AND metadata ->> ${} = ANY (${last})", last - 1);
         }
         // `<#>` is the negative dot product. The cast is the one that an HNSW index must have.
-        let distance = format!("(embedding::vector({}) <#> $1::vector)", vector.len());
+        let distance_as = |kind| format!("(embedding::{kind}({}) <#> $1::{kind})", vector.len());
+        let distance = distance_as("vector");
+        let order = match order {
+            // No index can serve an ordering by a sum.
+            Order::Exact => format!("{distance} + 0"),
+            Order::ByVector => distance_as("vector"),
+            Order::ByHalfVector => distance_as("halfvec"),
+        };
         let select = format!(
-            "SELECT tenant, id, position, text, metadata::text, {distance} {suffix} AS distance
+            "SELECT tenant, id, position, text, metadata::text, {distance} AS distance
              FROM {{index}}_passages JOIN {{index}}_documents USING (document)
-             WHERE {filter} ORDER BY distance LIMIT {}",
+             WHERE {filter} ORDER BY {order} LIMIT {}",
             lookup.limit()
         );
         self.query(&select, &parameters)

@@ -1,8 +1,8 @@
 use std::fmt;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use bespeak::{Error, ErrorKind, Result};
-use r2d2::ManageConnection;
+use r2d2::{ManageConnection, PooledConnection};
 
 use crate::connection::{Connection, Connector};
 use crate::failure::Failure;
@@ -10,6 +10,9 @@ use crate::url;
 
 /// Longer timeouts mean the same in practice, and overflow the server's settings.
 const MAX_TIMEOUT: Duration = Duration::from_secs(7 * 24 * 60 * 60);
+
+/// An idle connection that takes longer to answer is replaced.
+const PING_TIMEOUT: Duration = Duration::from_secs(2);
 
 /// Connections to one database. Clones share them, and so do the stores and indexes opened on it.
 ///
@@ -31,6 +34,7 @@ const MAX_TIMEOUT: Duration = Duration::from_secs(7 * 24 * 60 * 60);
 pub struct Pool {
     connections: r2d2::Pool<Connector>,
     server: String,
+    search_path: Option<String>,
 }
 
 impl Pool {
@@ -60,9 +64,37 @@ impl Pool {
         error_kind: ErrorKind,
         work: impl FnOnce(&Connection) -> Result<T, Failure>,
     ) -> Result<T> {
-        let connection = self.connections.get().map_err(Failure::other);
-        let outcome = connection.and_then(|mut connection| connection.transact(work));
+        let search_path = self.search_path.as_deref();
+        let connection = self.check_out();
+        let outcome = connection.and_then(|mut connection| connection.transact(search_path, work));
         outcome.map_err(|failure| failure.into_error(error_kind, &self.server))
+    }
+
+    /// A connection that has just answered. An append cannot be repeated safely, so a restart must
+    /// be noticed before one is sent.
+    fn check_out(&self) -> Result<PooledConnection<Connector>, Failure> {
+        let timeout = self.connections.connection_timeout();
+        let started = Instant::now();
+        let time_left = || timeout.saturating_sub(started.elapsed());
+        while !time_left().is_zero() {
+            let connection = self.connections.get_timeout(time_left());
+            let mut connection = connection.map_err(|why| Failure::NoConnection(timeout, why))?;
+            match connection.ping(time_left().min(PING_TIMEOUT)) {
+                Ok(()) => return Ok(connection),
+                // A firewall that forgets one idle connection has forgotten the others too.
+                Err(Failure::Timeout(PING_TIMEOUT)) => self.close_idle(),
+                Err(_) => {}
+            }
+            connection.is_broken = true;
+        }
+        Err(Failure::Timeout(timeout))
+    }
+
+    fn close_idle(&self) {
+        let count = self.connections.state().idle_connections;
+        for mut idle in (0..count).map_while(|_| self.connections.try_get()) {
+            idle.is_broken = true;
+        }
     }
 }
 
@@ -120,7 +152,7 @@ impl PoolBuilder {
             let message = "`max_connections` and `timeout` must be more than zero";
             return Err(Error::new(ErrorKind::Config, message));
         }
-        let mut config = url::parse(&self.url)?;
+        let (mut config, search_path) = url::parse(&self.url)?;
         if config.get_application_name().is_none() {
             config.application_name("bespeak");
         }
@@ -138,11 +170,13 @@ impl PoolBuilder {
         let connections = r2d2::Pool::builder()
             .max_size(self.max_connections.into())
             .min_idle(Some(0))
+            .test_on_check_out(false)
             .connection_timeout(self.timeout)
             .build_unchecked(connector);
         Ok(Pool {
             connections,
             server,
+            search_path,
         })
     }
 }

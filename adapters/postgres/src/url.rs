@@ -6,7 +6,27 @@ use bespeak::{Error, ErrorKind, Result};
 use tokio_postgres::Config;
 use tokio_postgres::config::Host;
 
-pub(crate) fn parse(url: &str) -> Result<Config> {
+/// Also gives the search path, if that is all that the URL's `options` set. PgBouncer refuses
+/// `options`, so it is then left out of the settings, to be set in each transaction instead.
+pub(crate) fn parse(url: &str) -> Result<(Config, Option<String>)> {
+    let config = parse_whole(url)?;
+    let search_path = config.get_options().and_then(search_path_in);
+    let (Some(search_path), Some((address, query))) = (search_path, url.rsplit_once('?')) else {
+        return Ok((config, None));
+    };
+    let others = query.split('&').filter(|it| !it.starts_with("options="));
+    let url = format!("{address}?{}", others.collect::<Vec<_>>().join("&"));
+    Ok((parse_whole(&url)?, Some(search_path.into())))
+}
+
+fn search_path_in(options: &str) -> Option<&str> {
+    let setting = options.strip_prefix("-c").or(options.strip_prefix("--"))?;
+    let path = setting.trim().strip_prefix("search_path=")?;
+    // A space starts another option, and a backslash escapes one.
+    (!path.contains([' ', '\\'])).then_some(path)
+}
+
+fn parse_whole(url: &str) -> Result<Config> {
     // The driver would take the rest of such a password for the host.
     if url.contains("://") && url.matches('@').count() > 1 {
         return Err(invalid("write an `@` in the user or the password as `%40`"));

@@ -1,8 +1,8 @@
 use std::fmt::Display;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use bespeak::{Error, ErrorKind, Result};
-use r2d2::ManageConnection;
+use r2d2::{ManageConnection, PooledConnection};
 use redis::{Client, RedisError, RedisResult};
 
 /// An idle connection that takes longer to answer is replaced.
@@ -25,6 +25,7 @@ impl Pool {
             connections: r2d2::Pool::builder()
                 .max_size(max_connections.into())
                 .min_idle(Some(0))
+                .test_on_check_out(false)
                 .connection_timeout(timeout)
                 .build_unchecked(connector),
             server,
@@ -37,11 +38,49 @@ impl Pool {
         &self,
         work: impl FnOnce(&mut redis::Connection) -> RedisResult<T>,
     ) -> Result<T> {
-        let mut connection = self.connections.get().map_err(|error| self.error(error))?;
-        connection.is_busy = true;
+        let mut connection = self.check_out()?;
+        connection.is_broken = true;
         let outcome = work(&mut connection.socket);
-        connection.is_busy = outcome.is_err();
+        connection.is_broken = outcome.is_err();
         outcome.map_err(|error| self.explain(error))
+    }
+
+    /// A connection that has just answered. An append cannot be repeated safely, so a restart must
+    /// be noticed before one is sent.
+    fn check_out(&self) -> Result<PooledConnection<Connector>> {
+        let timeout = self.connections.connection_timeout();
+        let started = Instant::now();
+        let time_left = || timeout.saturating_sub(started.elapsed());
+        while !time_left().is_zero() {
+            let mut connection = self.connections.get_timeout(time_left()).map_err(|why| {
+                self.error(format_args!(
+                    "no connection within the `timeout` of {timeout:?} ({why})"
+                ))
+            })?;
+            let ping_timeout = time_left().min(PING_TIMEOUT);
+            match connection.ping(ping_timeout, timeout) {
+                Ok(()) => return Ok(connection),
+                // A firewall that forgets one idle connection has forgotten the others too.
+                Err(error) if error.is_timeout() && ping_timeout == PING_TIMEOUT => {
+                    self.close_idle()
+                }
+                Err(_) => {}
+            }
+            connection.is_broken = true;
+        }
+        Err(self.error(self.no_answer()))
+    }
+
+    fn close_idle(&self) {
+        let count = self.connections.state().idle_connections;
+        for mut idle in (0..count).map_while(|_| self.connections.try_get()) {
+            idle.is_broken = true;
+        }
+    }
+
+    fn no_answer(&self) -> String {
+        let timeout = self.connections.connection_timeout();
+        format!("no answer within the `timeout` of {timeout:?}")
     }
 
     pub(crate) fn error(&self, problem: impl Display) -> Error {
@@ -50,10 +89,7 @@ impl Pool {
 
     fn explain(&self, error: RedisError) -> Error {
         let problem = match (error.code(), error.detail()) {
-            _ if error.is_timeout() => {
-                let limit = self.connections.connection_timeout();
-                format!("no answer within the `timeout` of {limit:?}")
-            }
+            _ if error.is_timeout() => self.no_answer(),
             _ if error.kind() == redis::ErrorKind::AuthenticationFailed => {
                 "the user or the password is wrong".into()
             }
@@ -74,7 +110,15 @@ struct Connection {
     socket: redis::Connection,
     /// Still set after a failure. An answer may yet arrive, or the server may have become a replica
     /// whose name now leads elsewhere, so the connection is not used again.
-    is_busy: bool,
+    is_broken: bool,
+}
+
+impl Connection {
+    fn ping(&mut self, timeout: Duration, usual_timeout: Duration) -> RedisResult<()> {
+        self.socket.set_read_timeout(Some(timeout))?;
+        redis::cmd("PING").exec(&mut self.socket)?;
+        self.socket.set_read_timeout(Some(usual_timeout))
+    }
 }
 
 impl ManageConnection for Connector {
@@ -87,18 +131,16 @@ impl ManageConnection for Connector {
         socket.set_write_timeout(Some(self.timeout))?;
         Ok(Connection {
             socket,
-            is_busy: false,
+            is_broken: false,
         })
     }
 
-    /// An append cannot be repeated safely, so a restart must be noticed before one is sent.
-    fn is_valid(&self, Connection { socket, .. }: &mut Connection) -> RedisResult<()> {
-        socket.set_read_timeout(Some(self.timeout.min(PING_TIMEOUT)))?;
-        redis::cmd("PING").exec(socket)?;
-        socket.set_read_timeout(Some(self.timeout))
+    /// The pool would go on testing past its deadline, so `Pool::check_out` does it instead.
+    fn is_valid(&self, _: &mut Connection) -> RedisResult<()> {
+        Ok(())
     }
 
     fn has_broken(&self, connection: &mut Connection) -> bool {
-        connection.is_busy
+        connection.is_broken
     }
 }

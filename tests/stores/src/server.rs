@@ -4,6 +4,7 @@ use std::fmt::Debug;
 use std::net::{Ipv4Addr, TcpListener};
 use std::path::Path;
 use std::process::Command;
+use std::time::{Duration, Instant};
 use std::{env, fs, thread};
 
 use bespeak::ErrorKind;
@@ -64,6 +65,38 @@ pub fn survives_restarts(server: &str, memory: &Memory) {
     texts.extend(["after a restart", "after an outage"]);
     let expected: Vec<_> = texts.into_iter().flat_map(exchange).collect();
     assert_eq!(memory.all_messages("ada").unwrap(), expected);
+}
+
+/// Freezes `server` under a memory with many idle connections. `open` makes that memory, from the
+/// size of its pool and its timeout.
+pub fn survives_freezing(server: &str, open: impl Fn(u16, Duration) -> Memory) {
+    const CONNECTIONS: u16 = 30;
+    // Longer than the wait for one idle connection, so that a call goes on to another.
+    let timeout = Duration::from_secs(3);
+    let memory = &open(CONNECTIONS, timeout);
+    // On a busy machine some of these may time out. They only have to fill the pool.
+    thread::scope(|scope| {
+        for id in 0..CONNECTIONS {
+            scope.spawn(move || (0..20).for_each(|_| drop(memory.seed(id, &exchange("a")))));
+        }
+    });
+    control("freeze", server);
+    let failures = [(); 2].map(|()| {
+        let started = Instant::now();
+        (
+            memory.seed("ada", &exchange("never stored")),
+            started.elapsed(),
+        )
+    });
+    control("thaw", server);
+    for (outcome, waited) in failures {
+        let error = error_text(outcome);
+        assert!(error.contains("within the `timeout` of 3s"), "{error}");
+        assert!(waited < 2 * timeout, "waited {waited:?}");
+    }
+    let after = exchange("after a freeze");
+    memory.seed("ada", &after).unwrap();
+    assert_eq!(memory.all_messages("ada").unwrap(), after);
 }
 
 fn control(action: &str, server: &str) {

@@ -21,6 +21,13 @@ impl Database {
         ));
     }
 
+    /// The server counts a connection's scans when it ends, so drop the pool first.
+    fn assert_hnsw_was_used(&self) {
+        let scans = "SELECT pg_sleep(0.1), sum(idx_scan) > 0 FROM pg_stat_user_indexes WHERE indexrelname LIKE '%hnsw'";
+        let was_used = (0..100).any(|_| self.sql(scans).ends_with('t'));
+        assert!(was_used, "HNSW was never used");
+    }
+
     /// The planner would rather sort a table this small.
     fn pool_that_prefers_hnsw(&self) -> Pool {
         Pool::connect(self.address() + "?options=-cenable_sort%3Doff").unwrap()
@@ -46,13 +53,36 @@ fn keeps_the_contract_with_hnsw() {
     };
     testing::check_index(empty).unwrap();
 
-    // The server counts scans when a connection ends.
     drop(pool);
-    let scans = "SELECT pg_sleep(0.1), sum(idx_scan) > 0 FROM pg_stat_user_indexes WHERE indexrelname LIKE '%hnsw'";
-    assert!(
-        (0..100).any(|_| database.sql(scans).ends_with('t')),
-        "HNSW was never used"
+    database.assert_hnsw_was_used();
+}
+
+#[test]
+#[ignore = "needs PostgreSQL; run tests/live/databases"]
+fn hnsw_at_half_precision_serves_long_vectors_with_exact_scores() {
+    let database = Database::create();
+    let pool = database.pool_that_prefers_hnsw();
+    let embedder = knowledge::FnEmbedder("long", |text| (NOISE.1)(text).repeat(8));
+    let index = PostgresIndex::open(&pool, "long").unwrap();
+    let knowledge = Knowledge::builder(index)
+        .embedder(embedder)
+        .build()
+        .unwrap();
+    let texts = (0..30).map(|number| number.to_string());
+    knowledge.add(&Document::from_passages("a", texts)).unwrap();
+    let search = || {
+        let hits = knowledge.search("7", &Filter::new()).unwrap();
+        Vec::from_iter(hits.iter().map(|hit| (hit.position(), hit.score())))
+    };
+    let exact = search();
+    database.sql(
+        "CREATE INDEX long_hnsw ON bespeak_long_passages
+         USING hnsw ((embedding::halfvec(3072)) halfvec_ip_ops)",
     );
+    assert_eq!((exact[0].0, search()), (7, exact));
+
+    drop((knowledge, pool));
+    database.assert_hnsw_was_used();
 }
 
 #[test]

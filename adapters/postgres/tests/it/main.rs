@@ -4,6 +4,7 @@ mod connecting;
 mod database;
 #[cfg(feature = "knowledge")]
 mod index;
+mod pooling;
 mod store;
 #[cfg(feature = "tls")]
 mod tls;

@@ -58,6 +58,15 @@ fn survives_restarts() {
 
 #[test]
 #[ignore = "needs Redis; run tests/live/databases"]
+fn the_timeout_holds_while_the_server_is_frozen() {
+    let keys = Keys::create();
+    server::survives_freezing("redis", |connections, timeout| {
+        keys.memory_with(|store| store.max_connections(connections).timeout(timeout))
+    });
+}
+
+#[test]
+#[ignore = "needs Redis; run tests/live/databases"]
 fn opens_version_1() {
     let _keys = version_1();
     let store = bespeak_redis::RedisStore::connect(crate::keys::url()).unwrap();
