@@ -10,6 +10,7 @@ use rusqlite::{Connection, OpenFlags, TransactionBehavior};
 
 use crate::failure::{Failure, NOT_A_DATABASE};
 use crate::format::Format;
+use crate::read_only;
 
 const IN_MEMORY: &str = ":memory:";
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(30);
@@ -21,8 +22,9 @@ pub(crate) struct Database {
     path: PathBuf,
     format: &'static Format,
     timeout: Duration,
-    /// Threads queue here, which is fairer and quicker than polling SQLite's lock.
-    writer: Mutex<Connection>,
+    /// Threads queue here, which is fairer and quicker than polling SQLite's lock. It is `None` if
+    /// the file can only be read.
+    writer: Option<Mutex<Connection>>,
     idle_readers: Mutex<Vec<Connection>>,
 }
 
@@ -46,21 +48,23 @@ impl Database {
         {
             return Err(Failure::Contents(NOT_A_DATABASE.into()));
         }
-        let mut writer = connect(&path, OpenFlags::SQLITE_OPEN_CREATE)?;
-        writer.busy_timeout(DEFAULT_TIMEOUT)?;
-        // SQLite does not wait for the lock that changes the journal mode.
-        let deadline = Instant::now() + DEFAULT_TIMEOUT;
-        while let Err(failure) = prepare(&mut writer, format) {
-            if !failure.is_busy() || Instant::now() > deadline {
-                return Err(failure);
+        let writer = match open_writer(&path, format) {
+            Err(failure)
+                if failure.is_denied() && fs::File::open(&path).is_ok() && path.is_file() =>
+            {
+                if !read_only::connected(&path, |reader| format.exists(reader))? {
+                    let problem = format!("it holds no {}, and is not writable", format.name);
+                    return Err(Failure::Contents(problem));
+                }
+                None
             }
-            thread::sleep(Duration::from_millis(5));
-        }
+            writer => Some(Mutex::new(writer?)),
+        };
         Ok(Self {
             path,
             format,
             timeout: DEFAULT_TIMEOUT,
-            writer: Mutex::new(writer),
+            writer,
             idle_readers: Mutex::default(),
         })
     }
@@ -75,14 +79,29 @@ impl Database {
 
     /// Runs `work` on one snapshot of the file, without waiting for writers.
     pub(crate) fn read<T>(&self, work: impl Work<T>) -> Result<T> {
-        let behavior = TransactionBehavior::Deferred;
-        if self.path == Path::new(IN_MEMORY) {
-            return self.transact(&mut lock(&self.writer), behavior, self.timeout, work);
-        }
+        let read = |connection: &mut Connection| {
+            self.transact(
+                connection,
+                TransactionBehavior::Deferred,
+                self.timeout,
+                work,
+            )
+        };
+        let outcome = match &self.writer {
+            None => read_only::connected(&self.path, read),
+            Some(writer) if self.path == Path::new(IN_MEMORY) => read(&mut lock(writer)),
+            Some(_) => self.with_reader(read),
+        };
+        outcome.map_err(|failure| self.explain(failure))
+    }
+
+    fn with_reader<T>(
+        &self,
+        read: impl FnOnce(&mut Connection) -> Result<T, Failure>,
+    ) -> Result<T, Failure> {
         let idle = lock(&self.idle_readers).pop();
-        let reader = idle.map_or_else(|| connect(&self.path, OpenFlags::empty()), Ok);
-        let mut reader = reader.map_err(|failure| self.explain(failure))?;
-        let outcome = self.transact(&mut reader, behavior, self.timeout, work);
+        let mut reader = idle.map_or_else(|| connect(&self.path, OpenFlags::empty()), Ok)?;
+        let outcome = read(&mut reader);
         let mut idle = lock(&self.idle_readers);
         if idle.len() < MAX_IDLE_READERS {
             idle.push(reader);
@@ -92,10 +111,14 @@ impl Database {
 
     /// Runs `work` as one transaction, which is on the disk when this returns.
     pub(crate) fn write<T>(&self, work: impl Work<T>) -> Result<T> {
+        let Some(writer) = &self.writer else {
+            return Err(self.explain(Failure::ReadOnly));
+        };
         let started = Instant::now();
-        let mut writer = lock(&self.writer);
+        let mut writer = lock(writer);
         let timeout = self.timeout.saturating_sub(started.elapsed());
-        self.transact(&mut writer, TransactionBehavior::Immediate, timeout, work)
+        let outcome = self.transact(&mut writer, TransactionBehavior::Immediate, timeout, work);
+        outcome.map_err(|failure| self.explain(failure))
     }
 
     fn transact<T>(
@@ -104,16 +127,13 @@ impl Database {
         behavior: TransactionBehavior,
         timeout: Duration,
         work: impl Work<T>,
-    ) -> Result<T> {
-        let attempt = || {
-            connection.busy_timeout(timeout)?;
-            let transaction = connection.transaction_with_behavior(behavior)?;
-            self.format.check(&transaction)?;
-            let value = work(&transaction)?;
-            transaction.commit()?;
-            Ok(value)
-        };
-        attempt().map_err(|failure| self.explain(failure))
+    ) -> Result<T, Failure> {
+        connection.busy_timeout(timeout)?;
+        let transaction = connection.transaction_with_behavior(behavior)?;
+        self.format.check(&transaction)?;
+        let value = work(&transaction)?;
+        transaction.commit()?;
+        Ok(value)
     }
 
     fn explain(&self, failure: Failure) -> bespeak::Error {
@@ -129,6 +149,20 @@ impl<T, F: FnOnce(&Connection) -> Result<T, Failure>> Work<T> for F {}
 fn connect(path: &Path, flags: OpenFlags) -> Result<Connection, Failure> {
     let flags = flags | OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX;
     Ok(Connection::open_with_flags(path, flags)?)
+}
+
+fn open_writer(path: &Path, format: &Format) -> Result<Connection, Failure> {
+    let mut writer = connect(path, OpenFlags::SQLITE_OPEN_CREATE)?;
+    writer.busy_timeout(DEFAULT_TIMEOUT)?;
+    // SQLite does not wait for the lock that changes the journal mode.
+    let deadline = Instant::now() + DEFAULT_TIMEOUT;
+    while let Err(failure) = prepare(&mut writer, format) {
+        if !failure.is_busy() || Instant::now() > deadline {
+            return Err(failure);
+        }
+        thread::sleep(Duration::from_millis(5));
+    }
+    Ok(writer)
 }
 
 fn prepare(writer: &mut Connection, format: &Format) -> Result<(), Failure> {

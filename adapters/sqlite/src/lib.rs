@@ -30,6 +30,7 @@ mod failure;
 mod format;
 #[cfg(feature = "knowledge")]
 mod index;
+mod read_only;
 mod store;
 
 #[cfg(feature = "knowledge")]

@@ -40,7 +40,8 @@ impl SqliteStore {
     /// Opens the file, and creates it or its tables if they are missing. The path `:memory:` gives
     /// a store that lasts until it is dropped.
     ///
-    /// A file that is no database, or has a newer format, is an error and is left as it is.
+    /// A file that is no database, or has a newer format, is an error and is left as it is. One in
+    /// a folder that is not writable is opened to be read.
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
         let database = Database::open(path.as_ref(), &FORMAT)?;
         Ok(Self { database })

@@ -4,6 +4,8 @@ mod bad_files;
 mod file;
 #[cfg(feature = "knowledge")]
 mod index;
+#[cfg(target_os = "linux")]
+mod read_only;
 mod service;
 mod store;
 
