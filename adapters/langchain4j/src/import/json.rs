@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::fmt;
 
+use encoding_rs::{Encoding, UTF_8};
 use serde::de::{self, Deserialize, MapAccess, Visitor};
 use serde_json::value::RawValue;
 
@@ -17,26 +18,24 @@ pub(super) type Read<T> = Result<T, String>;
 const MOST_BYTES: usize = 1 << 30;
 
 pub(super) fn decode(bytes: &[u8]) -> Read<Cow<'_, str>> {
-    let utf16 = |bytes: &[u8], order: fn([u8; 2]) -> u16| {
-        let (pairs, odd_byte) = bytes.as_chunks();
-        let text: Result<String, _> =
-            char::decode_utf16(pairs.iter().copied().map(order)).collect();
-        let text = text.ok().filter(|_| odd_byte.is_empty());
-        text.map(Cow::Owned).ok_or("its UTF-16 is damaged")
-    };
-    match bytes {
-        _ if bytes.len() > MOST_BYTES => Err("it is larger than 1 GiB".into()),
-        [0xFF, 0xFE, rest @ ..] => Ok(utf16(rest, u16::from_le_bytes)?),
-        [0xFE, 0xFF, rest @ ..] => Ok(utf16(rest, u16::from_be_bytes)?),
-        _ => match str::from_utf8(bytes) {
-            Ok(text) => Ok(text.trim_start_matches('\u{FEFF}').into()),
-            Err(error) => Err(format!("byte {} is not UTF-8", error.valid_up_to())),
-        },
+    if bytes.len() > MOST_BYTES {
+        return Err("it is larger than 1 GiB".into());
+    }
+    let (text, encoding, is_damaged) = UTF_8.decode(bytes);
+    match (is_damaged, encoding == UTF_8) {
+        (false, _) => Ok(text),
+        (true, true) => Err(format!(
+            "byte {} is not UTF-8",
+            Encoding::utf8_valid_up_to(bytes)
+        )),
+        (true, false) => Err("its UTF-16 is damaged".into()),
     }
 }
 
 /// The messages of the one conversation in `text`.
 pub(super) fn messages(text: &str) -> Read<Vec<&RawValue>> {
+    // A file that was read and saved again by a tool that ignores its mark has two.
+    let text = text.trim_start_matches('\u{FEFF}');
     let values = serde_json::Deserializer::from_str(text).into_iter();
     let values: Result<Vec<&RawValue>, _> = values.collect();
     let values = values.map_err(|error| error.to_string())?;

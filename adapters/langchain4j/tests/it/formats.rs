@@ -89,7 +89,8 @@ fn reads_files_as_editors_and_shells_save_them() {
     let marked = format!("\u{FEFF}{pretty}\r\n");
     let little_endian: Vec<_> = marked.encode_utf16().flat_map(u16::to_le_bytes).collect();
     let big_endian: Vec<_> = marked.encode_utf16().flat_map(u16::to_be_bytes).collect();
-    for bytes in [marked.into_bytes(), little_endian, big_endian] {
+    let marked_twice = format!("\u{FEFF}{marked}").into_bytes();
+    for bytes in [marked.into_bytes(), marked_twice, little_endian, big_endian] {
         assert_eq!(import(bytes).unwrap(), import(CURRENT).unwrap());
     }
 }
