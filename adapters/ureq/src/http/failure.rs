@@ -6,22 +6,26 @@ use std::io;
 use bespeak::Error;
 use bespeak::ErrorKind::{self, *};
 use ureq::Proxy;
+use ureq_proto::Error::HttpParseTooManyHeaders;
 
 use super::Timeouts;
 use super::wire::Stale;
 
+/// ureq reads no more than this many, and cannot be told otherwise.
+const MAX_HEADERS: usize = 128;
+
 pub(super) struct Failure {
     pub(super) error: Error,
-    pub(super) may_pass: bool,
+    pub(super) is_transient: bool,
     /// Only the pooled connection failed, and not the server.
     pub(super) is_stale: bool,
 }
 
 impl Failure {
-    fn new(error: Error, may_pass: bool) -> Self {
+    fn new(error: Error, is_transient: bool) -> Self {
         Self {
             error,
-            may_pass,
+            is_transient,
             is_stale: false,
         }
     }
@@ -32,8 +36,8 @@ impl Failure {
 
     /// The server says to try again, which some also say when the credit is gone.
     pub(super) fn advised_to_retry(error: Error) -> Self {
-        let may_pass = error.kind() != Quota;
-        Self::new(error, may_pass)
+        let is_transient = error.kind() != Quota;
+        Self::new(error, is_transient)
     }
 
     /// A failure before any response.
@@ -45,11 +49,11 @@ impl Failure {
     ) -> Self {
         use ureq::Error as E;
         let is_stale = matches!(&error, E::Other(error) if error.is::<Stale>());
-        let (kind, may_pass) = match &error {
+        let (kind, is_transient) = match &error {
             // After any other timeout the server may still be working, and billing.
             E::Timeout(timeout) => (Timeout, *timeout == ureq::Timeout::Connect),
+            E::LargeResponseHeader(..) | E::Protocol(HttpParseTooManyHeaders) => (Limit, false),
             E::Protocol(_) => (Malformed, false),
-            E::LargeResponseHeader(..) => (Limit, false),
             E::Http(_) | E::BadUri(_) => (Config, false),
             // This is how TLS reports a bad certificate or a peer that does not speak it.
             E::Io(error) => (Connection, error.kind() != io::ErrorKind::InvalidData),
@@ -64,7 +68,7 @@ impl Failure {
         let message = format_args!("no response from {server}{route}: {cause}");
         Self {
             error: Error::new(kind, message),
-            may_pass,
+            is_transient,
             is_stale,
         }
     }
@@ -83,13 +87,13 @@ impl Failure {
 
 impl From<Error> for Failure {
     fn from(error: Error) -> Self {
-        let may_pass = match error.kind() {
+        let is_transient = match error.kind() {
             RateLimit | Overloaded | Timeout | Truncated => true,
             // These two say that the server will never understand the request.
             Server => !matches!(error.status(), Some(501 | 505)),
             _ => false,
         };
-        Self::new(error, may_pass)
+        Self::new(error, is_transient)
     }
 }
 
@@ -111,6 +115,7 @@ fn cause(error: &ureq::Error, timeouts: &Timeouts) -> impl Display {
             io::ErrorKind::InvalidData => write!(f, "TLS failed: {error}"),
             _ => error.fmt(f),
         },
+        E::Protocol(HttpParseTooManyHeaders) => write!(f, "it has over {MAX_HEADERS} headers"),
         E::Protocol(error) => write!(f, "what came is not valid HTTP ({error})"),
         E::LargeResponseHeader(_, limit) => write!(f, "its headers are over {limit} bytes"),
         E::Other(error) => error.fmt(f),

@@ -108,7 +108,7 @@ impl Incoming<'_> {
             return;
         }
         let mut rest = [0; 256];
-        wire::without_patience(|| {
+        wire::with_short_timeout(|| {
             (0..READS).any(|_| matches!(self.reader.read(&mut rest), Ok(0) | Err(_)))
         });
     }

@@ -25,7 +25,7 @@ impl Default for Policy {
 impl Policy {
     /// How long to wait before one more try, if there is to be one.
     pub(super) fn wait(&self, failure: &Failure, retries_made: u32) -> Option<Duration> {
-        if !failure.may_pass || retries_made >= self.retries {
+        if !failure.is_transient || retries_made >= self.retries {
             return None;
         }
         match failure.error.retry_after() {

@@ -22,12 +22,12 @@ use ureq::unversioned::transport::{ConnectProxyConnector, SocksConnector, TcpCon
 use ureq::{Agent, Error};
 
 /// About what a new connection would cost.
-const MOMENT: Duration = Duration::from_millis(100);
+const SHORT_TIMEOUT: Duration = Duration::from_millis(100);
 
 thread_local! {
     /// Set from the start of a request until its head is written.
     static HEADERS: Cell<Option<String>> = const { Cell::new(None) };
-    static IS_IMPATIENT: Cell<bool> = const { Cell::new(false) };
+    static HAS_SHORT_TIMEOUT: Cell<bool> = const { Cell::new(false) };
 }
 
 /// Adds `lines` to the head of the request that `send` makes.
@@ -38,25 +38,18 @@ pub(super) fn with_headers<T>(lines: String, send: impl FnOnce() -> T) -> T {
     result
 }
 
-/// Makes the reads of `read` time out after a moment.
-pub(super) fn without_patience<T>(read: impl FnOnce() -> T) -> T {
-    IS_IMPATIENT.set(true);
+/// Makes the reads of `read` give up after [`SHORT_TIMEOUT`].
+pub(super) fn with_short_timeout<T>(read: impl FnOnce() -> T) -> T {
+    HAS_SHORT_TIMEOUT.set(true);
     let result = read();
-    IS_IMPATIENT.set(false);
+    HAS_SHORT_TIMEOUT.set(false);
     result
 }
 
 /// The server closed a pooled connection just as it was used again.
-#[derive(Debug)]
+#[derive(Debug, thiserror::Error)]
+#[error("the server closed an idle connection")]
 pub(super) struct Stale;
-
-impl fmt::Display for Stale {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("the server closed an idle connection")
-    }
-}
-
-impl std::error::Error for Stale {}
 
 pub(super) fn agent(config: Config) -> Agent {
     let steps =
@@ -114,26 +107,26 @@ impl<C: Connector> Connector for Dialer<C> {
 struct Wire<T> {
     inner: T,
     /// A head that waits for the start of its body, which is never empty.
-    held: Option<Vec<u8>>,
+    pending_head: Option<Vec<u8>>,
     /// It has been read from since it was last asked whether it is open.
-    is_fresh: bool,
+    was_just_read: bool,
     /// It has come out of the pool, and the server has sent nothing since.
-    is_unproven: bool,
+    may_be_stale: bool,
 }
 
 impl<T: Transport> Wire<T> {
     fn new(inner: T) -> Self {
         Self {
             inner,
-            held: None,
-            is_fresh: false,
-            is_unproven: false,
+            pending_head: None,
+            was_just_read: false,
+            may_be_stale: false,
         }
     }
 
-    fn blame(&self, error: Error) -> Error {
+    fn mark_if_stale(&self, error: Error) -> Error {
         match error {
-            Error::Io(_) if self.is_unproven => Error::Other(Box::new(Stale)),
+            Error::Io(_) if self.may_be_stale => Error::Other(Box::new(Stale)),
             error => error,
         }
     }
@@ -157,28 +150,28 @@ impl<T: Transport> Transport for Wire<T> {
             let Some(lines) = self.output(amount).strip_suffix(b"\r\n\r\n") else {
                 return Err(Error::Other("the URL is too long".into()));
             };
-            self.held = Some([lines, b"\r\n", ours.as_bytes(), b"\r\n"].concat());
+            self.pending_head = Some([lines, b"\r\n", ours.as_bytes(), b"\r\n"].concat());
             return Ok(());
         }
-        let Some(mut bytes) = self.held.take() else {
+        let Some(mut bytes) = self.pending_head.take() else {
             let sent = self.inner.transmit_output(amount, timeout);
-            return sent.map_err(|error| self.blame(error));
+            return sent.map_err(|error| self.mark_if_stale(error));
         };
         bytes.extend_from_slice(self.output(amount));
         self.write(&bytes, timeout)
-            .map_err(|error| self.blame(error))
+            .map_err(|error| self.mark_if_stale(error))
     }
 
     fn await_input(&mut self, mut timeout: NextTimeout) -> Result<bool, Error> {
-        if IS_IMPATIENT.get() {
-            timeout.after = timeout.after.min(MOMENT.into());
+        if HAS_SHORT_TIMEOUT.get() {
+            timeout.after = timeout.after.min(SHORT_TIMEOUT.into());
         }
         let received = self.inner.await_input(timeout);
-        self.is_fresh = received.map_err(|error| self.blame(error))?;
-        if mem::take(&mut self.is_unproven) && !self.is_fresh {
+        self.was_just_read = received.map_err(|error| self.mark_if_stale(error))?;
+        if mem::take(&mut self.may_be_stale) && !self.was_just_read {
             return Err(Error::Other(Box::new(Stale)));
         }
-        Ok(self.is_fresh)
+        Ok(self.was_just_read)
     }
 
     fn buffers(&mut self) -> &mut dyn Buffers {
@@ -187,8 +180,8 @@ impl<T: Transport> Transport for Wire<T> {
 
     /// ureq asks as it puts a connection in the pool and again as it takes it out.
     fn is_open(&mut self) -> bool {
-        self.is_unproven = true;
-        mem::take(&mut self.is_fresh) || self.inner.is_open()
+        self.may_be_stale = true;
+        mem::take(&mut self.was_just_read) || self.inner.is_open()
     }
 
     fn is_tls(&self) -> bool {

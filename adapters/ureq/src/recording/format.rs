@@ -8,11 +8,12 @@ use crate::http::Capture;
 
 pub(super) const FIRST_LINE: &str = "{\"bespeak_recording\":1}\n";
 
-const FAILURES: [(&str, ErrorKind); 4] = [
+const FAILURES: [(&str, ErrorKind); 5] = [
     ("connection", ErrorKind::Connection),
     ("timeout", ErrorKind::Timeout),
     ("truncated", ErrorKind::Truncated),
     ("malformed", ErrorKind::Malformed),
+    ("limit", ErrorKind::Limit),
 ];
 
 /// The version that a file's first line states, if it is a recording's.

@@ -46,8 +46,7 @@ impl Transport for Recorder {
         let mut response = Capture::default();
         let result = self.http.post(exchange, &body, Some(&mut response));
         if response.status.is_some() || response.failure.is_some() {
-            let is_failure = result.as_ref().is_err_and(|error| error.status().is_some());
-            secrets.hide_in(&mut response, is_failure);
+            secrets.hide_in(&mut response, result.is_err());
             let written = self.append(&format::emit(request, response));
             written.map_err(|error| file_error(&self.path, error))?;
         }

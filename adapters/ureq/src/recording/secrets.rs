@@ -3,7 +3,7 @@ use bespeak_providers::transport::Exchange;
 use crate::http::Capture;
 
 /// Anything shorter is a placeholder such as `ollama`, or too little of a key to matter.
-const TELLING: usize = 8;
+const LEAST_SECRET_LEN: usize = 8;
 const MARK: &[u8] = b"[secret]";
 
 /// The keys in an exchange's headers. Headers are not recorded, but servers echo them.
@@ -17,12 +17,12 @@ impl Secrets {
 
     /// Hides whole keys only, which leaves a prompt or an answer alone that shares a word with one.
     pub(super) fn hide_whole(&self, text: &[u8]) -> Vec<u8> {
-        self.hide(text, |secret| secret.len().max(TELLING))
+        self.hide(text, |secret| secret.len().max(LEAST_SECRET_LEN))
     }
 
     /// A complaint about a key may quote any part of it, so there even parts are hidden.
     pub(super) fn hide_in(&self, response: &mut Capture, is_failure: bool) {
-        let hide_parts = |text: &[u8]| self.hide(text, |_| TELLING);
+        let hide_parts = |text: &[u8]| self.hide(text, |_| LEAST_SECRET_LEN);
         let texts = response.headers.iter_mut().map(|header| &mut header.1);
         for text in texts.chain(response.failure.as_mut().map(|failure| &mut failure.1)) {
             *text = String::from_utf8_lossy(&hide_parts(text.as_bytes())).into_owned();

@@ -103,6 +103,51 @@ fn a_key_in_a_prompt_or_an_answer_is_hidden_too() {
 }
 
 #[test]
+fn part_of_a_key_is_hidden_in_any_body_that_is_no_reply() {
+    let part = &KEY[3..18];
+    for body in [
+        format!("<html>Unknown key {part}…</html>"),
+        format!("Bearer {part}"),
+        format!(r#"{{"detail":"unknown key {part}"}}"#),
+        format!(r#"{{"choices":[],"note":"{part}"}}"#),
+        format!(r#"{{"choices":[{{"message":{{"content":"{part}"#),
+        format!("data: {part}\n\n"),
+        format!("{part}: no such key\n\n"),
+    ] {
+        let path = fresh_path("part");
+        let server = Server::new([respond(200, &[], &body), respond(200, &[], &body)]);
+        let model = server.model(recording(&path));
+        assert!(ask(&model, "?").is_err() && stream(&model, "?").0.is_err());
+        assert_no_key(&fs::read_to_string(&path).unwrap());
+    }
+}
+
+#[test]
+fn too_many_headers_are_a_named_limit_also_in_a_replay() {
+    let path = fresh_path("headers");
+    let reply = r#"{"choices":[{"message":{"content":"Hi"},"finish_reason":"stop"}]}"#;
+    let with_headers = |count: usize| {
+        let others = "x-trace: 1\r\n".repeat(count - 1);
+        let length = reply.len();
+        silence().send(format!(
+            "HTTP/1.1 200 OK\r\n{others}content-length: {length}\r\n\r\n{reply}"
+        ))
+    };
+    let server = Server::new([with_headers(128), with_headers(129)]);
+    let check = |model: ChatModel| {
+        assert_eq!(ask(&model, "128").unwrap(), "Hi");
+        let error = ask(&model, "129").unwrap_err();
+        assert_eq!(error.kind(), bespeak::ErrorKind::Limit);
+        assert!(
+            error.to_string().ends_with("it has over 128 headers"),
+            "{error}"
+        );
+    };
+    check(server.model(recording(&path)));
+    check(replaying(&path));
+}
+
+#[test]
 fn a_placeholder_key_does_not_spoil_the_words_it_shares() {
     for key in ["ollama", "sk-no-key-required"] {
         let path = fresh_path("placeholder");
