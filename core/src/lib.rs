@@ -50,8 +50,9 @@
 //!
 //! | Feature | Adds |
 //! |---|---|
-//! | `std` (default) | a clock, shared memory handles, `stream`, `testing`, and `alloc` |
+//! | `std` (default) | a clock, shared memory handles, `stream::Events`, `testing`, `alloc` and `blocks` |
 //! | `alloc` | `build()`, owned messages, run-time schemas and tools, whole error messages |
+//! | `blocks` | conditions and loops in the [templates](template#blocks) that opt in; it needs no allocator |
 //! | `chrono`, `jiff` | their dates and times as answers and arguments |
 //! | `uuid`, `rust_decimal`, `dashu` | UUIDs, decimals and big integers likewise |
 //! | `tracing` | spans that follow OpenTelemetry's conventions for generative AI |

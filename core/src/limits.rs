@@ -14,24 +14,28 @@ pub struct Limits {
     tool_result_bytes: usize,
     passage_bytes: usize,
     answer_retries: usize,
+    #[cfg(feature = "blocks")]
+    template_steps: usize,
 }
 
 macro_rules! limits {
-    ($($(#[$doc:meta])* $name:ident, $setter:ident = $default:expr;)*) => {
+    ($($(#[$doc:meta])* $name:ident, $setter:ident = $default:expr $(, if $feature:literal)?;)*) => {
         impl Limits {
             /// The defaults.
             pub const fn new() -> Self {
-                Self { $($name: $default),* }
+                Self { $($(#[cfg(feature = $feature)])? $name: $default),* }
             }
 
             $(
                 $(#[$doc])*
+                $(#[cfg(feature = $feature)])?
                 pub const fn $name(&self) -> usize {
                     self.$name
                 }
 
                 #[doc = concat!("Sets [`", stringify!($name), "`](Self::", stringify!($name), ").")]
                 #[must_use]
+                $(#[cfg(feature = $feature)])?
                 pub const fn $setter(mut self, limit: usize) -> Self {
                     self.$name = limit;
                     self
@@ -58,6 +62,9 @@ limits! {
     passage_bytes, with_passage_bytes = 32 << 10;
     /// How often the model is asked again after an answer that was not accepted: 2.
     answer_retries, with_answer_retries = 2;
+    /// The work of a template with blocks: 16,777,216 steps. A step is a tag, a variable or up to 64
+    /// bytes of text that is read, or a field or item that is passed on the way to another.
+    template_steps, with_template_steps = 1 << 24, if "blocks";
 }
 
 impl Limits {

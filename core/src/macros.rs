@@ -33,7 +33,7 @@
 ///
 /// | Attribute | Meaning |
 /// |---|---|
-/// | `#[system("…")]`, `#[user("…")]` | A [template](crate::template). Several strings are joined by `delimiter = "…"`, by default a line end. `file = "…"` reads one from beside `Cargo.toml`. |
+/// | `#[system("…")]`, `#[user("…")]` | A [template](crate::template). Several strings are joined by `delimiter = "…"`, by default a line end. `file = "…"` reads one from beside `Cargo.toml`. `blocks` allows [conditions and loops](crate::template#blocks). |
 /// | `#[memory]` | Uses the service's one shared conversation. |
 /// | `#[tools("a", "b")]`, `#[no_tools]` | Offers only these tools, or none. The default is all. |
 /// | `#[no_retrieval]` | Leaves out the retrievers. |
@@ -172,5 +172,7 @@ pub use bespeak_macros::Describe;
 /// }
 /// ```
 ///
-/// `#[template]` takes what `#[user]` takes, and a field can be marked `#[display]`.
+/// `#[template]` takes what `#[user]` takes, and a field can be marked `#[display]`. In a template with
+/// [blocks](crate::template#blocks), each item of a slice, an array, a `Vec` or an `Option` of such structs
+/// renders as its template too.
 pub use bespeak_macros::Template;

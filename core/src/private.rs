@@ -8,8 +8,9 @@ pub use crate::schema::rules::Rules;
 pub use crate::service::examples::{ExampleFn, ExampleWriter};
 pub use crate::service::method::{Declaration, Method, Moderation};
 pub use crate::template::source::Template;
-pub use crate::template::value::{
-    Argument, Displayed, Named, Plain, Structured, Unrendered, Value,
+pub use crate::template::structured::{
+    Argument, OtherField, Plain, SerializedList, Structured, TemplateList, Unwritable, UseFields,
 };
+pub use crate::template::value::{Displayed, Named, Unrendered, Value};
 pub use crate::tool::exclusive::ToolsMut;
 pub use crate::tool::returned::{AlwaysSucceeds, FromMemoryId, Returned};

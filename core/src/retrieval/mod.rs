@@ -20,6 +20,8 @@
 
 #[cfg(feature = "alloc")]
 mod embed;
+#[cfg(feature = "blocks")]
+mod list;
 mod passage;
 #[cfg(feature = "alloc")]
 mod query;
@@ -28,6 +30,8 @@ use core::fmt;
 
 #[cfg(feature = "alloc")]
 pub use embed::{Batch, Embedder, Purpose, embed};
+#[cfg(feature = "blocks")]
+pub(crate) use list::PassageList;
 #[cfg(feature = "alloc")]
 pub use passage::Passage;
 pub use passage::PassageRef;

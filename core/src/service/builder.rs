@@ -147,10 +147,19 @@ impl<D, P, B> Builder<D, P, B> {
     /// `{{userMessage}}\n\nAnswer using the following information:\n{{contents}}`.
     ///
     /// `{{contents}}` is the passages with a blank line between them. `{{sources}}` is the same, with
-    /// each passage after a line that names its source, for a model that should cite them.
+    /// each passage after a line that names its source, for a model that should cite them. With
+    /// `blocks`, the template can also go through `passages`, each of which has a `text` and a `source`.
     pub fn injection(mut self, template: impl Into<Label>) -> Self {
         self.engine.settings.injection = Some(template.into());
         self.linked().check_injection_template = Some(check::check_injection_template);
+        self
+    }
+
+    /// Allows [conditions and loops](crate::template#blocks) in the templates of
+    /// [`system`](Self::system), [`system_for`](Self::system_for) and [`injection`](Self::injection).
+    #[cfg(feature = "blocks")]
+    pub fn blocks(mut self) -> Self {
+        self.linked().syntax = crate::template::Syntax::BLOCKS;
         self
     }
 

@@ -1,14 +1,13 @@
 //! The programmer's mistakes that the compiler cannot see.
 
-use bespeak_syntax::OrBug;
+use bespeak_syntax::{CLOCK_VARIABLES, OrBug, split_path};
 
 use super::engine::Assembly;
 use super::parts::{List, Role};
-use super::run::{INJECTION_VARIABLES, Toolset, check_named_tools};
+use super::run::{INJECTION_VARIABLES, PASSAGES_VARIABLE, Toolset, check_named_tools};
 use super::{Declaration, Method, Moderation};
 use crate::error::error;
 use crate::output::Format;
-use crate::template::{uses_clock, variables};
 use crate::tool::Catalog;
 use crate::{Label, Result};
 
@@ -117,11 +116,25 @@ const fn has_extras(mut methods: Option<&[Method<'_>]>) -> bool {
 
 pub(super) fn check_system_template(assembly: Assembly<'_>) -> Result<()> {
     let template = assembly.settings.system.as_ref().map(Label::as_str);
-    check_clock(template.or_bug(), assembly.parts)
+    check_template(assembly, template.or_bug(), &mut |_| ())
 }
 
-fn check_clock(template: &str, parts: &dyn List) -> Result<()> {
-    if parts.clock().is_some() || !uses_clock(template) {
+/// Checks a template's blocks and its clock, and tells `found` the paths of its other variables.
+fn check_template(
+    assembly: Assembly<'_>,
+    template: &str,
+    found: &mut dyn FnMut(&str),
+) -> Result<()> {
+    let mut uses_clock = false;
+    let syntax = assembly.settings.linked.syntax;
+    syntax.check(
+        template,
+        &mut |path| match CLOCK_VARIABLES.contains(&path) {
+            true => uses_clock = true,
+            false => found(path),
+        },
+    )?;
+    if assembly.parts.clock().is_some() || !uses_clock {
         return Ok(());
     }
     Err(error!(
@@ -132,19 +145,22 @@ fn check_clock(template: &str, parts: &dyn List) -> Result<()> {
 
 pub(super) fn check_injection_template(assembly: Assembly<'_>) -> Result<()> {
     let template = assembly.settings.injection.as_ref().map(Label::as_str);
-    let template = template.or_bug();
-    check_clock(template, assembly.parts)?;
-    let [message, passages @ ..] = INJECTION_VARIABLES;
-    let has = |names: &[&str]| variables(template).any(|name| names.contains(&name));
-    let is_known = |name| {
-        INJECTION_VARIABLES.contains(&name) || bespeak_syntax::CLOCK_VARIABLES.contains(&name)
-    };
-    if has(&[message]) && has(&passages) && variables(template).all(is_known) {
+    let has_blocks = assembly.settings.linked.syntax.has_blocks();
+    let [message, joined @ ..] = INJECTION_VARIABLES;
+    let (mut has_message, mut has_passages, mut has_other) = (false, false, false);
+    check_template(assembly, template.or_bug(), &mut |path| match path {
+        _ if path == message => has_message = true,
+        _ if joined.contains(&path) => has_passages = true,
+        _ if has_blocks && split_path(path).0 == PASSAGES_VARIABLE => has_passages = true,
+        _ => has_other = true,
+    })?;
+    if has_message && has_passages && !has_other {
         return Ok(());
     }
+    let list = if has_blocks { " or `passages`" } else { "" };
     Err(error!(
         Config,
-        "the injection template must use {{{{userMessage}}}} and {{{{contents}}}} or {{{{sources}}}}, and no other"
+        "the injection template must use {{{{userMessage}}}} and {{{{contents}}}} or {{{{sources}}}}{list}, and no other"
     ))
 }
 

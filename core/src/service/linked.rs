@@ -13,7 +13,8 @@
 //! **A field has the name of the function that it points to**, so a search for it finds the function,
 //! the one place that sets it and the one place that calls it. `None` means that the feature is unused.
 //!
-//! Below the loop, [`Parser`] and the nodes of a schema point to their code for the same reason.
+//! Below the loop, [`Parser`], [`Syntax`], a [`Template`] and the nodes of a schema point to their code
+//! for the same reason.
 
 use core::fmt;
 use core::ops::ControlFlow;
@@ -25,7 +26,7 @@ use super::run::{Run, Setup, Toolset};
 use crate::model::ToolChoice;
 use crate::output::{BareAnswerParser, Parser};
 use crate::schema::{Kind, Schema, SchemaRef};
-use crate::template::Template;
+use crate::template::{Syntax, Template};
 use crate::tool::{Catalog, Entry, WireName};
 use crate::transcript::{Span, Transcript};
 use crate::{Event, Label, Parameters, Result};
@@ -52,7 +53,8 @@ pub(super) struct ByBuilder {
     pub(super) check_moderator_is_used: Option<CheckMethods>,
     pub(super) check_system_template: Option<CheckService>,
     pub(super) check_injection_template: Option<CheckService>,
-    pub(super) parse_system_template: Option<fn(&Label) -> Template<'_>>,
+    pub(super) parse_system_template: Option<fn(Syntax, &Label) -> Template<'_>>,
+    pub(super) syntax: Syntax,
     pub(super) write_chosen_system: Option<Stage>,
     pub(super) guard_input: Option<Stage>,
     pub(super) moderate: Option<Moderate>,
@@ -70,6 +72,7 @@ pub(super) struct ByPrompt {
     pub(super) check_named_tools: Option<CheckTools>,
     pub(super) write_name_and_media: Option<WriteNameAndMedia>,
     pub(super) write_examples: Option<Stage>,
+    pub(super) syntax: Syntax,
     pub(super) apply_parameters: Option<ApplyParameters>,
     pub(super) events: Option<&'static EventHooks>,
     /// For a schema that takes the place of the return type's.

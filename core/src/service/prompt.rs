@@ -106,7 +106,19 @@ impl<'a> Prompt<'a> {
     /// Sets the system template, in place of the service's.
     #[inline(always)]
     pub fn with_system(mut self, template: &'a str) -> Self {
-        self.inputs.method.system = Some(Template::new(template));
+        self.inputs.method.system = Some(self.inputs.linked.syntax.template(template));
+        self
+    }
+
+    /// Allows [conditions and loops](crate::template#blocks) in both templates.
+    #[cfg(feature = "blocks")]
+    #[inline(always)]
+    pub fn with_blocks(mut self) -> Self {
+        let (method, syntax) = (&mut self.inputs.method, crate::template::Syntax::BLOCKS);
+        for template in [&mut method.system, &mut method.user].into_iter().flatten() {
+            *template = syntax.template(template.text());
+        }
+        self.inputs.linked.syntax = syntax;
         self
     }
 

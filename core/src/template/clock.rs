@@ -49,16 +49,21 @@ impl DateTime {
         }
     }
 
-    pub(super) fn write(self, out: &mut dyn fmt::Write, date: bool, time: bool) -> fmt::Result {
+    pub(super) fn write(
+        self,
+        out: &mut dyn fmt::Write,
+        has_date: bool,
+        has_time: bool,
+    ) -> fmt::Result {
         let (year, month, day) = self.date;
         let (hour, minute, second) = self.time;
         let [month, day, hour, minute, second] =
             [month, day, hour, minute, second].map(usize::from);
-        if date {
+        if has_date {
             write!(out, "{:04}-{month:02}-{day:02}", usize::from(year))?;
         }
-        if time {
-            let separator = if date { "T" } else { "" };
+        if has_time {
+            let separator = if has_date { "T" } else { "" };
             write!(out, "{separator}{hour:02}:{minute:02}:{second:02}")?;
         }
         Ok(())
@@ -89,6 +94,7 @@ pub(crate) const fn days_in_month(year: u32, month: u32) -> u32 {
     not(all(target_family = "wasm", target_os = "unknown"))
 ))]
 pub(crate) const SYSTEM_CLOCK: Option<&dyn Fn() -> DateTime> = Some(&|| {
+    // A system clock that is set before 1970 reads as 1970.
     let since_1970 = std::time::UNIX_EPOCH.elapsed().unwrap_or_default();
     DateTime::from_unix(since_1970.as_secs())
 });
@@ -99,7 +105,7 @@ pub(crate) const SYSTEM_CLOCK: Option<&dyn Fn() -> DateTime> = Some(&|| {
 )))]
 pub(crate) const SYSTEM_CLOCK: Option<&dyn Fn() -> DateTime> = None;
 
-/// Read at most once, so that all the variables of one call agree.
+/// The time of one call. Its source is read at most once, so that all the variables agree.
 pub(crate) struct Clock<'a> {
     source: Option<&'a dyn Fn() -> DateTime>,
     read: Cell<Option<DateTime>>,

@@ -10,10 +10,30 @@
 //!
 //! Anything else, JSON included, is left alone. Text renders as it is, lists as `[a, b]`, and structs
 //! and maps as JSON. What a variable holds is never read as a template.
+//!
+//! # Blocks
+//!
+//! A template that opts in also has conditions and loops: `#[user(blocks, "…")]`,
+//! `Prompt::with_blocks`, `Builder::blocks` or `render_blocks`. Without `std` they need the
+//! `blocks` feature.
+//!
+//! | Written | Means |
+//! |---|---|
+//! | `{{#if a}} … {{else if b}} … {{else}} … {{/if}}` | the first branch whose variable is not `false`, `None`, zero or empty |
+//! | `{{#unless a}} … {{/unless}}` | the opposite |
+//! | `{{#each items as \|item\|}} … {{else}} … {{/each}}` | the body for each item, or else the other branch |
+//! | `{{#each items}} … {{/each}}` | the same; the item is `{{this}}`, its field `{{name}}`, and a variable `{{../name}}` |
+//! | `{{@index}}`, `{{@number}}`, `{{@key}}`, `@first`, `@last` | the item's place, from 0 or from 1; its key; whether it is at an end |
+//!
+//! A line that has only tags leaves no line behind.
 
+#[cfg(feature = "blocks")]
+mod blocks;
 mod clock;
 mod select;
 pub(crate) mod source;
+pub(crate) mod structured;
+mod syntax;
 pub(crate) mod value;
 
 use core::fmt;
@@ -25,10 +45,11 @@ pub(crate) use clock::days_in_month;
 pub(crate) use clock::{Clock, SYSTEM_CLOCK};
 use serde::Serialize;
 pub(crate) use source::Template;
+pub(crate) use syntax::Syntax;
 pub(crate) use value::{Displayed, Named, Rendering, Unrendered, Value};
 
-use crate::Result;
 use crate::error::error;
+use crate::{Limits, Result};
 
 /// Renders `template` with the fields or entries of `variables`, and the system's clock in UTC.
 /// A variable that is missing or null is an error.
@@ -58,29 +79,66 @@ pub fn render_to(
     variables: &impl Serialize,
     now: Option<DateTime>,
 ) -> Result<()> {
-    let mut rendering = Rendering {
-        out,
-        clock: &Clock::stopped(now),
-        null_is_error: true,
-    };
-    rendering
-        .template(template, variables)
-        .map_err(|unrendered| match unrendered {
-            Unrendered::Failed(error) => error,
-            _ => error!(BufferFull, "the rendered template does not fit"),
-        })
+    render_template(out, Template::new(template), variables, now)
 }
 
-/// The variables of `template`, with their fields.
-pub(crate) fn variables(template: &str) -> impl Iterator<Item = &str> {
-    bespeak_syntax::parse(template).filter_map(|piece| match piece {
-        Piece::Variable(path) => Some(path),
-        Piece::Literal(_) => None,
+/// Like [`render`], for a template with [blocks](self#blocks). The result may be as long as a
+/// [transcript](Limits::transcript_bytes) is by default.
+///
+/// ```
+/// let order = serde_json::json!({ "items": ["tea", "milk"] });
+/// let template = "{{#each items}}{{@number}}. {{this}}\n{{/each}}{{#if note}}Note: {{note}}{{/if}}";
+/// assert_eq!(bespeak::template::render_blocks(template, &order)?, "1. tea\n2. milk");
+/// # Ok::<(), bespeak::Error>(())
+/// ```
+#[cfg(all(feature = "alloc", feature = "blocks"))]
+pub fn render_blocks(template: &str, variables: &impl Serialize) -> Result<alloc::string::String> {
+    /// Nested loops can make a short template write more than memory holds.
+    struct Bounded(alloc::string::String);
+
+    impl fmt::Write for Bounded {
+        fn write_str(&mut self, text: &str) -> fmt::Result {
+            if self.0.len() + text.len() > Limits::new().transcript_bytes() {
+                return Err(fmt::Error);
+            }
+            self.0.write_str(text)
+        }
+    }
+    let mut text = Bounded(alloc::string::String::new());
+    render_blocks_to(
+        &mut text,
+        template,
+        variables,
+        SYSTEM_CLOCK.map(|now| now()),
+    )?;
+    Ok(text.0)
+}
+
+/// Like [`render_to`], for a template with [blocks](self#blocks).
+#[cfg(feature = "blocks")]
+pub fn render_blocks_to(
+    out: &mut dyn fmt::Write,
+    template: &str,
+    variables: &impl Serialize,
+    now: Option<DateTime>,
+) -> Result<()> {
+    render_template(out, Template::with_blocks(template), variables, now)
+}
+
+#[inline]
+fn render_template(
+    out: &mut dyn fmt::Write,
+    template: Template<'_>,
+    variables: &dyn Value,
+    now: Option<DateTime>,
+) -> Result<()> {
+    let clock = Clock::stopped(now);
+    let mut rendering = Rendering::new(out, &clock, true, &Limits::new());
+    let rendered = template.render(&mut rendering, variables);
+    rendered.map_err(|unrendered| match unrendered {
+        Unrendered::Failed(error) => error,
+        _ => error!(BufferFull, "the rendered template does not fit"),
     })
-}
-
-pub(crate) fn uses_clock(template: &str) -> bool {
-    variables(template).any(|path| CLOCK_VARIABLES.contains(&path))
 }
 
 impl Rendering<'_> {
@@ -90,27 +148,30 @@ impl Rendering<'_> {
         template: &str,
         variables: &dyn Value,
     ) -> Result<(), Unrendered> {
-        if template
-            .trim_start_matches('\u{feff}')
-            .trim_ascii()
-            .is_empty()
-        {
-            return Err(Unrendered::Failed(error!(
-                Template,
-                "the template is empty"
-            )));
-        }
-        bespeak_syntax::parse(template).try_for_each(|piece| match piece {
-            Piece::Literal(text) => Ok(self.out.write_str(text)?),
-            Piece::Variable(path) => self.variable(path, variables).map_err(|why| why.of(path)),
+        require_text(template)?;
+        bespeak_syntax::parse(template).try_for_each(|piece| {
+            let piece = match piece {
+                Piece::Literal(text) => Template::literal(text),
+                Piece::Variable(name) if CLOCK_VARIABLES.contains(&name) => Template::clock(name),
+                Piece::Variable(path) => Template::variable(path),
+            };
+            piece.render(self, variables)
         })
     }
 
-    fn variable(&mut self, path: &str, variables: &dyn Value) -> Result<(), Unrendered> {
-        let Some(index) = CLOCK_VARIABLES.iter().position(|name| *name == path) else {
-            return variables.render(path, self);
-        };
+    /// Writes the clock's variable of this name.
+    fn now(&mut self, name: &str) -> Result<(), Unrendered> {
+        let [date_only, time_only, _] = CLOCK_VARIABLES;
         let now = self.clock.now().ok_or(Unrendered::NoClock)?;
-        Ok(now.write(self.out, index != 1, index != 0)?)
+        let (has_date, has_time) = (name != time_only, name != date_only);
+        Ok(now.write(self.out, has_date, has_time)?)
+    }
+}
+
+#[inline]
+fn require_text(template: &str) -> Result<(), Unrendered> {
+    match template.trim_start_matches('\u{feff}').trim_ascii() {
+        "" => Err(error!(Template, "the template is empty").into()),
+        _ => Ok(()),
     }
 }

@@ -17,8 +17,9 @@ pub(super) enum Found {
 
 type Outcome = Result<Found, WriteError>;
 
+/// Writes the part of `value` at `path`.
 pub(super) fn select<T: Serialize + ?Sized>(value: &T, path: &str, out: &mut dyn Write) -> Outcome {
-    // With no path left this only looks for a null, and gives up early on anything else.
+    // At the end of the path, the selector only tells a null from a value, which is then written.
     match value.serialize(Selector { path, out }) {
         Ok(Found::Null) => Ok(Found::Null),
         _ if path.is_empty() => json::write(out, Style::Prose, value).map(|()| Found::Value),
@@ -44,6 +45,7 @@ struct Search<'a> {
 impl<'a> Selector<'a> {
     fn search(self) -> Result<Search<'a>, WriteError> {
         if self.path.is_empty() {
+            // A value with parts is no null. An error is the way to stop serde from visiting them.
             return Err(WriteError::Sink);
         }
         let (name, rest) = bespeak_syntax::split_path(self.path);
@@ -144,8 +146,8 @@ impl Search<'_> {
     }
 }
 
-/// Takes only what it already holds.
-struct Unmatched<'a>(&'a str);
+/// Compares what is written to it with a text, and keeps the rest of that. A difference is an error.
+pub(super) struct Unmatched<'a>(pub(super) &'a str);
 
 impl Write for Unmatched<'_> {
     fn write_str(&mut self, text: &str) -> fmt::Result {

@@ -8,26 +8,41 @@
 )]
 
 use core::fmt::{self, Display, Write};
+#[cfg(feature = "blocks")]
+use core::ops::ControlFlow;
 
 use serde::Serialize;
 
 use super::Clock;
+#[cfg(feature = "blocks")]
+use super::blocks::{
+    self,
+    parts::{Key, Shape, Visit},
+};
 use super::select::{Found, select};
 use crate::Error;
 use crate::error::error;
 use crate::json::WriteError;
 
+/// Where a template is being written, and by which rules.
 pub struct Rendering<'a> {
     pub(crate) out: &'a mut dyn Write,
     pub(crate) clock: &'a Clock<'a>,
-    /// A declared `Option` may be `None`. At run time, a null is more likely a mistake.
+    /// False for a declared method, whose `Option` may well be `None`. Among variables that are
+    /// given at run time, a null is more likely a mistake.
     pub(crate) null_is_error: bool,
+    #[cfg(feature = "blocks")]
+    pub(super) budget: blocks::Budget,
 }
 
+/// Why rendering stopped. The variants before `Sink` still lack the variable's name, which `of` adds.
 pub enum Unrendered {
     Missing,
     Null,
     NoClock,
+    #[cfg(feature = "blocks")]
+    Unwritable,
+    /// The output is full.
     Sink,
     Failed(Error),
 }
@@ -39,12 +54,20 @@ impl Unrendered {
             Self::Missing => "is missing",
             Self::Null => "is null",
             Self::NoClock => "needs a clock",
+            #[cfg(feature = "blocks")]
+            Self::Unwritable => "needs `Serialize` or `#[display]`",
             Self::Sink | Self::Failed(_) => return self,
         };
         Self::Failed(error!(
             Template,
             "the template's variable `{variable}` {problem}"
         ))
+    }
+}
+
+impl From<Error> for Unrendered {
+    fn from(error: Error) -> Self {
+        Self::Failed(error)
     }
 }
 
@@ -72,18 +95,51 @@ impl From<WriteError> for Unrendered {
 pub trait Value {
     /// Writes the part of `self` at `path`, which is empty for all of it.
     fn render(&self, path: &str, rendering: &mut Rendering<'_>) -> Result<(), Unrendered>;
+
+    // Every method of a trait object is linked, used or not. That is why blocks are a feature.
+
+    /// Writes all of `self` in a template with blocks.
+    #[cfg(feature = "blocks")]
+    fn render_in_blocks(&self, rendering: &mut Rendering<'_>) -> Result<(), Unrendered> {
+        self.render("", rendering)
+    }
+
+    /// Shows `visit` each field, entry or item, and says what kind of value has them.
+    #[cfg(feature = "blocks")]
+    fn parts(&self, visit: Visit<'_>) -> Result<Shape, Unrendered>;
 }
 
 #[diagnostic::do_not_recommend]
 impl<T: Serialize + ?Sized> Value for T {
     fn render(&self, path: &str, rendering: &mut Rendering<'_>) -> Result<(), Unrendered> {
         let found = select(self, path, rendering.out)?;
-        rendering.conclude(found)
+        rendering.require(found)
+    }
+
+    #[cfg(feature = "blocks")]
+    fn parts(&self, visit: Visit<'_>) -> Result<Shape, Unrendered> {
+        blocks::shape_of(self, visit)
     }
 }
 
-impl Rendering<'_> {
-    fn conclude(&self, found: Found) -> Result<(), Unrendered> {
+impl<'a> Rendering<'a> {
+    pub(crate) fn new(
+        out: &'a mut dyn Write,
+        clock: &'a Clock<'a>,
+        null_is_error: bool,
+        #[cfg_attr(not(feature = "blocks"), expect(unused_variables))] limits: &crate::Limits,
+    ) -> Self {
+        Self {
+            out,
+            clock,
+            null_is_error,
+            #[cfg(feature = "blocks")]
+            budget: blocks::Budget::new(limits),
+        }
+    }
+
+    /// Fails unless a value was written, or a null may stand for nothing.
+    pub(super) fn require(&self, found: Found) -> Result<(), Unrendered> {
         match found {
             Found::Nothing => Err(Unrendered::Missing),
             Found::Null if self.null_is_error => Err(Unrendered::Null),
@@ -101,6 +157,23 @@ impl Value for Named<'_> {
         let found = self.0.iter().find(|variable| variable.0 == name);
         found.ok_or(Unrendered::Missing)?.1.render(rest, rendering)
     }
+
+    #[cfg(feature = "blocks")]
+    fn parts(&self, visit: Visit<'_>) -> Result<Shape, Unrendered> {
+        self.visit(visit).map(|_| Shape::Struct)
+    }
+}
+
+#[cfg(feature = "blocks")]
+impl Named<'_> {
+    pub(super) fn visit(&self, visit: Visit<'_>) -> Result<ControlFlow<()>, Unrendered> {
+        for (name, value) in self.0 {
+            if visit(Key::Field(name), *value)?.is_break() {
+                return Ok(ControlFlow::Break(()));
+            }
+        }
+        Ok(ControlFlow::Continue(()))
+    }
 }
 
 /// A `#[display]` parameter.
@@ -113,60 +186,9 @@ impl Value for Displayed<'_> {
             _ => Err(Unrendered::Missing),
         }
     }
-}
 
-/// A struct that carries its own template: `#[derive(Template)]`.
-pub trait Structured {
-    const USES_CLOCK: bool;
-    const TEMPLATE: &'static str;
-
-    fn with_fields(
-        &self,
-        use_them: &mut dyn FnMut(&dyn Value) -> Result<(), Unrendered>,
-    ) -> Result<(), Unrendered>;
-}
-
-impl<T: Structured> Structured for &T {
-    const USES_CLOCK: bool = T::USES_CLOCK;
-    const TEMPLATE: &'static str = T::TEMPLATE;
-
-    fn with_fields(
-        &self,
-        use_them: &mut dyn FnMut(&dyn Value) -> Result<(), Unrendered>,
-    ) -> Result<(), Unrendered> {
-        (**self).with_fields(use_them)
-    }
-}
-
-/// Chooses how a parameter renders. A struct may be both `Structured` and `Serialize`, which two
-/// blanket impls cannot allow for; but an inherent method takes priority over that of [`Plain`].
-pub struct Argument<'a, T>(pub &'a T);
-
-impl<T: Structured> Argument<'_, T> {
-    pub const USES_CLOCK: bool = T::USES_CLOCK;
-
-    pub fn value(self) -> Self {
-        self
-    }
-}
-
-impl<T: Structured> Value for Argument<'_, T> {
-    fn render(&self, path: &str, rendering: &mut Rendering<'_>) -> Result<(), Unrendered> {
-        self.0.with_fields(&mut |fields| match path {
-            "" => rendering.template(T::TEMPLATE, fields),
-            _ => fields.render(path, rendering),
-        })
-    }
-}
-
-pub trait Plain<'a, T> {
-    const USES_CLOCK: bool = false;
-
-    fn value(self) -> &'a T;
-}
-
-impl<'a, T> Plain<'a, T> for Argument<'a, T> {
-    fn value(self) -> &'a T {
-        self.0
+    #[cfg(feature = "blocks")]
+    fn parts(&self, _: Visit<'_>) -> Result<Shape, Unrendered> {
+        Ok(Shape::of_text(self.0))
     }
 }

@@ -1,6 +1,8 @@
 //! Core, through its public API.
 
 mod asking;
+mod blocks;
+mod blocks_in_services;
 mod buffers;
 mod building;
 mod faults;

@@ -9,7 +9,8 @@ use super::parse::{Method, Options, Parameter, Role};
 use super::validate::Checked;
 use crate::syntax::{Root, cfgs, last_segment, local, mentions, plain_name, referent, unwrapped};
 
-/// A method that has a mistake is `None`, and gets a stub.
+/// The service's type and its impls. A method that failed its checks comes with `None`, and gets a
+/// stub, so that the compiler does not also report it as missing.
 pub(super) fn service(
     root: &Root,
     item: &ItemTrait,
@@ -22,6 +23,7 @@ pub(super) fn service(
     let summary =
         format!("A [`{name}`] that asks a language model. Start with [`{service}::builder`].");
     let service_name = service.to_string();
+    let value_traits = value_traits(&private);
 
     let (mut constants, mut table, mut bodies) = (Vec::new(), Vec::new(), Vec::new());
     for (function, checked) in methods {
@@ -47,7 +49,7 @@ pub(super) fn service(
 
         #[allow(non_upper_case_globals, unused_braces, unused_imports, clippy::useless_conversion)]
         const _: () = {
-            use #private::Plain as _;
+            #value_traits
 
             #(#constants)*
 
@@ -123,7 +125,7 @@ fn constant_of(root: &Root, service: &Ident, shared: &Options, checked: &Checked
 
     let context = parameters
         .iter()
-        .find(|parameter| matches!(parameter.role, Role::Context(_)));
+        .find(|parameter| matches!(parameter.role, Role::Context { .. }));
     let context = option(context.map(|parameter| {
         let ty = unwrapped(&parameter.ty, "Option").unwrap_or(&parameter.ty);
         let ty = referent(ty).unwrap_or(ty);
@@ -134,7 +136,8 @@ fn constant_of(root: &Root, service: &Ident, shared: &Options, checked: &Checked
         || parameters
             .iter()
             .any(|parameter| parameter.role == Role::MemoryId);
-    // A generic parameter's type cannot be named here; its clock is missed only at the call.
+    // A constant cannot name a generic parameter's type. If that type's template needs a clock, the
+    // lack of one is found at the call and not by `build()`.
     let types = checked
         .variables
         .iter()
@@ -163,6 +166,11 @@ fn constant_of(root: &Root, service: &Ident, shared: &Options, checked: &Checked
     }
 }
 
+/// Imports the traits among whose methods [`value_of`] chooses.
+pub(crate) fn value_traits(private: &TokenStream) -> TokenStream {
+    quote!(use #private::{Plain as _, SerializedList as _, TemplateList as _};)
+}
+
 /// `place` as a `&dyn Value`. The expression may hold temporaries.
 pub(crate) fn value_of(
     private: &TokenStream,
@@ -174,7 +182,7 @@ pub(crate) fn value_of(
     match is_displayed {
         true => quote_spanned!(ty.span()=> &#private::Displayed(&#place) as &dyn #private::Value),
         false => {
-            quote_spanned!(ty.span()=> &#private::Argument(&#place).value() as &dyn #private::Value)
+            quote_spanned!(ty.span()=> &#private::Argument(&#place).template_value() as &dyn #private::Value)
         }
     }
 }
@@ -188,21 +196,17 @@ fn respanned(tokens: &TokenStream, at: &impl Spanned) -> TokenStream {
     tokens.clone().into_iter().map(respan).collect()
 }
 
-fn named(
-    private: &TokenStream,
-    checked: &Checked,
-    is_wanted: impl Fn(&Parameter) -> bool,
-) -> TokenStream {
-    let entries = checked.variables.iter().filter_map(|(name, index)| {
-        let parameter =
-            Some(&checked.method.parameters[*index]).filter(|parameter| is_wanted(parameter))?;
+/// The method's variables as a `Named`.
+fn named(private: &TokenStream, checked: &Checked) -> TokenStream {
+    let entries = checked.variables.iter().map(|(name, index)| {
+        let parameter = &checked.method.parameters[*index];
         let value = value_of(
             private,
             &parameter.ident.to_token_stream(),
             &parameter.ty,
             parameter.is_displayed,
         );
-        Some(quote!((#name, #value)))
+        quote!((#name, #value))
     });
     quote!(&#private::Named(&[#(#entries),*]))
 }
@@ -241,7 +245,7 @@ fn body(root: &Root, constant: &Ident, shared: &Options, checked: &Checked) -> T
                 quote!(.declared_user_name(#value))
             }
             Role::MemoryId => quote_spanned!(ty.span()=> .with_memory_id(&#ident)),
-            Role::Context(has_parameters) => {
+            Role::Context { has_parameters } => {
                 let context = match unwrapped(ty, "Option") {
                     Some(inner) if referent(inner).is_some() => quote!(#ident),
                     Some(_) => quote!(#ident.as_ref()),
@@ -274,7 +278,7 @@ fn body(root: &Root, constant: &Ident, shared: &Options, checked: &Checked) -> T
             .map(|source| examples(&private, source, checked)),
     );
 
-    let variables = named(&private, checked, |_| true);
+    let variables = named(&private, checked);
     let answer = local("answer");
     let ask = format_ident!("ask", span = signature.output.span());
     quote! {
@@ -295,7 +299,7 @@ fn examples(private: &TokenStream, source: &syn::Expr, checked: &Checked) -> Tok
         .iter()
         .filter(|parameter| is_input(parameter));
     let inputs = inputs.map(|parameter| &parameter.ident);
-    let variables = named(private, checked, |_| true);
+    let variables = named(private, checked);
     let ty = match &checked.method.signature.output {
         ReturnType::Type(_, ty) => last_segment(ty).and_then(|(_, answer)| answer),
         ReturnType::Default => None,

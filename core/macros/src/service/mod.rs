@@ -4,7 +4,7 @@ mod expand;
 mod parse;
 mod validate;
 
-pub(crate) use expand::value_of;
+pub(crate) use expand::{value_of, value_traits};
 use proc_macro2::TokenStream;
 use quote::quote;
 use syn::parse::Parser;

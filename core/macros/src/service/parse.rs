@@ -86,12 +86,15 @@ pub(super) enum Role {
     Message,
     UserName,
     MemoryId,
-    /// Whether it holds model parameters too.
-    Context(bool),
+    Context {
+        /// Whether it holds the model's parameters too.
+        has_parameters: bool,
+    },
     Stream,
     Media,
 }
 
+/// The options on the trait, which all its methods share.
 pub(super) fn shared(attributes: &mut Vec<Attribute>) -> Result<Options> {
     let ours = take_attributes(attributes, &ON_METHODS);
     if let Some(misplaced) = ours
@@ -132,7 +135,8 @@ pub(super) fn method(function: &mut TraitItemFn) -> Result<Method> {
     })
 }
 
-/// This comes before anything can fail, so that the compiler does not report our attributes as unknown.
+/// Removes our attributes from a method and from each of its parameters, and returns them. It comes
+/// before anything can fail, so that the compiler does not also report them as unknown.
 fn strip(function: &mut TraitItemFn) -> (Vec<Attribute>, Vec<Vec<Attribute>>) {
     let parameters = function
         .sig
@@ -284,7 +288,9 @@ fn parameter(typed: &syn::PatType, attributes: &[Attribute]) -> Result<Parameter
             "user" => Role::Message,
             "user_name" => Role::UserName,
             "memory_id" => Role::MemoryId,
-            "context" => Role::Context(has_flag(attribute, "parameters")?),
+            "context" => Role::Context {
+                has_parameters: has_flag(attribute, "parameters")?,
+            },
             "stream" => Role::Stream,
             _ => Role::Media,
         };

@@ -2,11 +2,11 @@
 
 use std::mem::discriminant;
 
-use syn::{Error, Result, ReturnType};
+use syn::{Result, ReturnType};
 
 use super::parse::{Method, Options, Parameter, Role};
 use crate::syntax::{fail, last_segment};
-use crate::template::{Template, known_variables};
+use crate::template::Template;
 
 pub(super) struct Checked {
     pub(super) method: Method,
@@ -41,9 +41,9 @@ pub(super) fn method(method: Method, shared: &Options) -> Result<Checked> {
     for (index, parameter) in parameters.iter().enumerate() {
         let is_variable = match parameter.role {
             Role::Plain | Role::Variable | Role::Message | Role::UserName => true,
-            // A flow is not text, so an id is a variable only on request.
+            // A memory id may be a flow, which cannot be written, so it is a variable only if used.
             Role::MemoryId => is_used(&parameter.name),
-            Role::Context(_) | Role::Stream | Role::Media => false,
+            Role::Context { .. } | Role::Stream | Role::Media => false,
         };
         if is_variable && variables.iter().any(|(name, _)| *name == parameter.name) {
             return fail(
@@ -75,24 +75,20 @@ pub(super) fn method(method: Method, shared: &Options) -> Result<Checked> {
             format!("`{}` has no user message: {fix}", signature.ident),
         );
     }
+    let names: Vec<_> = variables.iter().map(|(name, _)| name.as_str()).collect();
     for template in &templates {
-        let is_known = |used: &str| variables.iter().any(|(name, _)| name == used);
-        if let Some(unknown) = template.variables().find(|used| !is_known(used)) {
-            let fix = known_variables(variables.iter().map(|(name, _)| name.as_str()));
-            let message = format!(
-                "`{}` has no parameter `{unknown}`: add it, {fix}",
-                signature.ident
-            );
-            return Err(Error::new(template.span_of(unknown), message));
-        }
+        template.check_names(&names, &format!("`{}` has no parameter", signature.ident))?;
     }
     for (index, parameter) in parameters.iter().enumerate() {
         let is_sent = it == Some(index) && (user.is_none() || is_used("it"));
         if parameter.role == Role::Plain && !is_sent && !is_used(&parameter.name) {
             let name = &parameter.name;
-            let fix = format!(
+            let opt_in = templates
+                .iter()
+                .find_map(|template| template.missing_opt_in());
+            let fix = opt_in.unwrap_or(format!(
                 "put `{{{{{name}}}}}` in one, or mark it `#[var]` if a run-time template uses it"
-            );
+            ));
             return fail(
                 &parameter.ident,
                 format!("no template uses `{name}`: {fix}"),
@@ -156,7 +152,7 @@ fn roles(method: &Method) -> Result<()> {
             Role::MemoryId if method.options.memory.is_some() => {
                 "`#[memory]` shares one conversation, so there can be no `#[memory_id]`: remove one"
             }
-            Role::Context(_) if is_repeated => {
+            Role::Context { .. } if is_repeated => {
                 "a method has one `#[context]`: put both values in a struct"
             }
             Role::UserName | Role::MemoryId | Role::Stream if is_repeated => {

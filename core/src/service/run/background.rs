@@ -7,11 +7,13 @@ use crate::message::{self, MessageRef};
 use crate::retrieval::{PassageRef, Search};
 use crate::service::Moderation;
 use crate::service::parts::Role;
-use crate::template::{Displayed, Named, Template};
+use crate::template::{Displayed, Named};
 
 /// LangChain4j's names and wording, so that its templates carry over.
 pub(in crate::service) const INJECTION_VARIABLES: [&str; 3] =
     ["userMessage", "contents", "sources"];
+/// The list that an injection template with blocks can go through.
+pub(in crate::service) const PASSAGES_VARIABLE: &str = "passages";
 const INJECTION: &str = "{{userMessage}}\n\nAnswer using the following information:\n{{contents}}";
 
 impl Run<'_> {
@@ -66,9 +68,16 @@ pub(in crate::service) fn inject_passages(run: &mut Run<'_>) -> Result<()> {
         let [plain, cited] = [false, true].map(|cited| PassageRef::joined(passages, cited));
         let [message, contents, sources] = INJECTION_VARIABLES;
         let (text, plain, cited) = (Displayed(&text), Displayed(&plain), Displayed(&cited));
-        let variables = Named(&[(message, &text), (contents, &plain), (sources, &cited)]);
+        let variables = Named(&[
+            (message, &text),
+            (contents, &plain),
+            (sources, &cited),
+            #[cfg(feature = "blocks")]
+            (PASSAGES_VARIABLE, &crate::retrieval::PassageList(passages)),
+        ]);
         let own = setup.settings.injection.as_ref();
-        let template = Template::new(own.map_or(INJECTION, |text| text.as_str()));
+        let own = own.map(|text| text.as_str());
+        let template = (setup.settings.linked.syntax).template(own.unwrap_or(INJECTION));
         setup.render(&mut split.out, true, &|rendering| {
             template.render(rendering, &variables)
         })

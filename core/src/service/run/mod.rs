@@ -31,7 +31,9 @@ mod toolset;
 mod trace;
 
 pub(super) use answer_tool::{ANSWER_TOOL, offer_answer_tool, unwrap_answer_call};
-pub(super) use background::{INJECTION_VARIABLES, Reviewed, inject_passages, moderate, retrieve};
+pub(super) use background::{
+    INJECTION_VARIABLES, PASSAGES_VARIABLE, Reviewed, inject_passages, moderate, retrieve,
+};
 pub(super) use format::{FormatRequest, choose_format, write_examples};
 pub(super) use format::{write_format_instruction, write_length_instruction};
 pub(super) use listeners::{Listeners, PendingEvent, emit_from_turn, relay};

@@ -8,7 +8,7 @@ use crate::guard::{Input, Judgement, Verdict};
 use crate::message::MessageRef;
 use crate::service::Moderation;
 use crate::service::parts::Role;
-use crate::template::{Rendering, Template};
+use crate::template::{Rendering, Syntax, Template};
 use crate::transcript::record::{VERSION, tag};
 use crate::transcript::{Open, Span, Transcript};
 use crate::{Label, Result};
@@ -47,7 +47,9 @@ impl Run<'_> {
         }
         let from_builder = (settings.linked.parse_system_template)
             .zip(settings.system.as_ref())
-            .map(|(parse_system_template, text)| parse_system_template(text));
+            .map(|(parse_system_template, text)| {
+                parse_system_template(settings.linked.syntax, text)
+            });
         let template = prompt.method.system.or(from_builder);
         match template.or(prompt.method.trait_system) {
             Some(template) if self.state.layout.system.is_none() => {
@@ -101,15 +103,16 @@ impl Run<'_> {
     }
 }
 
-pub(in crate::service) fn parse_system_template(text: &Label) -> Template<'_> {
-    Template::new(text.as_str())
+pub(in crate::service) fn parse_system_template(syntax: Syntax, text: &Label) -> Template<'_> {
+    syntax.template(text.as_str())
 }
 
 pub(in crate::service) fn write_chosen_system(run: &mut Run<'_>) -> Result<()> {
+    let syntax = run.setup.settings.linked.syntax;
     for part in run.setup.parts.iter() {
         if let (Role::SystemChooser(chooser), Some(id)) = (part, run.setup.scope.memory_id) {
             chooser.choose(id, &mut |text| {
-                run.render_system(Template::new(text), false)
+                run.render_system(syntax.template(text), false)
             })?;
         }
     }

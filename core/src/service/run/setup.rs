@@ -95,11 +95,8 @@ impl<'a> Setup<'a> {
         null_is_error: bool,
         write: &dyn Fn(&mut Rendering<'_>) -> Result<(), Unrendered>,
     ) -> Result<()> {
-        let written = write(&mut Rendering {
-            out,
-            clock: &self.clock,
-            null_is_error,
-        });
+        let mut rendering = Rendering::new(out, &self.clock, null_is_error, self.limits());
+        let written = write(&mut rendering);
         written.map_err(|why| unrendered(why, out))
     }
 
