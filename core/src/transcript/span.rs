@@ -42,6 +42,7 @@ impl Span {
         self.start == self.end
     }
 
+    #[inline(never)]
     pub(crate) fn bytes(self, turn: &[u8]) -> &[u8] {
         turn.get(self.start..self.end).or_bug()
     }

@@ -42,16 +42,18 @@ impl Transcript<'_> {
         scratch_len: usize,
         work: impl FnOnce(Split<'_>) -> Result<T, E>,
     ) -> Result<T, E> {
-        let mut state = self.begin_split(scratch_len)?;
+        self.extend(scratch_len)?;
+        let mut state = self.begin_split(scratch_len);
         let result = work(self.borrow_apart(&mut state));
         self.join(&state)?;
         result
     }
 
-    fn begin_split(&mut self, scratch_len: usize) -> Result<SplitState, Full> {
-        let turn_len = self.len();
-        self.extend(scratch_len)?;
-        Ok(SplitState {
+    /// The turn ends with the scratch space.
+    #[inline(never)]
+    fn begin_split(&self, scratch_len: usize) -> SplitState {
+        let turn_len = self.len() - scratch_len;
+        SplitState {
             marks: Marks {
                 origin: self.marks.origin + turn_len,
                 turn_len: 0,
@@ -63,7 +65,7 @@ impl Transcript<'_> {
             turn_len,
             #[cfg(feature = "alloc")]
             added: alloc::vec::Vec::new(),
-        })
+        }
     }
 
     #[inline(never)]
