@@ -3,6 +3,7 @@
 //! It mends nothing, and so is a sixth of the size of the normaliser. What the type checks as it is
 //! filled, such as an integer's width or a date, is left to the type.
 
+use super::unknown_keys::{UnknownKeys, resembles_field};
 use super::{Parsed, Purpose, Task};
 use crate::json::{Chars, Decimal, children, entries, quote, value_len};
 use crate::schema::{Field, Kind, MAX_FIELDS, SchemaRef, View};
@@ -20,6 +21,7 @@ pub(super) fn check(
         fuel: task.fuel(text),
         hops: task.hops(),
         in_union: false,
+        unknown_keys: UnknownKeys::of(task),
         key: "",
     };
     let Err(flaw) = checker.root(text.trim_ascii(), task) else {
@@ -64,6 +66,7 @@ struct Checker<'o, 't> {
     hops: usize,
     /// Whether unknown keys tell one option from another, and so cannot be passed over.
     in_union: bool,
+    unknown_keys: UnknownKeys,
     /// The innermost key whose value is being checked.
     key: &'t str,
 }
@@ -154,7 +157,8 @@ impl<'t> Checker<'_, 't> {
         let map = view.rest().map(SchemaRef::view).or(is_map.then_some(*view));
         let fields = || view.fields().filter(|_| !is_map).enumerate();
         let mut seen = [0_u8; MAX_FIELDS / 8];
-        let (outer_key, mut count) = (self.key, 0);
+        let (outer_key, mut count, mut unknown) = (self.key, 0, None);
+        let is_doubted = self.unknown_keys == UnknownKeys::Doubted;
         self.put("{")?;
         let start = self.out.len();
         for (key, value) in entries(json) {
@@ -167,18 +171,33 @@ impl<'t> Checker<'_, 't> {
                 _ if self.in_union || matches!(view.kind, Kind::Object { closed: true }) => {
                     return Err(Flaw::UnknownKey);
                 }
-                _ => {}
+                _ if is_doubted && resembles_field(self.key, value, view) => {
+                    return Err(Flaw::UnknownKey);
+                }
+                #[cfg(feature = "alloc")]
+                _ if self.unknown_keys == UnknownKeys::Kept => {
+                    self.separate(start)?;
+                    [key, ":", value]
+                        .iter()
+                        .try_for_each(|piece| self.put(piece))?;
+                    unknown = Some(self.key);
+                }
+                _ => unknown = Some(self.key),
             }
         }
         // An object that has keys, and none of ours, is about something else.
-        let is_foreign = count > 0 && map.is_none() && seen.iter().all(|&byte| byte == 0);
+        let is_foreign = seen.iter().all(|&byte| byte == 0);
         for (index, field) in fields() {
-            if is_foreign {
-                return Err(Flaw::UnknownKey);
-            } else if field.is_required() && !mark(&mut seen, index) {
-                self.key = field.name;
-                return Err(Flaw::Missing);
-            }
+            let (key, flaw) = match unknown {
+                _ if mark(&mut seen, index) => continue,
+                Some(key) if is_foreign || (is_doubted && !field.is_required()) => {
+                    (key, Flaw::UnknownKey)
+                }
+                _ if field.is_required() => (field.name, Flaw::Missing),
+                _ => continue,
+            };
+            self.key = key;
+            return Err(flaw);
         }
         self.key = outer_key;
         require(!is_map || view.rules.allows_len(count))?;

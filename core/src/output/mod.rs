@@ -6,6 +6,9 @@
 mod exact;
 mod normalize;
 mod parser;
+mod unknown_keys;
+#[cfg(feature = "alloc")]
+mod validated;
 
 use core::ops::Range;
 
@@ -137,6 +140,13 @@ impl Task<'_> {
                 out.push_fmt(format_args!("the text does not fit; expected {expected}"))?;
                 return Ok(Parsed::Rejected(out.span_since(start)));
             }
+            #[cfg(feature = "alloc")]
+            if let Some(Err(reason)) =
+                (self.schema.validation()).map(|rest| rest.check_text(answer))
+            {
+                out.push(reason.as_bytes())?;
+                return Ok(Parsed::Rejected(out.span_since(start)));
+            }
             fill(Reader::raw(answer))
         } else if (self.parser.shortcut).is_some_and(|read| read(self, text, out, fill)) {
             Ok(())
@@ -159,6 +169,10 @@ impl Task<'_> {
         text: &str,
         out: &mut Transcript<'_>,
     ) -> Result<Parsed<Span>, Full> {
+        #[cfg(feature = "alloc")]
+        if let Some(validation) = self.schema.validation() {
+            return self.rewrite_and_validate(validation, text, out);
+        }
         (self.parser.rewrite)(text, self, out)
     }
 

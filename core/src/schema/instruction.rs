@@ -7,7 +7,7 @@ use super::{Field, Format, Kind, SchemaRef, View};
 
 pub(crate) fn write_instruction(out: &mut dyn Write, schema: SchemaRef<'_>) -> Result {
     let view = schema.view();
-    let recursive = walk(schema, &mut |_| true).ok_or(fmt::Error)?;
+    let recursive = walk(schema, &mut |_| true).map_err(|_| fmt::Error)?;
     let mut sketch = Sketch {
         out,
         recursive: &recursive,

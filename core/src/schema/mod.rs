@@ -8,15 +8,23 @@
 pub(crate) mod calendar;
 mod code;
 mod dialect;
+#[cfg(feature = "alloc")]
+mod document;
 mod impls;
 mod instruction;
 pub(crate) mod node;
 #[cfg(feature = "alloc")]
 mod parse;
+#[cfg(feature = "alloc")]
+mod pattern;
 mod render;
 pub(crate) mod rules;
 #[cfg(feature = "alloc")]
 mod runtime;
+#[cfg(feature = "alloc")]
+mod validate;
+#[cfg(feature = "alloc")]
+mod values;
 mod view;
 mod walk;
 
@@ -29,6 +37,8 @@ pub(crate) use node::{Format, Kind, MAX_FIELDS, Presence};
 pub(crate) use rules::Rules;
 #[cfg(feature = "alloc")]
 pub use runtime::JsonSchema;
+#[cfg(feature = "alloc")]
+pub(crate) use values::Validation;
 pub(crate) use view::{Field, View};
 pub(crate) use walk::check_size;
 
@@ -98,15 +108,20 @@ impl<'a> SchemaRef<'a> {
         fmt::from_fn(move |f| write_instruction(f, self))
     }
 
-    /// Whether providers can enforce the strict form, which has no maps, tuples or free values.
+    /// Whether providers can enforce the strict form, which has no maps, tuples, free values or
+    /// conditions on an object's keys.
     pub fn fits_strict(self) -> bool {
+        #[cfg(feature = "alloc")]
+        if self.run_time().is_some_and(|schema| schema.has_conditions) {
+            return false;
+        }
         let fits = |view: &View<'_>| !matches!(view.kind, Kind::Map | Kind::Tuple | Kind::Any);
-        walk::walk(self, &mut |view| fits(view) && view.rest().is_none()).is_some()
+        walk::walk(self, &mut |view| fits(view) && view.rest().is_none()).is_ok()
     }
 
     /// Whether a type in it contains itself.
     pub fn is_recursive(self) -> bool {
-        walk::walk(self, &mut |_| true).is_none_or(|found| found.iter().next().is_some())
+        walk::walk(self, &mut |_| true).map_or(true, |found| found.iter().next().is_some())
     }
 
     /// Whether a value that deserialises is sure to be valid, so that the schema need not be consulted.
@@ -115,10 +130,15 @@ impl<'a> SchemaRef<'a> {
         self.is_plain(&mut 256)
     }
 
-    /// Whether `test` holds for every part of the schema.
     #[cfg(feature = "alloc")]
-    pub(crate) fn all(self, test: &mut dyn FnMut(&View<'a>) -> bool) -> bool {
-        walk::walk(self, test).is_some()
+    pub(crate) fn is_run_time(self) -> bool {
+        self.run_time().is_some()
+    }
+
+    /// What checks a value in full, if the schema was parsed.
+    #[cfg(feature = "alloc")]
+    pub(crate) fn validation(self) -> Option<&'a Validation> {
+        self.run_time()?.validation.as_ref()
     }
 }
 

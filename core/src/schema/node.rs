@@ -7,6 +7,8 @@ use core::fmt;
 
 use super::code::Code;
 use super::{Describe, Rules, SchemaRef};
+#[cfg(feature = "alloc")]
+use crate::json::Decimal;
 
 /// The shape of a type, as constant data. See [`Describe`].
 pub struct Schema {
@@ -198,6 +200,26 @@ impl Kind {
             self,
             Self::Text(Format::Plain) | Self::List { .. } | Self::Map
         )
+    }
+
+    /// Whether an integer or a float of this kind holds `number` without clipping it.
+    #[cfg(feature = "alloc")]
+    pub(crate) fn holds(self, number: Decimal<'_>) -> bool {
+        // From these on, a number rounds to infinity.
+        const F32_LIMIT: &str = "340282356779733661637539395458142568448";
+        const F64_LIMIT: &str = "1.797693134862315807e308";
+
+        let mut magnitude = number;
+        magnitude.negative = false;
+        let is_below = |limit| magnitude.compare(Decimal::new(limit)).is_lt();
+        match self {
+            Self::Integer(width) => {
+                let (min, max) = width.range();
+                number.is_whole() && Rules::NONE.min(min).max(max).allows(number)
+            }
+            Self::Float { single: true } => is_below(F32_LIMIT),
+            _ => is_below(F64_LIMIT),
+        }
     }
 
     pub const fn has_keys(self) -> bool {

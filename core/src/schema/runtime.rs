@@ -8,19 +8,18 @@ use core::str::FromStr;
 use serde::{Deserialize, Deserializer, de};
 
 use super::code::Code;
-use super::parse::{self, Json};
+use super::document::{Document, Json};
 use super::view::Link;
-use super::{Describe, Dialect, Kind, Presence, Rules, SchemaRef};
+use super::{Describe, Dialect, Kind, Presence, Rules, SchemaRef, Validation, parse, validate};
 use crate::error::error;
 use crate::{Error, Result};
 
 /// A JSON Schema that is known only at run time. It serves as a return type, or as a tool's
 /// parameters, exactly as a derived schema does.
 ///
-/// Types, ranges, lengths, allowed values and the formats of dates, times and UUIDs are checked
-/// when an answer is read. `pattern`, `multipleOf`, `default` and other formats are told to the
-/// model, but not checked. Conditions (`not`, `if`, `patternProperties`, …) and references to other
-/// documents are an error.
+/// Any JSON Schema from draft 4 on will do. The provider is sent what it can take of it, and the rest
+/// goes into descriptions. A value is held to all of it, but for what [`unchecked`](Self::unchecked)
+/// lists. A reference to another document is never fetched.
 ///
 /// ```
 /// use bespeak::schema::JsonSchema;
@@ -38,6 +37,12 @@ use crate::{Error, Result};
 pub struct JsonSchema {
     /// The root is the first.
     pub(super) nodes: Vec<Node>,
+    /// The node that is the root when the schema is a tool's parameters.
+    pub(super) parameters: usize,
+    /// Whether a condition decides which keys an object has. The strict form would demand them all.
+    pub(super) has_conditions: bool,
+    /// `None` for a schema that was built, whose nodes say it all.
+    pub(super) validation: Option<Validation>,
 }
 
 #[derive(Clone)]
@@ -80,7 +85,18 @@ impl Node {
     }
 
     pub(super) fn rules(&self) -> Rules<'_> {
-        self.other_rules.min(&self.min).max(&self.max)
+        match (&*self.min, &*self.max) {
+            ("", "") => self.other_rules,
+            (min, max) => self.other_rules.min(min).max(max),
+        }
+    }
+
+    pub(super) fn tighten_range(&mut self, added: &Rules<'_>) {
+        let mut all = self.rules();
+        all.tighten(added);
+        let excluded = (all.min_excluded, all.max_excluded);
+        (self.min, self.max) = (all.min.into(), all.max.into());
+        (self.other_rules.min_excluded, self.other_rules.max_excluded) = excluded;
     }
 
     pub(super) fn add(&mut self, name: &str, presence: Presence, node: usize) {
@@ -95,9 +111,27 @@ impl Node {
 impl JsonSchema {
     /// An object with no fields yet.
     pub fn object() -> Self {
-        Self {
-            nodes: alloc::vec![Node::new(Kind::Object { closed: false })],
-        }
+        Self::from_nodes(alloc::vec![Node::new(Kind::Object { closed: false })])
+    }
+
+    /// The keywords that a value is not held to, as JSON Pointers into the schema: references to other
+    /// documents, unknown formats, patterns with lookaround and the like. Whoever gets the value must
+    /// check these, if they matter.
+    ///
+    /// ```
+    /// use bespeak::schema::JsonSchema;
+    ///
+    /// let schema: JsonSchema = r#"{
+    ///     "properties": { "to": { "type": "string", "format": "email", "maxLength": 80 } }
+    /// }"#.parse()?;
+    /// assert_eq!(schema.unchecked(), ["#/properties/to/format"]);
+    /// # Ok::<(), bespeak::Error>(())
+    /// ```
+    pub fn unchecked(&self) -> Vec<String> {
+        let validation = self.validation.as_ref();
+        validation.map_or(Vec::new(), |validation| {
+            validate::unchecked(&validation.document)
+        })
     }
 
     /// Adds a field of type `T` to an [`object`](Self::object). It is required unless `T` is an
@@ -134,6 +168,20 @@ impl JsonSchema {
         self.with_node(name, description, node)
     }
 
+    pub(super) fn from_nodes(nodes: Vec<Node>) -> Self {
+        Self {
+            nodes,
+            parameters: 0,
+            has_conditions: false,
+            validation: None,
+        }
+    }
+
+    pub(super) fn with_document(mut self, document: Document) -> Self {
+        self.validation = Some(Validation::new(document));
+        self
+    }
+
     fn with_node(mut self, name: &str, description: &str, mut node: Node) -> Self {
         let index = self.nodes.len();
         if let Some(root) = self.nodes.first_mut() {
@@ -144,6 +192,10 @@ impl JsonSchema {
             root.members.retain(|member| member.name != name);
             root.add(name, Presence::Natural, index);
         }
+        if let Some(validation) = &mut self.validation {
+            validation.document.allow_field(name);
+            validation.covers_shape = false;
+        }
         node.description = description.into();
         self.nodes.push(node);
         self
@@ -153,7 +205,7 @@ impl JsonSchema {
 impl<'a> From<&'a JsonSchema> for SchemaRef<'a> {
     fn from(schema: &'a JsonSchema) -> Self {
         match schema.nodes.first() {
-            Some(root) => Self(Link::Parsed(&schema.nodes, root)),
+            Some(root) => Self(Link::Parsed(schema, root)),
             None => Self::of::<()>(),
         }
     }
@@ -164,7 +216,7 @@ impl FromStr for JsonSchema {
 
     fn from_str(text: &str) -> Result<Self> {
         let json = serde_json::from_str(text.trim_start_matches('\u{feff}'));
-        parse::schema(&json.map_err(not_json)?)
+        parse::schema(json.map_err(not_json)?)
     }
 }
 
@@ -173,7 +225,7 @@ impl TryFrom<&serde_json::Value> for JsonSchema {
     type Error = Error;
 
     fn try_from(value: &serde_json::Value) -> Result<Self> {
-        parse::schema(&Json::deserialize(value).map_err(not_json)?)
+        parse::schema(Json::deserialize(value).map_err(not_json)?)
     }
 }
 
@@ -183,7 +235,7 @@ fn not_json(cause: serde_json::Error) -> Error {
 
 impl<'de> Deserialize<'de> for JsonSchema {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        parse::schema(&Json::deserialize(deserializer)?).map_err(de::Error::custom)
+        parse::schema(Json::deserialize(deserializer)?).map_err(de::Error::custom)
     }
 }
 

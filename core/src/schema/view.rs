@@ -3,7 +3,7 @@
 use super::code::Code;
 use super::node::{CAN_FLATTEN, Schema};
 #[cfg(feature = "alloc")]
-use super::runtime::Node;
+use super::runtime::{JsonSchema, Node};
 use super::{Format, Kind, Presence, Rules, SchemaRef};
 
 /// More wrappers than this in a row can only be a cycle.
@@ -13,7 +13,7 @@ pub(super) const MAX_WRAPPERS: usize = 64;
 pub(super) enum Link<'a> {
     Static(&'a Schema),
     #[cfg(feature = "alloc")]
-    Parsed(&'a [Node], &'a Node),
+    Parsed(&'a JsonSchema, &'a Node),
 }
 
 /// A field, a variant, an item type or an allowed value.
@@ -57,6 +57,26 @@ impl<'a> SchemaRef<'a> {
     #[doc(hidden)]
     pub const fn from_static(schema: &'static Schema) -> Self {
         Self(Link::Static(schema))
+    }
+
+    /// The schema as a tool's parameters, where one that names no type stands for an object.
+    pub(crate) const fn as_parameters(self) -> Self {
+        match self.0 {
+            Link::Static(_) => self,
+            #[cfg(feature = "alloc")]
+            Link::Parsed(schema, _) => Self(Link::Parsed(
+                schema,
+                &schema.nodes.as_slice()[schema.parameters],
+            )),
+        }
+    }
+
+    #[cfg(feature = "alloc")]
+    pub(super) fn run_time(self) -> Option<&'a JsonSchema> {
+        match self.0 {
+            Link::Parsed(schema, _) => Some(schema),
+            _ => None,
+        }
     }
 
     pub(crate) fn view(self) -> View<'a> {
@@ -134,12 +154,12 @@ impl<'a> SchemaRef<'a> {
                 schema: Self::from_static((member.schema)()),
             }),
             #[cfg(feature = "alloc")]
-            Link::Parsed(nodes, node) => {
+            Link::Parsed(schema, node) => {
                 let (name, presence, link) = match (node.derived, index) {
-                    (Some(schema), 0) => ("", Presence::Natural, Link::Static(schema)),
+                    (Some(derived), 0) => ("", Presence::Natural, Link::Static(derived)),
                     _ => {
                         let member = node.members.get(index)?;
-                        let link = Link::Parsed(nodes, nodes.get(member.node)?);
+                        let link = Link::Parsed(schema, schema.nodes.get(member.node)?);
                         (&*member.name, member.presence, link)
                     }
                 };

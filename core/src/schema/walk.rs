@@ -1,5 +1,7 @@
 //! Visiting every part of a schema, and finding the types that contain themselves.
 
+use core::fmt;
+
 use super::node::CAN_RECUR;
 use super::{Kind, SchemaRef, View};
 use crate::Result;
@@ -26,24 +28,41 @@ impl<'a> Recursive<'a> {
     }
 }
 
-/// Calls `visit` for every part. Gives `None` if that returns false, or a limit is crossed.
+/// Why a walk ended early.
+#[derive(Clone, Copy)]
+pub(super) enum Limit {
+    Depth,
+    RecursiveTypes,
+    /// One of the visitor's own.
+    Visitor,
+}
+
+impl fmt::Display for Limit {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::RecursiveTypes if CAN_RECUR => {
+                write!(f, "over {MAX_RECURSIVE_TYPES} recursive types")
+            }
+            _ => write!(f, "over {MAX_DEPTH} levels"),
+        }
+    }
+}
+
+/// Calls `visit` for every part, until that returns false.
 pub(super) fn walk<'a>(
     root: SchemaRef<'a>,
     visit: &mut dyn FnMut(&View<'a>) -> bool,
-) -> Option<Recursive<'a>> {
+) -> Result<Recursive<'a>, Limit> {
     let mut found = Recursive::NONE;
     descend(root, None, &mut found, visit)?;
-    Some(found)
+    Ok(found)
 }
 
 /// A derived schema is not checked until it fails to render.
 pub(crate) fn check_size(root: SchemaRef<'_>) -> Result<()> {
     match walk(root, &mut |_| true) {
-        Some(_) => Ok(()),
-        None => Err(error!(
-            InvalidInput,
-            "the return type has over {MAX_DEPTH} levels or {MAX_RECURSIVE_TYPES} recursive types"
-        )),
+        Ok(_) => Ok(()),
+        Err(limit) => Err(error!(InvalidInput, "the return type has {limit}")),
     }
 }
 
@@ -58,20 +77,23 @@ fn descend<'a>(
     parent: Option<&Ancestor<'a, '_>>,
     found: &mut Recursive<'a>,
     visit: &mut dyn FnMut(&View<'a>) -> bool,
-) -> Option<()> {
+) -> Result<(), Limit> {
     let view = schema.view();
     let depth = parent.map_or(0, |parent| parent.depth + 1);
-    if depth > MAX_DEPTH || !visit(&view) {
-        return None;
+    if depth > MAX_DEPTH {
+        return Err(Limit::Depth);
+    } else if !visit(&view) {
+        return Err(Limit::Visitor);
     }
     if matches!(view.kind, Kind::Choice | Kind::Literal) || found.position(&view).is_some() {
-        return Some(());
+        return Ok(());
     }
     if let Some(named) = view.named.filter(|_| CAN_RECUR) {
         let mut ancestors = core::iter::successors(parent, |ancestor| ancestor.parent);
         if ancestors.any(|ancestor| ancestor.named.is_some_and(|other| other.is(named))) {
-            *found.0.iter_mut().find(|slot| slot.is_none())? = Some(named);
-            return Some(());
+            let free = found.0.iter_mut().find(|slot| slot.is_none());
+            *free.ok_or(Limit::RecursiveTypes)? = Some(named);
+            return Ok(());
         }
     }
     let this = Ancestor {

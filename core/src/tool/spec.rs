@@ -18,9 +18,19 @@ pub struct ToolSpec<'a> {
 
 impl<'a> ToolSpec<'a> {
     /// A tool whose arguments follow `parameters`, which should be the schema of an object.
+    /// The schema `{}` means that it has none.
     ///
     /// A name that providers would reject travels under a stable alias.
     pub const fn new(name: &'a str, description: &'a str, parameters: SchemaRef<'a>) -> Self {
+        Self::for_value(name, description, parameters.as_parameters())
+    }
+
+    /// A tool that takes an answer, for which the schema `{}` means any value.
+    pub(crate) const fn for_value(
+        name: &'a str,
+        description: &'a str,
+        parameters: SchemaRef<'a>,
+    ) -> Self {
         Self {
             name,
             description,

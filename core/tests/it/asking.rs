@@ -306,5 +306,5 @@ fn a_type_that_is_too_deep_to_describe_says_so() {
     let service = bespeak::Service::builder(ScriptedModel::new(["[]"])).build();
     let prompt =
         bespeak::Prompt::text("?").with_schema(bespeak::schema::SchemaRef::of::<Hundred>());
-    assert_snapshot!(failure(service.unwrap().ask::<serde_json::Value>(prompt)), @"InvalidInput: the return type has over 96 levels or 32 recursive types");
+    assert_snapshot!(failure(service.unwrap().ask::<serde_json::Value>(prompt)), @"InvalidInput: the return type has over 96 levels");
 }

@@ -1,5 +1,6 @@
 //! Core, through its public API.
 
+mod arguments;
 mod asking;
 mod blocks;
 mod blocks_in_services;
@@ -10,6 +11,7 @@ mod guards;
 mod history;
 mod json;
 mod json_only;
+mod json_schemas;
 mod memory;
 mod models;
 mod reading;

@@ -169,39 +169,6 @@ fn a_parsed_schema_is_rendered_and_checked_like_a_derived_one() {
 }
 
 #[test]
-fn a_schema_that_cannot_be_honoured_is_refused() {
-    let level = |n: u32| {
-        (
-            format!("{n}"),
-            json!({ "prefixItems": vec![json!({ "$ref": format!("#/$defs/{}", n + 1) }); 10], "type": "array" }),
-        )
-    };
-    let laughs: Value = (0..9).map(level).chain([("9".into(), json!({}))]).collect();
-    let schemas = [
-        json!({ "not": {} }),
-        json!({ "type": "text" }),
-        json!({ "$ref": "https://example.com/schema" }),
-        json!({ "$ref": "#" }),
-        json!({ "anyOf": [{ "$ref": "#" }, { "type": "null" }] }),
-        json!({ "enum": [] }),
-        json!({ "type": "string", "maxLength": -1 }),
-        json!({ "allOf": [{ "type": "string" }, { "type": "integer" }] }),
-        json!({ "$ref": "#/$defs/0", "$defs": laughs }),
-    ];
-    assert_snapshot!(schemas.map(|schema| failure(JsonSchema::try_from(&schema))).join("\n"), @r"
-    InvalidInput: the JSON Schema cannot be used: `not` is not supported
-    InvalidInput: the JSON Schema cannot be used: `text` is not a type
-    InvalidInput: the JSON Schema cannot be used: `https://example.com/schema` points to nothing in the schema
-    InvalidInput: the JSON Schema cannot be used: it is defined as itself, or by too long a chain of `$ref` or `allOf`
-    InvalidInput: the JSON Schema cannot be used: it is defined as itself, or by too long a chain of `$ref` or `allOf`
-    InvalidInput: the JSON Schema cannot be used: a list of options is empty
-    InvalidInput: the JSON Schema cannot be used: `maxLength` has a value that it cannot have
-    InvalidInput: the JSON Schema cannot be used: `allOf` can only join objects
-    InvalidInput: the JSON Schema cannot be used: it has over 100000 parts, 96 levels, 256 fields in an object or 32 recursive types
-    ");
-}
-
-#[test]
 fn messages_serialise_in_a_versioned_form() {
     use bespeak::message::{Detail, Media, MediaKind, ProviderState, ToolCall};
 

@@ -30,6 +30,7 @@ use fault::{Fault, Problem, Spot};
 pub(crate) use root::without_thinking;
 use token::Within;
 
+use super::unknown_keys::UnknownKeys;
 use super::{Parsed, Task};
 use crate::schema::{Kind, SchemaRef, View};
 use crate::transcript::{Full, Span, Transcript};
@@ -49,6 +50,7 @@ pub(crate) fn normalize(
         depth: task.depth,
         hops: task.hops(),
         exact: task.strict,
+        unknown_keys: UnknownKeys::of(task),
         matched: 0,
         dropped: 0,
         fault: Fault::new(Problem::Mismatch, None),
@@ -88,6 +90,7 @@ struct State<'s> {
     hops: usize,
     /// Whether every value must have the right JSON type, and every key be known.
     exact: bool,
+    unknown_keys: UnknownKeys,
     /// Fields and items that fitted, which tells a failed answer from unrelated JSON.
     matched: usize,
     /// Unknown keys that were passed over.

@@ -4,6 +4,7 @@ use super::fault::Spot;
 use super::token::{self, Token, Within};
 use super::words::find_member;
 use super::{Normalizer, Problem, Step};
+use crate::output::unknown_keys::{UnknownKeys, resembles_field};
 use crate::schema::{Kind, MAX_FIELDS, SchemaRef, View};
 use crate::text::after;
 
@@ -13,7 +14,7 @@ impl<'s> Normalizer<'_, 's> {
         let rest_map = view.rest();
         let is_closed = matches!(view.kind, Kind::Object { closed: true }) || self.state.exact;
         let mut seen = [0_u8; MAX_FIELDS / 8];
-        let mut has_unknown = false;
+        let mut unknown = None;
         let mut ended_bare = false;
         self.put("{")?;
         let start = self.out.len();
@@ -28,22 +29,43 @@ impl<'s> Normalizer<'_, 's> {
                 (None, Some(map)) => return this.entry(key, value, &map.view(), start),
                 // In `{note: at 5, or 6:30}` this is no key, and passing over it would lose text.
                 _ if ended_bare && !key.quoted => this.refuse(Problem::Syntax),
-                _ if is_closed => this
+                _ if is_closed || this.doubts(key, value, view) => this
                     .refuse_once(Problem::UnknownKey, None, Spot::key(value))
                     .and_then(|()| this.skip(value, Within::Object)),
                 _ => {
-                    has_unknown = true;
+                    unknown = unknown.or(Some(key.body));
                     this.state.dropped += 1;
-                    this.skip(value, Within::Object)
+                    this.unknown_entry(key, value, start)
                 }
             };
             let rest = result.inspect_err(|_| this.state.fault.under_key(key.body))?;
             ended_bare = is_bare_text(value, rest);
             Ok(rest)
         })?;
-        self.check_required(view, &seen, has_unknown, rest)?;
+        self.check_required(view, &seen, unknown, rest)?;
         self.put("}")?;
         Ok(rest)
+    }
+
+    fn doubts(&self, key: Token<'_>, value: &str, object: &View<'s>) -> bool {
+        self.state.unknown_keys == UnknownKeys::Doubted
+            && resembles_field(key.body, value.trim_ascii_start(), object)
+    }
+
+    #[cfg_attr(not(feature = "alloc"), expect(unused_variables))]
+    fn unknown_entry<'t>(&mut self, key: Token<'_>, value: &'t str, start: usize) -> Step<&'t str> {
+        #[cfg(feature = "alloc")]
+        if self.state.unknown_keys == UnknownKeys::Kept {
+            self.separate(start)?;
+            self.put_quoted(&key)?;
+            self.put(":")?;
+            // Whatever the value holds is no sign that this object is the one that was asked for.
+            let matched = self.state.matched;
+            let rest = self.value(value, SchemaRef::ANY, Within::Object);
+            self.state.matched = matched;
+            return rest;
+        }
+        self.skip(value, Within::Object)
     }
 
     fn mark(&mut self, seen: &mut [u8], index: usize) -> Step {
@@ -85,16 +107,16 @@ impl<'s> Normalizer<'_, 's> {
         &mut self,
         view: &View<'s>,
         seen: &[u8],
-        has_unknown: bool,
+        unknown: Option<&str>,
         rest: &str,
     ) -> Step {
-        // An object that has keys, and none of ours, is about something else.
-        let is_foreign = has_unknown && seen.iter().all(|&byte| byte == 0);
+        let mut lacks_field = false;
         let is_seen = |index: usize| {
             seen.get(index / 8)
                 .is_some_and(|byte| byte >> (index % 8) & 1 == 1)
         };
         for (index, field) in view.fields().enumerate() {
+            lacks_field |= !is_seen(index);
             if !is_seen(index) && field.is_required() {
                 self.refuse_once(
                     Problem::Missing,
@@ -104,10 +126,16 @@ impl<'s> Normalizer<'_, 's> {
                 .inspect_err(|_| self.state.fault.under_key(field.name))?;
             }
         }
-        if is_foreign && view.fields().next().is_some() {
-            return self.refuse(Problem::UnknownKey);
+        match unknown.filter(|_| lacks_field) {
+            Some(key) if self.state.unknown_keys == UnknownKeys::Doubted => {
+                let stop = self.stop(Problem::UnknownKey, None);
+                self.state.fault.under_key(key);
+                Err(stop)
+            }
+            // An object that has keys, and none of ours, is about something else.
+            Some(_) if seen.iter().all(|&byte| byte == 0) => self.refuse(Problem::UnknownKey),
+            _ => Ok(()),
         }
-        Ok(())
     }
 
     #[inline(never)]

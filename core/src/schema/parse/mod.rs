@@ -1,101 +1,121 @@
-//! From JSON Schema to our nodes.
+//! From a JSON Schema to its shape: the nodes that a model is told of, and that guide the reader.
+//!
+//! A shape says only what every provider can take. Conditions go into its descriptions, and
+//! [`validate`](super::validate) checks them.
 
-mod check;
-mod tree;
+mod join;
+mod limits;
+mod notes;
+mod objects;
+mod typed;
 
-use alloc::collections::{BTreeMap, BTreeSet};
-use alloc::format;
-use alloc::string::String;
+use alloc::collections::BTreeMap;
 use alloc::vec::Vec;
 
-pub(super) use tree::Json;
-
-use super::node::Width;
+use super::document::{Document, Json, RANGE, REFERENCES, allowed_values, unescape_step};
 use super::runtime::{JsonSchema, Node};
-use super::walk::MAX_DEPTH;
-use super::{Format, Kind, Presence};
+use super::view::MAX_WRAPPERS;
+use super::walk::{Limit, MAX_DEPTH};
+use super::{Kind, Presence};
 use crate::error::error;
 use crate::{Error, Result};
 
-/// Keywords that would change what is valid in ways that we cannot tell the model or check.
-const UNSUPPORTED: [&str; 10] = [
-    "not",
-    "if",
-    "patternProperties",
-    "dependentSchemas",
-    "dependentRequired",
-    "dependencies",
-    "contains",
-    "unevaluatedItems",
-    "$dynamicRef",
-    "$recursiveRef",
-];
-
-const FORMATS: [Format; 7] = [
-    Format::Date,
-    Format::Time,
-    Format::DateTime,
-    Format::Timestamp,
-    Format::Uuid,
-    Format::Decimal,
-    Format::BigInteger,
-];
-
-pub(super) fn schema(document: &Json) -> Result<JsonSchema> {
+pub(super) fn schema(root: Json) -> Result<JsonSchema> {
+    let document = Document::new(root);
     let mut parser = Parser {
-        document,
+        document: &document,
         nodes: Vec::new(),
         targets: BTreeMap::new(),
+        children: BTreeMap::new(),
         pending: Vec::new(),
+        budget: limits::Budget::new(),
+        has_conditions: false,
     };
-    parser.target("#")?;
-    // References are followed from here, so that a long chain of them does not deepen the stack.
-    while let Some((index, json, name)) = parser.pending.pop() {
-        let mut node = parser.node(json, 0)?;
-        node.name = name;
-        parser.nodes[index] = node;
-    }
-    let schema = JsonSchema {
-        nodes: parser.nodes,
+    parser.target(&document.root, "answer");
+    parser.follow_references()?;
+    // A tool's parameters must be an object, so a schema that names no type is taken for one.
+    let parameters = match parser.is_root_untyped() {
+        true => parser.untyped_parameters()?,
+        false => 0,
     };
-    check::bounded(&schema)?;
-    Ok(schema)
+    let mut schema = JsonSchema::from_nodes(parser.nodes);
+    (schema.parameters, schema.has_conditions) = (parameters, parser.has_conditions);
+    limits::check(&schema)?;
+    Ok(schema.with_document(document))
 }
 
 struct Parser<'a> {
-    document: &'a Json,
+    document: &'a Document,
     nodes: Vec<Node>,
-    /// The node of each reference seen.
-    targets: BTreeMap<&'a str, usize>,
-    pending: Vec<(usize, &'a Json, String)>,
+    /// The node of each schema that a reference points to, by its address.
+    targets: BTreeMap<usize, usize>,
+    /// The node of each set of schemas that describes an item or a field, by their addresses, and
+    /// whether it is finished. Joining writes references out, so it can meet the same set again.
+    children: BTreeMap<Vec<usize>, (usize, bool)>,
+    /// The targets that have a node and a name, but no shape yet.
+    pending: Vec<(usize, &'a Json)>,
+    budget: limits::Budget,
+    /// Whether a condition decides which keys an object has.
+    has_conditions: bool,
 }
 
 impl<'a> Parser<'a> {
-    fn target(&mut self, reference: &'a str) -> Result<usize> {
-        if let Some(&index) = self.targets.get(reference) {
+    /// References are followed from here, so that a long chain of them does not deepen the stack.
+    fn follow_references(&mut self) -> Result<()> {
+        while let Some((index, schema)) = self.pending.pop() {
+            let node = self.node(&[schema], 0)?;
+            self.fill(index, node);
+        }
+        Ok(())
+    }
+
+    fn is_root_untyped(&self) -> bool {
+        let inner = |node: &&Node| match (node.kind, node.members.first()) {
+            (Kind::Wrapper, Some(member)) => self.nodes.get(member.node),
+            _ => None,
+        };
+        let mut chain = core::iter::successors(self.nodes.first(), inner).take(MAX_WRAPPERS);
+        chain.any(|node| node.kind == Kind::Any)
+    }
+
+    fn untyped_parameters(&mut self) -> Result<usize> {
+        let parts = self.document.parts(&[&self.document.root]);
+        let mut object = self.object(&parts, 0)?;
+        object.description = notes::description(self.document, &parts, &parts, true);
+        self.has_conditions |= parts.iter().any(|part| part.has_any(&REFERENCES));
+        let index = self.push(object);
+        self.follow_references()?;
+        Ok(index)
+    }
+
+    fn target(&mut self, schema: &'a Json, key: &str) -> usize {
+        if let Some(&index) = self.targets.get(&schema.address()) {
+            return index;
+        }
+        let mut names = schema.text_at("title").into_iter().chain([key]);
+        let name = names.find(|name| !name.is_empty()).unwrap_or(UNNAMED);
+        let index = self.push(Node::new(Kind::Any));
+        self.nodes[index].name = name.into();
+        self.targets.insert(schema.address(), index);
+        self.pending.push((index, schema));
+        index
+    }
+
+    /// The node for a value that must fit all of `schemas`.
+    fn child(&mut self, schemas: &[&'a Json], depth: usize) -> Result<usize> {
+        let key: Vec<_> = schemas.iter().map(|schema| schema.address()).collect();
+        if let Some(&(index, is_finished)) = self.children.get(&key) {
+            // It contains itself, which is noticed only in a type with a name.
+            if !is_finished {
+                self.nodes[index].name = UNNAMED.into();
+            }
             return Ok(index);
         }
-        let missing = || {
-            invalid(format_args!(
-                "`{reference}` points to nothing in the schema"
-            ))
-        };
-        let pointer = reference.strip_prefix('#').ok_or_else(missing)?;
-        if !pointer.is_empty() && !pointer.starts_with('/') {
-            return Err(missing());
-        }
-        let (mut json, mut name) = (self.document, String::from("answer"));
-        for step in pointer.split('/').skip(1) {
-            name = step.replace("~1", "/").replace("~0", "~");
-            let item = || json.items().get(name.parse::<usize>().ok()?);
-            json = json.get(&name).or_else(item).ok_or_else(missing)?;
-        }
-        let title = json.get("title").and_then(Json::as_text);
-        let mut names = title.into_iter().chain([&*name]);
-        let name = names.find(|name| !name.is_empty()).unwrap_or("unnamed");
         let index = self.push(Node::new(Kind::Any));
-        self.targets.insert(reference, index);
-        self.pending.push((index, json, name.into()));
+        self.children.insert(key.clone(), (index, false));
+        let node = self.node(schemas, depth + 1)?;
+        self.fill(index, node);
+        self.children.insert(key, (index, true));
         Ok(index)
     }
 
@@ -104,83 +124,96 @@ impl<'a> Parser<'a> {
         self.nodes.len() - 1
     }
 
-    fn child(&mut self, json: &'a Json, depth: usize) -> Result<usize> {
-        let node = self.node(json, depth + 1)?;
-        Ok(self.push(node))
+    /// Puts `node` in a place that was kept for it, under the name that the place was given.
+    fn fill(&mut self, index: usize, node: Node) {
+        let name = core::mem::take(&mut self.nodes[index].name);
+        self.nodes[index] = Node { name, ..node };
     }
 
-    fn parent(&mut self, kind: Kind, children: &'a [Json], depth: usize) -> Result<Node> {
-        let mut node = Node::new(kind);
-        for json in children {
-            node.add("", Presence::Natural, self.child(json, depth)?);
+    fn node(&mut self, schemas: &[&'a Json], depth: usize) -> Result<Node> {
+        self.budget.spend(1)?;
+        if depth > MAX_DEPTH {
+            return Err(limits::crossed(Limit::Depth));
         }
-        Ok(node)
-    }
-
-    fn node(&mut self, json: &'a Json, depth: usize) -> Result<Node> {
-        match json {
-            _ if depth > MAX_DEPTH => return Err(check::too_large()),
-            Json::Bool(true) | Json::Object(_) => {}
-            _ => {
-                return Err(invalid(format_args!(
-                    "a schema must be an object or `true`"
-                )));
+        if !(schemas.iter()).all(|schema| matches!(schema, Json::Bool(_) | Json::Object(_))) {
+            return Err(invalid(format_args!(
+                "a schema must be an object or a boolean"
+            )));
+        }
+        // No shape says "nothing", so it is left to validation to refuse the value.
+        if schemas.iter().any(|schema| self.allows_nothing(schema)) {
+            return Ok(Node::new(Kind::Any));
+        }
+        let (mut node, description) = match schemas {
+            [only] if !join::is_needed(only) => {
+                let description = notes::description(self.document, schemas, schemas, false);
+                (self.shape(only, depth)?, description)
             }
-        }
-        if let Some(keyword) = UNSUPPORTED.iter().find(|key| json.get(key).is_some()) {
-            return Err(invalid(format_args!("`{keyword}` is not supported")));
-        }
-        let mut node = self.shape(json, depth)?;
-        if matches!(json.get("nullable"), Some(Json::Bool(true))) {
+            _ => self.join(schemas, depth)?,
+        };
+        if schemas.iter().all(|schema| schema.is_true_at("nullable")) {
             node = self.either(alloc::vec![node, Node::new(Kind::Null)])?;
         }
-        node.description = description(json);
+        node.description = description;
         Ok(node)
     }
 
-    fn shape(&mut self, json: &'a Json, depth: usize) -> Result<Node> {
-        let options = json.get("anyOf").or(json.get("oneOf"));
-        let has_fields = json.get("properties").is_some();
-        if let Some(reference) = json.get("$ref") {
-            if has_fields || options.is_some() {
-                return Err(invalid(format_args!("`$ref` cannot stand beside a shape")));
-            }
-            let mut node = Node::new(Kind::Wrapper);
-            let reference = reference.as_text().unwrap_or_default();
-            node.add("", Presence::Natural, self.target(reference)?);
-            return constrained(node, json, &RANGE);
+    /// The shape of a schema that is one thing: a reference, values, options or a type.
+    fn shape(&mut self, schema: &'a Json, depth: usize) -> Result<Node> {
+        if let Some(reference) = REFERENCES.iter().find_map(|keyword| schema.get(keyword)) {
+            let target = self.reference(reference)?;
+            return typed::constrained(wrapper(target), &[schema], &RANGE);
         }
-        if let Some(values) = json.get("enum").or(json.get("const")) {
-            return self.values(values.items());
+        if let Some(values) = allowed_values(schema) {
+            return self.values(values);
         }
-        if let Some(options) = options {
-            if has_fields {
-                let message = "`anyOf` or `oneOf` cannot stand beside `properties`";
-                return Err(invalid(format_args!("{message}")));
-            }
-            let options = options.items().iter();
-            let options = options.map(|option| self.node(option, depth + 1));
-            let options = options.collect::<Result<_>>()?;
-            return self.either(options);
+        if let Some(options) = options(schema) {
+            return self.union(options, depth);
         }
-        match json.get("allOf").map(Json::items) {
-            Some(only @ [_]) if !has_fields => {
-                return constrained(self.parent(Kind::Wrapper, only, depth)?, json, &RANGE);
-            }
-            Some(_) => return self.object(json, depth),
-            None => {}
+        if let [only] = schema.items_at("allOf") {
+            let inner = self.child(&[only], depth)?;
+            return typed::constrained(wrapper(inner), &[schema], &RANGE);
         }
-        match json.get("type") {
+        match schema.get("type") {
             Some(types) => {
-                let names = types.items().iter().map(Json::as_text);
-                let options = names.map(|name| self.typed(name.unwrap_or_default(), json, depth));
-                let options = options.collect::<Result<_>>()?;
-                self.either(options)
+                // Draft 3 can list a schema as a type.
+                let names = types
+                    .items()
+                    .iter()
+                    .map(|name| name.as_text().unwrap_or("any"));
+                self.of_types(&names.collect::<Vec<_>>(), &[schema], depth)
             }
-            None if has_fields => self.typed("object", json, depth),
-            None if json.get("items").is_some() => self.typed("array", json, depth),
+            None if schema.has_any(&["properties", "patternProperties"]) => {
+                self.of_types(&["object"], &[schema], depth)
+            }
+            None if schema.has("items") => self.of_types(&["array"], &[schema], depth),
             None => Ok(Node::new(Kind::Any)),
         }
+    }
+
+    fn reference(&mut self, reference: &Json) -> Result<usize> {
+        let text = reference.as_text().unwrap_or("");
+        match self.document.resolve(reference) {
+            Some(target) => {
+                let key = text.rsplit_once('/').map_or("", |(_, step)| step);
+                Ok(self.target(target, &unescape_step(key)))
+            }
+            None if text.starts_with('#') => Err(invalid(format_args!(
+                "`{text}` points to nothing in the schema"
+            ))),
+            // It is in another document, which is never fetched.
+            None => Ok(self.push(Node::new(Kind::Any))),
+        }
+    }
+
+    fn union(&mut self, options: impl IntoIterator<Item = &'a Json>, depth: usize) -> Result<Node> {
+        let mut nodes = Vec::new();
+        for option in options {
+            if !self.allows_nothing(option) {
+                nodes.push(self.node(&[option], depth + 1)?);
+            }
+        }
+        self.either(nodes)
     }
 
     /// A union, reduced to an optional or to its one option where it can be.
@@ -190,7 +223,7 @@ impl<'a> Parser<'a> {
         let nullable = options.len() < count;
         let inner = match options.pop() {
             None if nullable => return Ok(Node::new(Kind::Null)),
-            None => return Err(invalid(format_args!("a list of options is empty"))),
+            None => return Err(invalid(format_args!("`type` lists no type"))),
             Some(only) if options.is_empty() => only,
             Some(last) => {
                 let mut union = Node::new(Kind::Union);
@@ -201,173 +234,43 @@ impl<'a> Parser<'a> {
             }
         };
         // The wrapper gives the caller a description of its own to set.
-        let mut outer = Node::new(if nullable {
-            Kind::Optional
-        } else {
-            Kind::Wrapper
-        });
-        outer.add("", Presence::Natural, self.push(inner));
+        let mut outer = wrapper(self.push(inner));
+        if nullable {
+            outer.kind = Kind::Optional;
+        }
         Ok(outer)
     }
 
-    fn values(&mut self, values: &[Json]) -> Result<Node> {
-        let mut groups = [Kind::Choice, Kind::Literal].map(Node::new);
-        let mut null = None;
-        for value in values {
-            let group = &mut groups[usize::from(value.as_text().is_none())];
-            match (value, value.as_scalar()) {
-                (_, Some(text)) => group.add(text, Presence::Natural, 0),
-                (Json::Null, _) => null = Some(Node::new(Kind::Null)),
-                _ => return Err(invalid(format_args!("an allowed value must be a scalar"))),
-            }
-        }
-        let groups = groups.into_iter().filter(|group| !group.members.is_empty());
-        self.either(groups.chain(null).collect())
-    }
-
-    fn typed(&mut self, name: &str, json: &'a Json, depth: usize) -> Result<Node> {
-        let format = json.get("format").and_then(Json::as_text);
-        match name {
-            "null" => Ok(Node::new(Kind::Null)),
-            "boolean" => Ok(Node::new(Kind::Bool)),
-            "integer" => {
-                let row = Width::TABLE.iter().find(|row| Some(row.1) == format);
-                let width = row.map_or(Width::Json, |row| row.0);
-                constrained(Node::new(Kind::Integer(width)), json, &RANGE)
-            }
-            "number" => {
-                let kind = Kind::Float {
-                    single: format == Some("float"),
-                };
-                constrained(Node::new(kind), json, &RANGE)
-            }
-            "string" => {
-                let kind = Kind::Text(known_format(json).unwrap_or(Format::Plain));
-                constrained(Node::new(kind), json, &["minLength", "maxLength"])
-            }
-            "array" => self.array(json, depth),
-            "object" if json.get("properties").is_some() => self.object(json, depth),
-            "object" => match json.get("additionalProperties") {
-                Some(Json::Bool(false)) => self.object(json, depth),
-                values => {
-                    let map = self.map(json, values, depth)?;
-                    constrained(map, json, &["minProperties", "maxProperties"])
-                }
-            },
-            _ => Err(invalid(format_args!("`{name}` is not a type"))),
-        }
-    }
-
-    fn array(&mut self, json: &'a Json, depth: usize) -> Result<Node> {
-        let items = json.get("prefixItems").or(json.get("items"));
-        if let Some(Json::List(items)) = items {
-            return self.parent(Kind::Tuple, items, depth);
-        }
-        let is_set = matches!(json.get("uniqueItems"), Some(Json::Bool(true)));
-        let list = self.parent(
-            Kind::List { unique: is_set },
-            items.unwrap_or(ANY).items(),
-            depth,
-        )?;
-        constrained(list, json, &["minItems", "maxItems"])
-    }
-
-    fn map(&mut self, json: &'a Json, values: Option<&'a Json>, depth: usize) -> Result<Node> {
-        let key = match json.get("propertyNames") {
-            Some(names) if names.get("enum").is_some() => self.node(names, depth + 1)?,
-            names => self.typed("string", names.unwrap_or(ANY), depth)?,
-        };
-        let mut map = Node::new(Kind::Map);
-        map.add("", Presence::Natural, self.push(key));
-        let value = self.child(values.unwrap_or(ANY), depth)?;
-        map.add("", Presence::Natural, value);
-        Ok(map)
-    }
-
-    fn object(&mut self, json: &'a Json, depth: usize) -> Result<Node> {
-        let mut node = Node::new(Kind::Object { closed: false });
-        for part in json.get("allOf").map_or(&[][..], Json::items) {
-            node.add("", Presence::Flattened, self.child(part, depth)?);
-        }
-        let required = json.get("required").map_or(&[][..], Json::items);
-        let mut required: BTreeSet<_> = required.iter().filter_map(Json::as_text).collect();
-        for (name, field) in json.get("properties").map_or(&[][..], Json::entries) {
-            let presence = match required.remove(&**name) {
-                true => Presence::Required,
-                false => Presence::Optional,
+    /// Whether `schema` plainly allows no value, as Zod's `{"not": {}}` for `undefined` does.
+    fn allows_nothing(&self, schema: &Json) -> bool {
+        fn within(document: &Document, schema: &Json, depth: usize) -> bool {
+            let inner = |inner| depth > 0 && within(document, inner, depth - 1);
+            let is_anything = |schema: &Json| match schema {
+                Json::Object(object) => object.entries.is_empty(),
+                other => other == Json::ANY,
             };
-            node.add(name, presence, self.child(field, depth)?);
+            let target = schema.get("$ref").and_then(|value| document.resolve(value));
+            matches!(schema, Json::Bool(false))
+                || schema.get("not").is_some_and(is_anything)
+                || allowed_values(schema).is_some_and(<[Json]>::is_empty)
+                || options(schema).is_some_and(|all| all.iter().all(inner))
+                || target.is_some_and(inner)
         }
-        for name in required {
-            node.add(name, Presence::Required, self.child(ANY, depth)?);
-        }
-        match json.get("additionalProperties") {
-            None | Some(Json::Bool(false)) => {}
-            values => {
-                let map = self.map(json, values, depth)?;
-                node.add("", Presence::Flattened, self.push(map));
-            }
-        }
-        Ok(node)
+        !schema.is_true_at("nullable") && within(self.document, schema, 3)
     }
 }
 
-const ANY: &Json = &Json::Bool(true);
-const RANGE: [&str; 4] = ["minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum"];
+const UNNAMED: &str = "unnamed";
 
-fn constrained(mut node: Node, json: &Json, keywords: &[&str]) -> Result<Node> {
-    for &keyword in keywords {
-        let bad = || invalid(format_args!("`{keyword}` has a value that it cannot have"));
-        let rules = &mut node.other_rules;
-        match (keyword, json.get(keyword)) {
-            (_, None) => {}
-            // Draft 4 marks `minimum` and `maximum` as exclusive.
-            ("exclusiveMinimum", Some(Json::Bool(excluded))) => rules.min_excluded = *excluded,
-            ("exclusiveMaximum", Some(Json::Bool(excluded))) => rules.max_excluded = *excluded,
-            (_, Some(Json::Number(bound))) if RANGE.contains(&keyword) => {
-                let is_min = keyword.ends_with("inimum");
-                let none = super::Rules::NONE;
-                let mut added = if is_min {
-                    none.min(bound)
-                } else {
-                    none.max(bound)
-                };
-                added.min_excluded = keyword == "exclusiveMinimum";
-                added.max_excluded = keyword == "exclusiveMaximum";
-                let mut all = node.rules();
-                all.tighten(&added);
-                let excluded = (all.min_excluded, all.max_excluded);
-                (node.min, node.max) = (all.min.into(), all.max.into());
-                (node.other_rules.min_excluded, node.other_rules.max_excluded) = excluded;
-            }
-            (_, Some(Json::Number(len))) => match keyword.starts_with("min") {
-                true => rules.min_len = len.parse().map_err(|_| bad())?,
-                false => rules.max_len = len.parse().map_err(|_| bad())?,
-            },
-            _ => return Err(bad()),
-        }
-    }
-    Ok(node)
+fn wrapper(inner: usize) -> Node {
+    let mut node = Node::new(Kind::Wrapper);
+    node.add("", Presence::Natural, inner);
+    node
 }
 
-fn known_format(json: &Json) -> Option<Format> {
-    let name = json.get("format")?.as_text()?;
-    FORMATS.into_iter().find(|format| format.name() == name)
-}
-
-/// The description, followed by the keywords that the model should know and we do not check.
-fn description(json: &Json) -> String {
-    let text = |key| json.get(key).and_then(Json::as_scalar);
-    let is_text = |name: &Json| name.as_text() == Some("string");
-    let is_text = (json.get("type")).is_some_and(|types| types.items().iter().any(is_text));
-    let unchecked: &[_] = match is_text && known_format(json).is_none() {
-        true => &["format", "pattern", "default"],
-        false => &["multipleOf", "default"],
-    };
-    let notes = unchecked.iter();
-    let notes = notes.filter_map(|key| Some(format!("({key}: {})", text(key)?)));
-    let own = text("description").map(String::from);
-    own.into_iter().chain(notes).collect::<Vec<_>>().join(" ")
+/// What `anyOf` or `oneOf` lists.
+fn options(schema: &Json) -> Option<&[Json]> {
+    schema.get("anyOf").or(schema.get("oneOf")).map(Json::items)
 }
 
 fn invalid(reason: core::fmt::Arguments<'_>) -> Error {

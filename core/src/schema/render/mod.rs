@@ -13,7 +13,7 @@ use crate::json::Escape;
 use crate::text::non_empty;
 
 pub(super) fn root(out: &mut dyn Write, schema: SchemaRef<'_>, dialect: Dialect) -> Result {
-    let recursive = walk(schema, &mut |_| true).ok_or(fmt::Error)?;
+    let recursive = walk(schema, &mut |_| true).map_err(|_| fmt::Error)?;
     let mut renderer = Renderer {
         out,
         dialect,

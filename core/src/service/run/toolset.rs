@@ -81,7 +81,8 @@ impl Catalog for Toolset<'_> {
                 Some(0) => self.provided,
                 Some(1) => {
                     cursor.toolbox += 1;
-                    let spec = ToolSpec::new(ANSWER_TOOL, "Give your final answer.", self.answer?);
+                    let spec =
+                        ToolSpec::for_value(ANSWER_TOOL, "Give your final answer.", self.answer?);
                     return Some(Entry::without_toolbox(spec));
                 }
                 Some(_) => return None,
