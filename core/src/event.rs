@@ -35,6 +35,39 @@ pub enum Event<'a> {
     Finished(Usage),
     /// The call failed.
     Failed(&'a Error),
+    /// The next request lacks something of the conversation, without which it would fail.
+    LeftOut(Omission),
+}
+
+/// What a request lacks of its conversation. What is stored stays whole.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Omission {
+    pub(crate) turns: usize,
+    pub(crate) flagged_turns: usize,
+    pub(crate) cut_results: usize,
+    pub(crate) media: usize,
+}
+
+impl Omission {
+    /// How many turns of the window are not sent, for whatever reason.
+    pub fn turns(self) -> usize {
+        self.turns
+    }
+
+    /// How many of those the moderator flagged.
+    pub fn flagged_turns(self) -> usize {
+        self.flagged_turns
+    }
+
+    /// How many tool results are cut short.
+    pub fn cut_results(self) -> usize {
+        self.cut_results
+    }
+
+    /// How many images, sounds and documents a note stands in for.
+    pub fn media(self) -> usize {
+        self.media
+    }
 }
 
 /// Receives the [`Event`]s of a call, and may cancel it.

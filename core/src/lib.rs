@@ -50,7 +50,7 @@
 //!
 //! | Feature | Adds |
 //! |---|---|
-//! | `std` (default) | a clock, shared memory handles, `stream::Events`, `testing`, `alloc` and `blocks` |
+//! | `std` (default) | a clock, shared memory handles, `cancel`, `stream::Events`, `testing`, `alloc` and `blocks` |
 //! | `alloc` | `build()`, owned messages, run-time schemas and tools, whole error messages |
 //! | `blocks` | conditions and loops in the [templates](template#blocks) that opt in; it needs no allocator |
 //! | `chrono`, `jiff` | their dates and times as answers and arguments |
@@ -67,6 +67,8 @@ extern crate alloc;
 #[cfg(feature = "std")]
 extern crate std;
 
+#[cfg(feature = "std")]
+pub mod cancel;
 pub mod guard;
 pub mod json;
 pub mod memory;
@@ -91,13 +93,18 @@ mod error;
 mod event;
 mod limits;
 mod macros;
+#[cfg(feature = "std")]
+mod nesting;
+mod panics;
 mod pointers;
 mod scope;
 mod text;
 mod transcript;
+#[cfg(feature = "std")]
+mod waiting;
 
 pub use error::{Error, ErrorKind, Result};
-pub use event::{Event, Listener};
+pub use event::{Event, Listener, Omission};
 pub use limits::Limits;
 #[doc(inline)]
 pub use macros::{Describe, Template, service, tool, tools};

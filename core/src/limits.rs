@@ -16,6 +16,9 @@ pub struct Limits {
     answer_retries: usize,
     #[cfg(feature = "blocks")]
     template_steps: usize,
+    requests: usize,
+    tokens: usize,
+    nesting: usize,
 }
 
 macro_rules! limits {
@@ -65,6 +68,13 @@ limits! {
     /// The work of a template with blocks: 16,777,216 steps. A step is a tag, a variable or up to 64
     /// bytes of text that is read, or a field or item that is passed on the way to another.
     template_steps, with_template_steps = 1 << 24, if "blocks";
+    /// Requests to the model in one call, with those of the calls inside it: no limit.
+    requests, with_requests = usize::MAX;
+    /// Tokens of one call, with those of the calls inside it: no limit. No request is sent once this
+    /// many are used, so the last one can go beyond it.
+    tokens, with_tokens = usize::MAX;
+    /// How deep services may call each other, through their tools: 32. It takes `std` to count.
+    nesting, with_nesting = 32;
 }
 
 impl Limits {

@@ -2,15 +2,19 @@
 
 use alloc::string::String;
 use core::ops::ControlFlow;
+use core::time::Duration;
 use std::sync::mpsc::{Receiver, sync_channel};
 use std::thread::{self, JoinHandle};
 
+use crate::cancel::Cancel;
 use crate::model::Response;
+use crate::nesting::{Inherited, Report};
 use crate::retrieval::Passage;
 use crate::tool::Execution;
-use crate::{Event, Listener};
+use crate::waiting::Waiting;
+use crate::{Event, Listener, Omission};
 
-/// The events of a call that runs on a thread of its own. Dropping it cancels the call at its next event.
+/// The events of a call that runs on a thread of its own. Dropping it cancels the call.
 ///
 /// ```
 /// use bespeak::stream::{Events, OwnedEvent};
@@ -35,7 +39,17 @@ use crate::{Event, Listener};
 #[must_use = "dropping it cancels the call"]
 pub struct Events<T> {
     events: Receiver<OwnedEvent>,
-    call: JoinHandle<T>,
+    call: JoinHandle<(T, Report)>,
+    _cancel: CancelOnDrop,
+}
+
+#[derive(Debug)]
+struct CancelOnDrop(Cancel);
+
+impl Drop for CancelOnDrop {
+    fn drop(&mut self) {
+        self.0.cancel();
+    }
 }
 
 /// The [`Event`]s that a user interface needs, owned.
@@ -64,6 +78,8 @@ pub enum OwnedEvent {
     ToolResult(Execution),
     /// The text and reasoning of the latest reply do not count.
     Withdrawn,
+    /// The next request lacks something of the conversation.
+    LeftOut(Omission),
 }
 
 /// How far the call may run ahead of its reader.
@@ -78,17 +94,24 @@ impl<T: Send + 'static> Events<T> {
                 Some(Err(_)) => ControlFlow::Break(()),
                 _ => ControlFlow::Continue(()),
             };
-        let call = thread::spawn(move || call(&mut listener));
-        Self { events, call }
+        let (inherited, cancel) = (Inherited::current(), Cancel::new());
+        let _cancel = CancelOnDrop(cancel.clone());
+        let call = thread::spawn(move || inherited.run(|| cancel.run(|| call(&mut listener))));
+        Self {
+            events,
+            call,
+            _cancel,
+        }
     }
 
     /// Waits for the call to end, passing over any events that are left, and gives what it returned.
     /// If the call panicked, so does this.
-    pub fn finish(self) -> T {
-        self.events.iter().for_each(drop);
-        self.call
-            .join()
-            .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+    pub fn finish(mut self) -> T {
+        self.by_ref().for_each(drop);
+        let ended = self.call.join();
+        let (value, report) = ended.unwrap_or_else(|panic| std::panic::resume_unwind(panic));
+        report.deliver();
+        value
     }
 }
 
@@ -96,7 +119,12 @@ impl<T> Iterator for Events<T> {
     type Item = OwnedEvent;
 
     fn next(&mut self) -> Option<OwnedEvent> {
-        self.events.recv().ok()
+        // Only a long wait is recorded, so that a fast stream takes no shared lock.
+        let soon = self.events.recv_timeout(Duration::from_millis(100));
+        soon.ok().or_else(|| {
+            let _waiting = Waiting::new(thread::current().id(), self.call.thread().id());
+            self.events.recv().ok()
+        })
     }
 }
 
@@ -113,6 +141,7 @@ fn owned(event: Event<'_>) -> Option<OwnedEvent> {
         },
         Event::ToolResult(execution) => OwnedEvent::ToolResult(execution.into()),
         Event::Withdrawn => OwnedEvent::Withdrawn,
+        Event::LeftOut(omission) => OwnedEvent::LeftOut(omission),
         Event::Started(_) | Event::Request(_) | Event::Finished(_) | Event::Failed(_) => {
             return None;
         }

@@ -5,6 +5,8 @@ use alloc::string::String;
 use core::error::Error;
 use core::fmt::{self, Write};
 
+use crate::model::Usage;
+
 pub(super) struct Details(Box<Fields>);
 
 #[derive(Default)]
@@ -12,6 +14,8 @@ struct Fields {
     message: String,
     request_id: Option<String>,
     reply: Option<String>,
+    usage: Usage,
+    lost_record: String,
     source: Option<Box<dyn Error + Send + Sync>>,
 }
 
@@ -37,6 +41,27 @@ impl Details {
 
     pub(super) fn source(&self) -> Option<&(dyn Error + 'static)> {
         Some(self.0.source.as_deref()?)
+    }
+
+    pub(super) fn usage(&self) -> Usage {
+        self.0.usage
+    }
+
+    pub(super) fn lost_record(&self) -> &str {
+        &self.0.lost_record
+    }
+
+    pub(super) fn add_preface(&mut self, preface: fmt::Arguments<'_>) {
+        self.0.message = alloc::format!("{preface}: {}", self.0.message);
+    }
+
+    pub(super) fn set_usage(&mut self, usage: Usage) {
+        self.0.usage = usage;
+    }
+
+    /// `None` if the message is the reason.
+    pub(super) fn set_lost_record(&mut self, reason: Option<&str>) {
+        self.0.lost_record = reason.unwrap_or(&self.0.message).into();
     }
 
     pub(super) fn set_request_id(&mut self, id: &str) {

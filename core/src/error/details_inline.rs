@@ -6,6 +6,7 @@
 use core::error::Error;
 use core::fmt;
 
+use crate::model::Usage;
 use crate::text::Short;
 
 const MESSAGE_BYTES: usize = if cfg!(bespeak_terse_errors) { 0 } else { 103 };
@@ -35,6 +36,22 @@ impl Details {
     pub(super) fn source(&self) -> Option<&(dyn Error + 'static)> {
         None
     }
+
+    pub(super) fn usage(&self) -> Usage {
+        Usage::default()
+    }
+
+    pub(super) fn lost_record(&self) -> &str {
+        self.message()
+    }
+
+    pub(super) fn add_preface(&mut self, preface: fmt::Arguments<'_>) {
+        *self = Self::new(format_args!("{preface}: {}", self.0));
+    }
+
+    pub(super) fn set_usage(&mut self, _: Usage) {}
+
+    pub(super) fn set_lost_record(&mut self, _: Option<&str>) {}
 
     pub(super) fn set_request_id(&mut self, _: &str) {}
 

@@ -24,7 +24,7 @@ pub enum ErrorKind {
     Busy,
     /// A limit was crossed: one of the [`Limits`](crate::Limits), or one on a response's size or shape.
     Limit,
-    /// A listener stopped the call.
+    /// A listener or a `Cancel` handle stopped the call.
     Cancelled,
 
     /// The moderator flagged the input.
@@ -47,7 +47,7 @@ pub enum ErrorKind {
 
     /// The server could not be reached, or the connection broke.
     Connection,
-    /// The server took too long.
+    /// The server took too long, or the call's deadline passed.
     Timeout,
     /// The key is missing, wrong or lacks permission.
     Auth,

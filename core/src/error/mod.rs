@@ -21,6 +21,8 @@ use core::time::Duration;
 use details::Details;
 pub use kind::ErrorKind;
 
+use crate::model::Usage;
+
 /// A result whose error is bespeak's [`Error`].
 pub type Result<T, E = Error> = core::result::Result<T, E>;
 
@@ -33,6 +35,7 @@ pub type Result<T, E = Error> = core::result::Result<T, E>;
 pub struct Error {
     tag: WordTag,
     kind: ErrorKind,
+    is_record_lost: bool,
     status: u16,
     retry_after_ms: u32,
     details: Details,
@@ -60,6 +63,7 @@ impl Error {
         Self {
             tag: WordTag::Error,
             kind,
+            is_record_lost: false,
             status: 0,
             retry_after_ms: NO_RETRY_HINT,
             details: Details::new(message),
@@ -102,6 +106,34 @@ impl Error {
         self
     }
 
+    pub(crate) fn with_usage(mut self, usage: Usage) -> Self {
+        self.details.set_usage(usage);
+        self
+    }
+
+    /// Puts `preface` before the message, where it survives if the message is cut.
+    pub(crate) fn with_preface(mut self, preface: impl Display) -> Self {
+        self.details.add_preface(format_args!("{preface}"));
+        self
+    }
+
+    /// Says that a tool ran in this failed turn, and that storing the turn then failed with `unstored`.
+    pub(crate) fn with_lost_record(mut self, unstored: &Self) -> Self {
+        self.is_record_lost = true;
+        self.details
+            .set_lost_record(Some(unstored.details.message()));
+        self.with_preface(format_args!(
+            "a tool ran, but that could not be stored ({unstored})"
+        ))
+    }
+
+    /// Says that this is the error of storing a turn in which a tool ran.
+    pub(crate) fn into_lost_record(mut self) -> Self {
+        self.is_record_lost = true;
+        self.details.set_lost_record(None);
+        self.with_preface("a tool ran, but that could not be stored")
+    }
+
     /// The sort of failure.
     pub fn kind(&self) -> ErrorKind {
         self.kind
@@ -127,6 +159,20 @@ impl Error {
     /// It is kept only with an allocator; without one, a [`Listener`](crate::Listener) sees it.
     pub fn reply(&self) -> Option<&str> {
         self.details.reply()
+    }
+
+    /// The tokens that a call had used when it failed, with what an interrupted reply had reported.
+    /// They are kept only with an allocator.
+    pub fn usage(&self) -> Usage {
+        self.details.usage()
+    }
+
+    /// Why the turn could not be stored, if a tool ran in it. **Do not simply try such a call again**,
+    /// whatever its kind: history does not show the tool's work, so the model may repeat it.
+    ///
+    /// Without an allocator this is the whole message, which begins with the reason.
+    pub fn lost_record(&self) -> Option<&str> {
+        self.is_record_lost.then(|| self.details.lost_record())
     }
 }
 

@@ -1,17 +1,21 @@
-use alloc::string::String;
+use alloc::boxed::Box;
+use alloc::format;
+use alloc::string::{String, ToString};
 use core::fmt::Display;
 
 use super::id::{AsKey, Key};
 use super::{FAILURE_NOTE, FlowLog, Memory, MemoryId, Store};
-use crate::Error;
+use crate::error::error;
 use crate::message::Message;
+use crate::panics::on_panic;
+use crate::{Error, Result};
 
 /// Stands for a conversation while several calls answer one message. A call that gets it as its
 /// memory id reads the history and writes nothing. See [`Memory::flow`].
 #[derive(Debug)]
 pub struct Flow {
     conversation: String,
-    log: FlowLog,
+    log: Box<FlowLog>,
 }
 
 impl Flow {
@@ -26,7 +30,7 @@ impl MemoryId for Flow {}
 impl AsKey for Flow {
     fn key(&self) -> Key<'_> {
         let mut key = Key::new(&self.conversation);
-        key.flow = Some(&self.log);
+        key.flow = Some(&*self.log);
         key
     }
 }
@@ -35,9 +39,12 @@ impl<S: Store> Memory<S> {
     /// Answers `message` with any number of service calls, and stores exactly two messages: `message`
     /// and what `answer` returns.
     ///
-    /// If `answer` fails, `message` is still stored, closed by a short note. But if a moderator or an
-    /// input guard refused one of the calls, nothing is stored. `message` is stored as it is given
-    /// here, whatever a guard makes of the calls' inputs.
+    /// If `answer` fails or panics, `message` is still stored, closed by a short note that names the
+    /// tools that ran. If it gets over the failure of a call that ran a tool, such a note follows its
+    /// reply. `message` is stored as it is given here, whatever a guard makes of the calls' inputs.
+    ///
+    /// If a moderator or an input guard refused one of the calls, neither `message` nor the reply is
+    /// stored: only the note, if a tool ran.
     ///
     /// ```
     /// use bespeak::memory::{Flow, Memory};
@@ -71,28 +78,58 @@ impl<S: Store> Memory<S> {
         answer: impl FnOnce(&Flow) -> Result<R, E>,
     ) -> Result<R, E> {
         let outer = id.key();
-        // A flow inside a flow is part of it.
-        let flow = Flow {
+        let mut flow = Flow {
             conversation: outer.as_str().into(),
-            log: FlowLog::default(),
+            log: Box::new(FlowLog::new()),
         };
-        let result = answer(&flow);
-        let refused = flow.log.has_refused_input();
-        match outer.flow {
-            Some(outer) if refused => outer.refuse_input(),
-            None if !refused => {
-                let reply = result
-                    .as_ref()
-                    .map_or(FAILURE_NOTE.into(), |reply| alloc::format!("{reply}"));
-                let turn = [Message::user(message), Message::assistant(&reply)];
-                let stored = self.seed(flow.conversation(), &turn);
-                // The flow's own error tells more than a store's that follows it.
-                if result.is_ok() {
-                    stored.map_err(|error| error.with_reply(&reply))?;
-                }
-            }
-            _ => {}
+        // A flow inside a flow is part of it.
+        if let Some(outer_log) = outer.flow {
+            let hand_over = |flow: &mut Flow| outer_log.add_inner(&flow.log);
+            let result = on_panic(&mut flow, |flow| answer(flow), hand_over);
+            hand_over(&mut flow);
+            return result;
         }
-        result
+        let result = on_panic(
+            &mut flow,
+            |flow| answer(flow),
+            |flow| {
+                if flow.log.tools().is_some() {
+                    let _ = self.store_flow(flow, message, None);
+                }
+            },
+        );
+        let reply = result.as_ref().ok().map(R::to_string);
+        let Err(unstored) = self.store_flow(&flow, message, reply.as_deref()) else {
+            return result;
+        };
+        match (reply, flow.log.tools()) {
+            (Some(reply), None) => Err(unstored.with_reply(&reply).into()),
+            (Some(reply), Some(_)) => Err(unstored.with_reply(&reply).into_lost_record().into()),
+            // Nothing happened that must be remembered, so the flow's own error tells more.
+            (None, None) => result,
+            (None, Some(_)) => {
+                let error = error!(Store, "the flow failed");
+                Err(error.with_lost_record(&unstored).into())
+            }
+        }
+    }
+
+    /// `reply` is `None` if the flow failed.
+    fn store_flow(&self, flow: &Flow, message: &str, reply: Option<&str>) -> Result<()> {
+        let log = &flow.log;
+        let (message, reply) = match (log.has_refused_input(), log.tools()) {
+            (true, None) => return Ok(()),
+            (true, Some(_)) => ("(This message was refused.)", None),
+            (false, _) => (message, reply),
+        };
+        let text = reply.unwrap_or(FAILURE_NOTE);
+        let text = match log.tools() {
+            Some(tools) if reply.is_none() || log.has_failed_after_tool() => {
+                format!("{text}\n(These tools ran: {tools}.)")
+            }
+            _ => text.into(),
+        };
+        let turn = [Message::user(message), Message::assistant(&text)];
+        self.seed(flow.conversation(), &turn)
     }
 }

@@ -1,4 +1,3 @@
-use super::FlowLog;
 use crate::text::Short;
 
 /// What names a conversation: text, an integer, or a `Flow`. The integer `7` and the text `"7"`
@@ -20,7 +19,8 @@ pub trait AsKey {
 pub struct Key<'a> {
     text: Text<'a>,
     /// Present if the id is a flow's.
-    pub(crate) flow: Option<&'a FlowLog>,
+    #[cfg(feature = "alloc")]
+    pub(crate) flow: Option<&'a super::FlowLog>,
 }
 
 #[derive(Debug)]
@@ -31,10 +31,22 @@ enum Text<'a> {
 
 impl<'a> Key<'a> {
     pub(crate) fn new(text: &'a str) -> Self {
+        Self::of(Text::Borrowed(text))
+    }
+
+    fn of(text: Text<'a>) -> Self {
         Self {
-            text: Text::Borrowed(text),
+            text,
+            #[cfg(feature = "alloc")]
             flow: None,
         }
+    }
+
+    pub(crate) fn is_flow(&self) -> bool {
+        #[cfg(feature = "alloc")]
+        return self.flow.is_some();
+        #[cfg(not(feature = "alloc"))]
+        false
     }
 
     pub(crate) fn as_str(&self) -> &str {
@@ -69,10 +81,7 @@ macro_rules! numbers {
 
         impl AsKey for $type {
             fn key(&self) -> Key<'_> {
-                Key {
-                    text: Text::Digits(Short::of(format_args!("{self}"))),
-                    flow: None,
-                }
+                Key::of(Text::Digits(Short::of(format_args!("{self}"))))
             }
         }
     )*};

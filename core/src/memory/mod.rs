@@ -15,6 +15,7 @@ mod archive;
 mod fixed;
 #[cfg(feature = "alloc")]
 mod flow;
+#[cfg(feature = "alloc")]
 mod flow_log;
 mod id;
 #[cfg(feature = "std")]
@@ -35,6 +36,7 @@ pub use archive::{Archive, Listing, Paging};
 pub use fixed::FixedStore;
 #[cfg(feature = "alloc")]
 pub use flow::Flow;
+#[cfg(feature = "alloc")]
 pub(crate) use flow_log::FlowLog;
 pub(crate) use id::Key;
 pub use id::MemoryId;

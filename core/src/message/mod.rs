@@ -9,6 +9,8 @@ mod media;
 #[cfg(feature = "alloc")]
 mod owned;
 mod part;
+#[cfg(feature = "alloc")]
+mod shorten;
 mod write;
 
 use core::fmt;
@@ -18,7 +20,9 @@ pub use media::{Attachments, Detail, Media, MediaKind, MediaSource};
 #[cfg(feature = "alloc")]
 pub use owned::Message;
 pub use part::{Part, ProviderState, ToolCall, ToolResult};
-pub(crate) use write::{ResultRecords, write_text};
+#[cfg(feature = "alloc")]
+pub(crate) use shorten::Shortening;
+pub(crate) use write::{ResultRecords, write_cut_mark, write_text};
 
 use crate::text::as_text;
 use crate::transcript::Offset;
@@ -153,6 +157,14 @@ impl<'a> MessageRef<'a> {
         })
     }
 
+    pub(crate) fn records(self) -> Records<'a> {
+        Records(self.parts)
+    }
+
+    pub(crate) fn has_media(self) -> bool {
+        Records(self.parts).seek(tag::MEDIA).is_some()
+    }
+
     pub(crate) fn has_tool_calls(self) -> bool {
         Records(self.parts).seek(tag::CALL).is_some()
     }
@@ -192,7 +204,7 @@ impl fmt::Debug for MessageRef<'_> {
     }
 }
 
-/// The messages among a run of records, whole turns of history included.
+/// The messages among a run of records, with those of the turns of history that are sent whole.
 #[derive(Clone)]
 pub(crate) struct Messages<'a> {
     records: Records<'a>,
@@ -205,6 +217,12 @@ impl<'a> Messages<'a> {
             records: Records(records),
             turn: Records(&[]),
         }
+    }
+
+    /// The messages of one turn of history, whether it is to be sent or not.
+    pub(crate) fn of_turn(turn: Record<'a>) -> Self {
+        // They follow the version byte.
+        Self::new(turn.body.get(1..).or_bug())
     }
 }
 

@@ -20,6 +20,11 @@ pub(crate) fn write_text(
     Ok(())
 }
 
+/// Ends a text of which `cut` bytes are left out.
+pub(crate) fn write_cut_mark(out: &mut Transcript<'_>, cut: usize) -> Result<(), Full> {
+    out.push_fmt(format_args!("\n[cut: {cut} more bytes]"))
+}
+
 /// A tool message whose text is still to be written.
 pub(crate) struct ResultRecords {
     message: Open,
@@ -45,12 +50,14 @@ impl ResultRecords {
         })
     }
 
-    pub(crate) fn close(self, out: &mut Transcript<'_>, succeeded: bool) {
+    /// Returns the message, which can be closed again after more parts are written.
+    pub(crate) fn close(self, out: &mut Transcript<'_>, succeeded: bool) -> Open {
         for record in [self.text, self.part, self.message] {
             out.close(record);
         }
         if succeeded {
             out.retag(self.part.offset(), tag::RESULT);
         }
+        self.message
     }
 }

@@ -2,7 +2,7 @@ use core::fmt;
 
 use super::reply::Progress;
 use super::{
-    FinishReason, Layout, Parameters, Reply, Request, RequestOptions, ResponseRef, Summary,
+    FinishReason, Layout, Parameters, Reply, Request, RequestOptions, ResponseRef, Summary, Usage,
 };
 use crate::event::tell;
 use crate::message::{MessageRef, Role};
@@ -19,6 +19,8 @@ pub struct Call<'a> {
     options: RequestOptions<'a>,
     parameters: Parameters,
     progress: Progress,
+    /// What the replies that broke off had reported.
+    failed_usage: Usage,
 }
 
 impl<'a> Call<'a> {
@@ -32,6 +34,7 @@ impl<'a> Call<'a> {
     ) -> Self {
         Self {
             progress: Progress::at(transcript.len()),
+            failed_usage: Usage::default(),
             transcript,
             listener,
             limits,
@@ -139,7 +142,17 @@ impl<'a> Call<'a> {
         Ok(self.transcript.span_since(record.body_start()))
     }
 
-    pub(crate) fn discard_reply(&mut self) -> Result<()> {
+    pub(crate) fn failed_usage(&self) -> Usage {
+        self.failed_usage
+    }
+
+    /// Drops a reply that broke off. Its tokens were spent all the same.
+    pub(super) fn discard_failed_reply(&mut self) -> Result<()> {
+        self.failed_usage += self.progress.summary.usage;
+        self.discard_reply()
+    }
+
+    fn discard_reply(&mut self) -> Result<()> {
         let start = self.progress.start;
         let old = core::mem::replace(&mut self.progress, Progress::at(start));
         self.transcript.truncate(start);
@@ -153,7 +166,7 @@ impl<'a> Call<'a> {
     pub(crate) fn run(&mut self, model: &dyn super::Model) -> Result<(Span, Summary)> {
         let result = self.complete(model);
         if result.is_err() {
-            let _ = self.discard_reply();
+            let _ = self.discard_failed_reply();
         }
         result
     }

@@ -1,7 +1,10 @@
 //! Keeping the ids of tool calls unique within a conversation.
 
-use crate::message::Messages;
+use bespeak_syntax::OrBug;
+
+use crate::message::MessageRef;
 use crate::text::{as_text, hash};
+use crate::transcript::record::{Records, tag};
 
 /// A small processor has little stack, and its replies have few calls.
 const WORDS: usize = if usize::BITS < 64 { 4 } else { 256 };
@@ -70,7 +73,17 @@ fn place(id: &str) -> (usize, u32) {
     ((hash >> 5) as usize % WORDS, 1 << (hash % 32))
 }
 
+/// Turns of history that are left out of this request count too, since a later one may hold them.
 fn any_id(records: &[&[u8]], test: &mut dyn FnMut(&str) -> bool) -> bool {
-    let mut runs = records.iter().map(|run| Messages::new(run));
-    runs.any(|mut run| run.any(|message| message.tool_calls().any(|call| test(call.id()))))
+    for record in records.iter().flat_map(|run| Records(run)) {
+        let found = match record.tag {
+            tag::TURN..=tag::TURN_FLAGGED => any_id(&[record.body.get(1..).or_bug()], test),
+            _ => MessageRef::from_record(record)
+                .is_some_and(|message| message.tool_calls().any(|call| test(call.id()))),
+        };
+        if found {
+            return true;
+        }
+    }
+    false
 }

@@ -110,6 +110,7 @@ impl<'a> Chat<'a> {
             tool_choice: choice.unwrap_or_default().among(&self.tools, &mut forced)?,
             schema: self.schema,
             streamed: self.listener.is_some(),
+            shortened: None,
         };
         let mut nobody = |_: Event<'_>| ();
         let listener: &mut dyn Listener = match self.listener {
@@ -125,7 +126,9 @@ impl<'a> Chat<'a> {
             options,
             self.parameters,
         );
-        let (reply, summary) = call.run(model)?;
+        let (reply, summary) = call
+            .run(model)
+            .map_err(|error| error.with_usage(call.failed_usage()))?;
         Ok(ResponseRef::new(reply.bytes(transcript.turn()), summary).into())
     }
 }

@@ -24,7 +24,9 @@ impl<A: Model, B: Model> Model for Fallback<A, B> {
     fn chat(&self, call: &mut Call<'_>) -> Result<()> {
         match self.first.chat(call) {
             Err(first) if is_the_providers(first.kind()) => {
-                call.discard_reply()?;
+                #[cfg(feature = "std")]
+                crate::cancel::check()?;
+                call.discard_failed_reply()?;
                 call.parameters_mut().forget_model();
                 let second = self.second.chat(call);
                 second.map_err(|second| both(&first, &second))

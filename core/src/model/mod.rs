@@ -35,12 +35,15 @@ pub use fallback::Fallback;
 pub use parameters::{Effort, Parameters};
 pub use profile::{Profile, SchemaSupport};
 pub use reply::{Destination, MetadataField, Reply, Slot};
+#[cfg(feature = "alloc")]
+pub(crate) use request::Shortened;
 pub(crate) use request::{Layout, RequestOptions};
 pub use request::{OfferedTool, Request, ToolChoice};
 #[cfg(feature = "alloc")]
 pub(crate) use response::OwnedMetadata;
 pub(crate) use response::Summary;
 pub use response::{FinishReason, Metadata, ResponseRef};
+pub(crate) use usage::Spent;
 pub use usage::Usage;
 
 use crate::Result;

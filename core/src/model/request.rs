@@ -41,6 +41,16 @@ pub(crate) struct RequestOptions<'a> {
     pub(crate) tool_choice: ToolChoice<'a>,
     pub(crate) schema: Option<SchemaRef<'a>>,
     pub(crate) streamed: bool,
+    #[cfg(feature = "alloc")]
+    pub(crate) shortened: Option<&'a Shortened>,
+}
+
+/// Messages that are sent in place of the transcript's.
+#[cfg(feature = "alloc")]
+pub(crate) struct Shortened {
+    pub(crate) history: alloc::vec::Vec<u8>,
+    /// The user's message, and all that follow it.
+    pub(crate) current: alloc::vec::Vec<u8>,
 }
 
 /// Whether the model must call a tool.
@@ -109,11 +119,13 @@ impl<'a> Request<'a> {
     /// All messages in order. A service's request has at most one system message, which is first.
     pub fn messages(self) -> impl Iterator<Item = MessageRef<'a>> + Clone {
         let (turn, layout) = (self.turn, self.layout);
-        let runs = [
-            layout.examples.bytes(turn),
-            self.history,
-            layout.question.onwards(turn),
-        ];
+        let (history, current) = (self.history, layout.question.onwards(turn));
+        #[cfg(feature = "alloc")]
+        let (history, current) = match self.options.shortened {
+            Some(shortened) => (&*shortened.history, &*shortened.current),
+            None => (history, current),
+        };
+        let runs = [layout.examples.bytes(turn), history, current];
         RequestMessages {
             system: layout.system.map(|parts| parts.bytes(turn)),
             runs: runs.map(Messages::new),

@@ -105,3 +105,17 @@ impl fmt::Debug for Usage {
             .finish()
     }
 }
+
+/// What a call has cost so far.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Spent {
+    pub(crate) usage: Usage,
+    pub(crate) requests: usize,
+}
+
+impl AddAssign for Spent {
+    fn add_assign(&mut self, other: Self) {
+        self.usage += other.usage;
+        self.requests += other.requests;
+    }
+}

@@ -67,7 +67,8 @@ impl<D, P, B> Builder<D, P, B> {
         mut self,
         moderator: M,
     ) -> Builder<D, With<P, parts::ModeratorPart<M>>, B> {
-        self.linked().moderate = Some(run::moderate);
+        self.linked().moderate_question = Some(run::moderate_question);
+        self.linked().moderate_background = Some(run::moderate_background);
         self.linked().check_moderator_is_used = Some(check::check_moderator_is_used);
         self.with(parts::ModeratorPart(moderator))
     }
@@ -173,6 +174,9 @@ impl<D, P, B> Builder<D, P, B> {
     /// Sets the limits.
     pub fn limits(mut self, limits: Limits) -> Self {
         self.engine.settings.limits = limits;
+        if limits.requests() != usize::MAX || limits.tokens() != usize::MAX {
+            self.linked().check_budget = Some(run::check_budget);
+        }
         self
     }
 

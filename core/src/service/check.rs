@@ -93,7 +93,8 @@ fn check_essentials(assembly: Assembly<'_>, method: &Method<'_>) -> Result<()> {
 }
 
 fn check_extras(assembly: Assembly<'_>, method: &Method<'_>) -> Result<()> {
-    if method.moderation != Moderation::Off && assembly.settings.linked.moderate.is_none() {
+    if method.moderation != Moderation::Off && assembly.settings.linked.moderate_question.is_none()
+    {
         method.refuse("is moderated: give the builder .moderator(…)")
     } else if method.uses_clock && assembly.parts.clock().is_none() {
         method.refuse("uses the date or time: give the builder .clock(…)")

@@ -32,7 +32,7 @@ pub struct Assembly<'a> {
     pub(super) settings: &'a Settings,
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Debug, Default)]
 pub(super) struct Settings {
     pub(super) limits: Limits,
     pub(super) parameters: Parameters,
@@ -41,6 +41,8 @@ pub(super) struct Settings {
     pub(super) format: Format,
     pub(super) strict: bool,
     pub(super) linked: ByBuilder,
+    #[cfg(feature = "std")]
+    pub(super) lessons: super::run::Lessons,
     #[cfg(feature = "tracing")]
     pub(super) trace_content: bool,
 }

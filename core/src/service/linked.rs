@@ -21,7 +21,7 @@ use core::ops::ControlFlow;
 
 use super::Method;
 use super::engine::Assembly;
-use super::run::{self, FormatRequest, Listeners, PendingEvent, ReplySpan, Reviewed};
+use super::run::{self, FormatRequest, Listeners, PendingEvent, ReplySpan};
 use super::run::{Run, Setup, Toolset};
 use crate::model::ToolChoice;
 use crate::output::{BareAnswerParser, Parser};
@@ -36,7 +36,6 @@ type CheckService = fn(Assembly<'_>) -> Result<()>;
 type CheckMethods = fn(&[Method<'_>]) -> Result<()>;
 type CheckMethod = fn(Assembly<'_>, &Method<'_>) -> Result<()>;
 type CheckTools = fn(&Toolset<'_>) -> Result<()>;
-type Moderate = fn(&mut Run<'_>, Reviewed) -> Result<()>;
 type Approve = fn(&mut Run<'_>, &Entry<'_>, Span) -> Result<Option<Span>>;
 type GuardOutput = fn(&mut Run<'_>, &mut ReplySpan) -> Result<Option<Span>>;
 type WriteNameAndMedia = fn(&Setup<'_>, &mut Transcript<'_>) -> Result<bool>;
@@ -57,10 +56,12 @@ pub(super) struct ByBuilder {
     pub(super) syntax: Syntax,
     pub(super) write_chosen_system: Option<Stage>,
     pub(super) guard_input: Option<Stage>,
-    pub(super) moderate: Option<Moderate>,
+    pub(super) moderate_question: Option<Stage>,
+    pub(super) moderate_background: Option<Stage>,
     pub(super) retrieve: Option<Stage>,
     pub(super) inject_passages: Option<Stage>,
     pub(super) apply_parameters: Option<ApplyParameters>,
+    pub(super) check_budget: Option<Stage>,
     pub(super) approve: Option<Approve>,
     pub(super) guard_output: Option<GuardOutput>,
     pub(super) events: Option<&'static EventHooks>,

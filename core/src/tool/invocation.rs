@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::error::error;
 use crate::json::{self, Chars, Reader, Style, WriteError};
+use crate::message::write_cut_mark;
 use crate::text::prefix;
 use crate::transcript::Transcript;
 use crate::{Result, Scope};
@@ -125,9 +126,7 @@ impl<'a> Invocation<'a> {
         };
         match (write(&mut cutter), cutter.cut) {
             (Ok(()), 0) => {}
-            (Ok(()), cut) => self
-                .out
-                .push_fmt(format_args!("\n[cut: {cut} more bytes]"))?,
+            (Ok(()), cut) => write_cut_mark(&mut self.out, cut)?,
             (Err(WriteError::Sink), _) => return Err(self.out.full().into()),
             (Err(why), _) => {
                 return Err(error!(

@@ -10,6 +10,8 @@ mod execution;
 #[cfg(feature = "alloc")]
 mod history;
 mod invocation;
+#[cfg(feature = "std")]
+mod locked;
 pub(crate) mod returned;
 #[cfg(feature = "alloc")]
 mod runtime;
@@ -18,8 +20,6 @@ mod spec;
 
 pub(crate) use caller::{Caller, Executed, Prepared};
 pub(crate) use catalog::{Catalog, Cursor, Entry};
-#[cfg(feature = "std")]
-pub use exclusive::Locked;
 #[cfg(feature = "alloc")]
 pub use execution::Execution;
 pub use execution::ExecutionRef;
@@ -27,6 +27,8 @@ pub use execution::ExecutionRef;
 pub use history::HistoryTool;
 pub use invocation::Invocation;
 pub(crate) use invocation::Status;
+#[cfg(feature = "std")]
+pub use locked::Locked;
 pub use returned::ToolError;
 #[cfg(feature = "alloc")]
 pub use runtime::Tool;

@@ -20,7 +20,7 @@ use core::ops::Range;
 use bespeak_syntax::OrBug;
 pub(crate) use buffer::Lend;
 pub use buffer::{Buffer, Heap, Stack};
-use record::{HEADER, Records, header, tag};
+use record::{HEADER, Record, Records, header, tag};
 pub(crate) use span::{Offset, Span};
 pub(crate) use split::Split;
 
@@ -94,7 +94,6 @@ impl From<Full> for Error {
 
 /// A record that is being written.
 #[derive(Clone, Copy, PartialEq)]
-#[must_use]
 pub(crate) struct Open(usize);
 
 impl Open {
@@ -253,6 +252,21 @@ impl<'a> Transcript<'a> {
         let (head, body) = record.split_first_chunk_mut()?;
         *head = header(tag::TURN, len);
         Some(body)
+    }
+
+    /// Gives each turn of history, oldest first, the tag that `choose` returns for it, if any.
+    pub(crate) fn mark_turns(&mut self, choose: &mut dyn FnMut(Record<'_>) -> Option<u8>) {
+        let start = self.history_start();
+        let mut rest = self.all_mut().get_mut(start..).or_bug();
+        while let Some(turn) = Records(rest).next() {
+            let (size, tag) = (turn.size(), choose(turn).unwrap_or(turn.tag));
+            copy(rest.split_off_mut(..size).or_bug(), &[tag]);
+        }
+    }
+
+    /// Frees the room that history takes.
+    pub(crate) fn forget_history(&mut self) {
+        self.marks.history_len = 0;
     }
 
     pub(crate) fn shed_oldest(&mut self) {

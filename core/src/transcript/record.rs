@@ -30,8 +30,6 @@ pub(crate) mod tag {
     pub(crate) const STATE: u8 = 23;
 
     pub(crate) const FIRST_PRIVATE: u8 = 64;
-    /// A whole turn of history.
-    pub(crate) const TURN: u8 = 64;
     /// A piece of a reply that is still arriving.
     pub(crate) const FRAGMENT: u8 = 65;
     /// The provider's labels for the reply before it.
@@ -44,6 +42,18 @@ pub(crate) mod tag {
     pub(crate) const SENT_TEXT: u8 = 69;
     /// The messages of worked examples.
     pub(crate) const EXAMPLES: u8 = 70;
+
+    /// A whole turn of history.
+    pub(crate) const TURN: u8 = 96;
+    /// A turn of history whose media the model has refused.
+    pub(crate) const TURN_WITHOUT_MEDIA: u8 = 97;
+    /// A turn of history that is not sent, since the model's context is full.
+    pub(crate) const TURN_WITHOUT_ROOM: u8 = 98;
+    /// A turn of history that is not sent, since the provider refuses it.
+    #[cfg(feature = "std")]
+    pub(crate) const TURN_REFUSED: u8 = 99;
+    /// A turn of history that is not sent, since the moderator flags it.
+    pub(crate) const TURN_FLAGGED: u8 = 100;
 
     /// Set on a message that is sent to the model and never stored.
     pub(crate) const TRANSIENT: u8 = 128;

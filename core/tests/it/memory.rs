@@ -248,7 +248,7 @@ fn a_flow_stores_exactly_its_message_and_its_reply() {
     [user] Hi
     [assistant] Hello!
     [user] Again
-    [assistant] (This turn ended with an error, before an answer was given.)
+    [assistant] (This turn ended with an error, before an answer was given.) (These tools ran: note succeeded.)
     ");
 }
 

@@ -1,19 +1,32 @@
 //! The step that asks the model.
 
 use super::state::{Author, Step};
-use super::{ReplySpan, Run};
+use super::{PendingEvent, ReplySpan, Run};
 use crate::error::error;
 use crate::model::{Call, FinishReason, RequestOptions, ToolChoice};
 use crate::service::parts::Role;
 use crate::tool::Catalog;
-use crate::{Parameters, Result};
+use crate::{ErrorKind, Parameters, Result};
 
 impl Run<'_> {
     #[inline(never)]
     pub(super) fn ask(&mut self, tools: &dyn Catalog) -> Result<Step> {
         self.state.settled_len = self.transcript.len();
-        let mut reply = self.send_request(tools)?;
-        self.check_finish(reply)?;
+        self.spend_request()?;
+        self.fit_request();
+        self.emit(PendingEvent::LeftOut)?;
+        let (mut reply, max_tokens) = match self.send_request(tools) {
+            Ok(answered) => answered,
+            Err(error) => return self.recover(error),
+        };
+        if let Err(error) = self.check_finish(reply) {
+            if error.kind() != ErrorKind::Truncated || !self.shrink_after_cut_off(max_tokens) {
+                return Err(error);
+            }
+            self.listeners.withdraw()?;
+            return Ok(Step::Ask);
+        }
+        self.finish_recovery();
         if let Some(hooks) = self.answer_tool() {
             (hooks.unwrap_answer_call)(self, &mut reply)?;
         }
@@ -26,18 +39,23 @@ impl Run<'_> {
         }
     }
 
-    fn send_request(&mut self, tools: &dyn Catalog) -> Result<ReplySpan> {
+    /// Returns the reply, and the limit on its tokens that the request set.
+    fn send_request(&mut self, tools: &dyn Catalog) -> Result<(ReplySpan, Option<u32>)> {
         let setup = self.setup;
         let (mut parameters, mut forced) = (Parameters::new(), None);
         let tool_choice = match self.parameter_hook() {
             Some(apply_parameters) => apply_parameters(self, tools, &mut parameters, &mut forced)?,
             None => ToolChoice::Auto,
         };
+        #[cfg(feature = "alloc")]
+        let shortened = self.shorten_request()?;
         let options = RequestOptions {
             tools,
             tool_choice,
             schema: self.state.format.by_schema.then_some(setup.schema),
             streamed: self.listeners.is_streaming(),
+            #[cfg(feature = "alloc")]
+            shortened: shortened.as_ref(),
         };
         let mut call = Call::new(
             self.transcript.reborrow(),
@@ -52,10 +70,12 @@ impl Run<'_> {
                 hook(&mut call)?;
             }
         }
-        let (reply, summary) = call.run(setup.parts.model())?;
-        self.state.usage += summary.usage;
+        let answered = call.run(setup.parts.model());
+        self.state.spent.usage += call.failed_usage();
+        let (reply, summary) = answered?;
+        self.state.spent.usage += summary.usage;
         self.state.last_reply = summary;
-        Ok(ReplySpan(reply))
+        Ok((ReplySpan(reply), call.parameters_mut().max_tokens()))
     }
 
     /// A reply that was cut short is no answer, and none of its calls may run.

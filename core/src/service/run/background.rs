@@ -28,12 +28,32 @@ impl Run<'_> {
         {
             retrieve(self)?;
         }
-        if let Some(moderate) = linked.moderate
+        if let Some(moderate_background) = linked.moderate_background
             && method.moderation == Moderation::All
         {
-            moderate(self, Reviewed::Background)?;
+            moderate_background(self)?;
         }
+        #[cfg(feature = "std")]
+        self.recall_lesson();
         self.emit(PendingEvent::Passages)
+    }
+
+    /// Has the moderators judge the system message and the passages, together with `history`.
+    pub(super) fn review_background(&self, history: &[u8]) -> Result<()> {
+        let turn = self.transcript.turn();
+        let system = self.state.layout.system.unwrap_or_default().bytes(turn);
+        let system = MessageRef::new(message::Role::System, system).text();
+        self.review(&[system], [history, self.state.passages.bytes(turn)])
+    }
+
+    /// Has the moderators judge `texts`, and the messages and passages in `records`.
+    pub(super) fn review(&self, texts: &[&str], records: [&[u8]; 2]) -> Result<()> {
+        for part in self.setup.parts.iter() {
+            if let Role::Moderator(moderator) = part {
+                Review::of_records(texts, records).submit_to(moderator)?;
+            }
+        }
+        Ok(())
     }
 }
 
@@ -82,33 +102,4 @@ pub(in crate::service) fn inject_passages(run: &mut Run<'_>) -> Result<()> {
             template.render(rendering, &variables)
         })
     })
-}
-
-/// What the moderators judge.
-#[derive(Clone, Copy)]
-pub(in crate::service) enum Reviewed {
-    /// The user's message, before anything else is loaded.
-    Question,
-    /// The system message, history and the passages.
-    Background,
-}
-
-pub(in crate::service) fn moderate(run: &mut Run<'_>, reviewed: Reviewed) -> Result<()> {
-    let turn = run.transcript.turn();
-    let (text, records) = match reviewed {
-        Reviewed::Question => (run.question().text(), [&[][..]; 2]),
-        Reviewed::Background => {
-            let system = run.state.layout.system.unwrap_or_default().bytes(turn);
-            (
-                MessageRef::new(message::Role::System, system).text(),
-                [run.transcript.history(), run.state.passages.bytes(turn)],
-            )
-        }
-    };
-    for part in run.setup.parts.iter() {
-        if let Role::Moderator(moderator) = part {
-            Review::of_records(&[text], records).submit_to(moderator)?;
-        }
-    }
-    Ok(())
 }

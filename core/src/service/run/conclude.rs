@@ -1,7 +1,6 @@
 //! Ending a turn: storing it, whether it succeeded or failed, and telling the listeners.
 
 use super::Run;
-use super::setup::Conversation;
 use super::state::Round;
 use crate::memory::{FAILURE_NOTE, Turn};
 use crate::message::{ResultRecords, ToolCall, write_text};
@@ -22,33 +21,62 @@ pub(super) fn not_run_len(call: ToolCall<'_>) -> usize {
 impl Run<'_> {
     #[inline(never)]
     pub(super) fn conclude(&mut self, result: Result<()>) -> Result<()> {
-        // Input that was refused, or could not be checked, must not be stored by a flow either.
-        if let Some(flow) = self.setup.flow
-            && self.state.is_input_unchecked
-        {
-            flow.refuse_input();
-        }
-        let result = match (result, self.setup.stores_in()) {
-            (Ok(()), Some(conversation)) => self.store(conversation),
-            (Ok(()), None) => Ok(()),
-            (Err(error), conversation) => {
-                // The next turn must know that a tool ran, or it may repeat the side effect.
-                if let Some(conversation) = conversation
-                    && self.state.has_run_tool
-                    && self.close_failed_turn().is_ok()
-                {
-                    let _ = self.store(conversation);
-                }
+        self.close_accounts();
+        let result = match result {
+            Ok(()) => self.store().map_err(|error| match self.state.has_run_tool {
+                true => error.into_lost_record(),
+                false => error,
+            }),
+            Err(error) => {
+                let stored = self.store_failed_turn();
                 let _ = self.listeners.withdraw();
-                Err(error)
+                Err(match stored {
+                    Ok(()) => error,
+                    Err(unstored) => error.with_lost_record(&unstored),
+                })
             }
         };
+        let usage = self.state.spent.usage;
+        let result = result.map_err(|error| error.with_usage(usage));
         // It is too late to cancel.
         let _ = self.listeners.on_event(match &result {
-            Ok(()) => Event::Finished(self.state.usage),
+            Ok(()) => Event::Finished(usage),
             Err(error) => Event::Failed(error),
         });
         result
+    }
+
+    /// No listener is told, since it may be one that panicked.
+    pub(super) fn conclude_after_panic(&mut self) {
+        self.close_accounts();
+        let _ = self.store_failed_turn();
+    }
+
+    /// Counts what the calls inside this one have spent, and passes the sum to the call around it.
+    fn close_accounts(&mut self) {
+        #[cfg(feature = "std")]
+        {
+            self.nested.settle(&mut self.state.spent);
+            self.nested.hand_up(self.state.spent);
+        }
+    }
+
+    /// The next turn must know that a tool ran, or it may repeat the side effect.
+    fn store_failed_turn(&mut self) -> Result<()> {
+        #[cfg(feature = "alloc")]
+        if let Some(flow) = self.setup.flow() {
+            if self.state.is_input_unchecked {
+                flow.refuse_input();
+            }
+            if self.state.has_run_tool {
+                flow.fail_after_tool();
+            }
+        }
+        if !self.state.has_run_tool || self.setup.stores_in().is_none() {
+            return Ok(());
+        }
+        self.close_failed_turn()?;
+        self.store()
     }
 
     /// Keeps room to close the turn, should it fail now.
@@ -68,6 +96,8 @@ impl Run<'_> {
 
     /// Answers the calls that are left and adds a note, so that the turn is valid history.
     fn close_failed_turn(&mut self) -> Result<(), Full> {
+        // After a panic in a split, history may have been overwritten.
+        self.transcript.forget_history();
         self.transcript.truncate(self.state.settled_len);
         self.transcript.reserve(0)?;
         let round = self.state.round;
@@ -88,7 +118,10 @@ impl Run<'_> {
         })
     }
 
-    fn store(&mut self, conversation: Conversation<'_>) -> Result<()> {
+    fn store(&mut self) -> Result<()> {
+        let Some(conversation) = self.setup.stores_in() else {
+            return Ok(());
+        };
         // After the version byte, keep only what was said.
         let mut offset = 1;
         while let Some(record) = Records(self.transcript.since(offset)).next() {

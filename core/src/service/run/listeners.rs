@@ -102,6 +102,8 @@ pub(in crate::service) fn relay(
 /// An event whose content is read from the turn only if someone listens.
 pub(in crate::service) enum PendingEvent<'a> {
     Passages,
+    /// What recovery leaves out of the next request.
+    LeftOut,
     ToolCall {
         tools: &'a dyn Catalog,
         call: Span,
@@ -125,8 +127,16 @@ impl Run<'_> {
 }
 
 pub(in crate::service) fn emit_from_turn(run: &mut Run<'_>, event: PendingEvent<'_>) -> Result<()> {
+    let omission = match event {
+        PendingEvent::LeftOut => super::recovery::omission(run),
+        _ => None,
+    };
     let (turn, listeners) = (run.transcript.turn(), &mut run.listeners);
     match event {
+        PendingEvent::LeftOut => match omission {
+            Some(omission) => listeners.tell(Event::LeftOut(omission)),
+            None => Ok(()),
+        },
         PendingEvent::Passages => PassageRef::among(run.state.passages.bytes(turn))
             .try_for_each(|passage| listeners.tell(Event::Source(passage))),
         PendingEvent::ToolCall { tools, call } => {

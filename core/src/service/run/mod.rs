@@ -5,7 +5,7 @@
 //!
 //! | Step | File | Does | Next |
 //! |---|---|---|---|
-//! | `Ask` | `ask` | Sends one request | `CallTool` if the reply has calls, else `Read` |
+//! | `Ask` | `ask` | Sends one request | `CallTool` if the reply has calls, else `Read`; `Ask` if `recovery` can mend a failure |
 //! | `CallTool` | `round` | Answers one call | `CallTool` for the next call; after the last, `Ask` or `Return` |
 //! | `Return` | `read` | Makes a direct tool's result the answer | `Read` |
 //! | `Read` | `read` | Fills the return type and runs the output guards | `Done`, or `Ask` with the reason |
@@ -17,12 +17,14 @@
 mod answer_tool;
 mod ask;
 mod background;
+mod budget;
 mod conclude;
 mod format;
 mod listeners;
 mod parameters;
 mod question;
 mod read;
+mod recovery;
 mod round;
 mod setup;
 mod state;
@@ -31,16 +33,18 @@ mod toolset;
 mod trace;
 
 pub(super) use answer_tool::{ANSWER_TOOL, offer_answer_tool, unwrap_answer_call};
-pub(super) use background::{
-    INJECTION_VARIABLES, PASSAGES_VARIABLE, Reviewed, inject_passages, moderate, retrieve,
-};
+pub(super) use background::{INJECTION_VARIABLES, PASSAGES_VARIABLE, inject_passages, retrieve};
+pub(super) use budget::check_budget;
 pub(super) use format::{FormatRequest, choose_format, write_examples};
 pub(super) use format::{write_format_instruction, write_length_instruction};
 pub(super) use listeners::{Listeners, PendingEvent, emit_from_turn, relay};
 pub(super) use parameters::apply_parameters;
-pub(super) use question::{guard_input, parse_system_template};
+pub(super) use question::{guard_input, moderate_question, parse_system_template};
 pub(super) use question::{write_chosen_system, write_name_and_media};
 pub(super) use read::guard_output;
+#[cfg(feature = "std")]
+pub(super) use recovery::Lessons;
+pub(super) use recovery::moderate_background;
 pub(super) use round::approve;
 pub(super) use setup::{Setup, unrendered};
 pub(super) use state::ReplySpan;
@@ -52,6 +56,7 @@ use super::answer::AnySlot;
 use super::engine::Assemble;
 use super::linked::AnswerCodec;
 use crate::message::MessageRef;
+use crate::panics::on_panic;
 use crate::tool::Catalog;
 use crate::transcript::{Marks, Offset, Transcript};
 use crate::{Event, Listener, Result};
@@ -64,6 +69,8 @@ pub(super) struct Run<'a> {
     listeners: Listeners<'a>,
     /// Where the answer goes, whatever its type.
     slot: &'a mut dyn AnySlot,
+    #[cfg(feature = "std")]
+    nested: &'a crate::nesting::Nested,
     state: State,
 }
 
@@ -82,14 +89,18 @@ pub(super) fn call(
         let stream = stream
             .as_mut()
             .map(|stream| &mut **stream as &mut dyn Listener);
+        #[cfg(feature = "std")]
+        let nested = crate::nesting::Nested::enter(setup.limits())?;
         let mut run = Run {
             transcript: Transcript::new(bytes, &mut marks),
             setup: &setup,
             listeners: Listeners::new(&setup, stream),
             slot,
+            #[cfg(feature = "std")]
+            nested: &nested,
             state: State::default(),
         };
-        let result = run.answer();
+        let result = on_panic(&mut run, Run::answer, Run::conclude_after_panic);
         run.conclude(result)
     })
 }
@@ -97,6 +108,7 @@ pub(super) fn call(
 impl Run<'_> {
     fn answer(&mut self) -> Result<()> {
         self.listeners.tell(Event::Started(self.setup.scope))?;
+        self.check_between_steps()?;
         self.write_question()?;
         self.gather_background()?;
 
@@ -112,6 +124,7 @@ impl Run<'_> {
 
     fn advance(&mut self, tools: &dyn Catalog, mut step: Step) -> Result<()> {
         loop {
+            self.check_between_steps()?;
             step = match step {
                 Step::Ask => self.ask(tools)?,
                 Step::CallTool { call } => self.call_tool(tools, call)?,
@@ -127,6 +140,11 @@ impl Run<'_> {
 
     fn message(&self, at: Offset) -> MessageRef<'_> {
         MessageRef::at(self.transcript.turn(), at)
+    }
+
+    /// The records from the user's message on.
+    fn current_turn(&self) -> &[u8] {
+        self.state.layout.question.onwards(self.transcript.turn())
     }
 
     /// The user's message.

@@ -2,7 +2,7 @@
 
 use bespeak_syntax::OrBug;
 
-use super::{Reviewed, Run, Setup};
+use super::{Run, Setup};
 use crate::error::error;
 use crate::guard::{Input, Judgement, Verdict};
 use crate::message::MessageRef;
@@ -28,10 +28,10 @@ impl Run<'_> {
         if !has_media && self.question().text().trim_ascii().is_empty() {
             return Err(error!(InvalidInput, "the user's message is empty"));
         }
-        if let Some(moderate) = linked.moderate
+        if let Some(moderate_question) = linked.moderate_question
             && method.moderation != Moderation::Off
         {
-            moderate(self, Reviewed::Question)?;
+            moderate_question(self)?;
         }
         self.state.is_input_unchecked = false;
         Ok(())
@@ -160,4 +160,8 @@ pub(in crate::service) fn guard_input(run: &mut Run<'_>) -> Result<()> {
         }
     }
     Ok(())
+}
+
+pub(in crate::service) fn moderate_question(run: &mut Run<'_>) -> Result<()> {
+    run.review(&[run.question().text()], [&[]; 2])
 }

@@ -130,7 +130,7 @@ impl Run<'_> {
     pub(super) fn report(&mut self, reply: ReplySpan, tools: &dyn Catalog) {
         let turn = self.transcript.turn();
         self.slot.complete(&Report {
-            usage: self.state.usage,
+            usage: self.state.spent.usage,
             response: ResponseRef::new(reply.0.bytes(turn), self.state.last_reply),
             records: self.state.layout.question.onwards(turn),
             tools,

@@ -68,17 +68,25 @@ impl<'a> Run<'a> {
         prepared: &Prepared<'_>,
     ) -> Result<Executed> {
         let caller = self.caller(tools);
-        match caller.execute(&mut self.transcript, call, prepared) {
-            Ok(executed) => {
-                self.state.has_run_tool |= executed.has_run;
-                Ok(executed)
-            }
-            Err(aborted) => {
-                self.state.has_run_tool |= aborted.has_run;
-                self.state.round.has_lost_result = aborted.has_run;
-                Err(aborted.error)
-            }
+        let executed = caller.execute(&mut self.transcript, call, prepared);
+        let has_run = match &executed {
+            Ok(executed) => executed.has_run,
+            Err(aborted) => aborted.has_run,
+        };
+        self.state.has_run_tool |= has_run;
+        self.state.round.has_lost_result = has_run && executed.is_err();
+        #[cfg(feature = "alloc")]
+        if let (Some(flow), Prepared::Ready { tool, .. }) = (self.setup.flow(), prepared)
+            && has_run
+        {
+            let ending = match &executed {
+                Ok(executed) if executed.succeeded => "succeeded",
+                Ok(_) => "failed",
+                Err(_) => "started, but its result was lost",
+            };
+            flow.add_tool(tool.spec.name(), ending);
         }
+        executed.map_err(|aborted| aborted.error)
     }
 
     /// Makes the result the next message of the turn, and drops what preparing the call had written.

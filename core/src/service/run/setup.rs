@@ -1,7 +1,7 @@
 //! What stays the same throughout a call.
 
 use crate::error::error;
-use crate::memory::{FlowLog, MemoryRef, SHARED};
+use crate::memory::{MemoryRef, SHARED};
 use crate::schema::SchemaRef;
 use crate::service::engine::{Assembly, Settings};
 use crate::service::linked::AnswerCodec;
@@ -22,7 +22,7 @@ pub(in crate::service) struct Setup<'a> {
     pub(super) codec: &'a AnswerCodec,
     pub(super) conversation: Option<Conversation<'a>>,
     /// A call in a flow reads its conversation, and leaves the writing to the flow.
-    pub(super) flow: Option<&'a FlowLog>,
+    is_in_flow: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -43,9 +43,9 @@ impl<'a> Setup<'a> {
             check_method(assembly, &prompt.method)?;
         }
         let key = prompt.memory_id.as_ref();
-        let flow = key.and_then(|key| key.flow);
+        let is_in_flow = key.is_some_and(|key| key.is_flow());
         let memory_id = match key.map(|key| key.as_str()) {
-            Some(SHARED) if flow.is_none() => {
+            Some(SHARED) if !is_in_flow => {
                 return Err(error!(InvalidInput, "the memory id `{SHARED}` is reserved"));
             }
             None if prompt.method.shares_memory => Some(SHARED),
@@ -72,7 +72,7 @@ impl<'a> Setup<'a> {
                 let memory = parts.memory()?;
                 Some(Conversation { memory, id })
             }),
-            flow,
+            is_in_flow,
         })
     }
 
@@ -86,7 +86,12 @@ impl<'a> Setup<'a> {
 
     /// The conversation, if this call adds its turn to it.
     pub(super) fn stores_in(&self) -> Option<Conversation<'a>> {
-        self.conversation.filter(|_| self.flow.is_none())
+        self.conversation.filter(|_| !self.is_in_flow)
+    }
+
+    #[cfg(feature = "alloc")]
+    pub(super) fn flow(&self) -> Option<&'a crate::memory::FlowLog> {
+        self.prompt.memory_id.as_ref()?.flow
     }
 
     pub(super) fn render(

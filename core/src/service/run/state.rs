@@ -1,7 +1,8 @@
 //! How far a turn has come. It is plain data: counts, and places in the turn's records.
 
 use super::FormatRequest;
-use crate::model::{Layout, Summary, Usage};
+use super::recovery::Recovery;
+use crate::model::{Layout, Spent, Summary};
 use crate::transcript::record::tag;
 use crate::transcript::{Offset, Span};
 
@@ -25,7 +26,8 @@ pub(super) struct State {
     pub(super) has_run_tool: bool,
     /// Whether the user's message has yet to pass the guards and the moderator.
     pub(super) is_input_unchecked: bool,
-    pub(super) usage: Usage,
+    pub(super) recovery: Recovery,
+    pub(super) spent: Spent,
     pub(super) last_reply: Summary,
 }
 
