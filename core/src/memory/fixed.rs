@@ -1,6 +1,8 @@
 use core::cell::{RefCell, RefMut};
 use core::fmt;
 
+use bespeak_syntax::OrBug;
+
 use super::{Load, Store, Turn};
 use crate::Result;
 use crate::error::error;
@@ -16,10 +18,10 @@ use crate::transcript::{copy, move_down, move_up};
 /// let store = FixedStore::<2048>::new();
 /// let memory = Memory::inline(&store).last_messages(8);
 /// ```
-pub struct FixedStore<const N: usize>(RefCell<Shelf<[u8; N]>>);
+pub struct FixedStore<const N: usize>(RefCell<Entries<[u8; N]>>);
 
 /// Pairs of records, a conversation's id and then a turn, with the newest pair first.
-struct Shelf<B: ?Sized> {
+struct Entries<B: ?Sized> {
     len: usize,
     bytes: B,
 }
@@ -27,7 +29,7 @@ struct Shelf<B: ?Sized> {
 impl<const N: usize> FixedStore<N> {
     /// An empty store.
     pub const fn new() -> Self {
-        Self(RefCell::new(Shelf {
+        Self(RefCell::new(Entries {
             len: 0,
             bytes: [0; N],
         }))
@@ -64,18 +66,18 @@ impl<const N: usize> Store for FixedStore<N> {
     }
 }
 
-fn open(shelf: &RefCell<Shelf<[u8]>>) -> Result<RefMut<'_, Shelf<[u8]>>> {
-    let shelf = shelf.try_borrow_mut();
-    shelf.map_err(|_| error!(Busy, "the store is in use"))
+fn open(entries: &RefCell<Entries<[u8]>>) -> Result<RefMut<'_, Entries<[u8]>>> {
+    let entries = entries.try_borrow_mut();
+    entries.map_err(|_| error!(Busy, "the store is in use"))
 }
 
 fn size(id: &[u8], turn: &[u8]) -> usize {
     2 * HEADER + id.len() + turn.len()
 }
 
-impl Shelf<[u8]> {
+impl Entries<[u8]> {
     fn entries_from(&self, start: usize) -> impl Iterator<Item = (&[u8], &[u8])> {
-        let mut records = Records(self.bytes.get(start..self.len).unwrap_or_default());
+        let mut records = Records(self.bytes.get(start..self.len).or_bug());
         core::iter::from_fn(move || Some((records.next()?.body, records.next()?.body)))
     }
 
@@ -99,11 +101,11 @@ impl Shelf<[u8]> {
             kept += size(id, turn);
         }
         self.len = kept + new;
-        move_up(self.bytes.get_mut(..self.len).unwrap_or_default(), new);
+        move_up(self.bytes.get_mut(..self.len).or_bug(), new);
         let mut free = &mut self.bytes;
         for body in [id, turn] {
             for piece in [&header(tag::FIELD, body.len()), body] {
-                copy(free.split_off_mut(..piece.len()).unwrap_or_default(), piece);
+                copy(free.split_off_mut(..piece.len()).or_bug(), piece);
             }
         }
         Ok(())
@@ -117,10 +119,7 @@ impl Shelf<[u8]> {
             };
             let size = size(id, turn);
             if id == conversation {
-                move_down(
-                    self.bytes.get_mut(start..self.len).unwrap_or_default(),
-                    size,
-                );
+                move_down(self.bytes.get_mut(start..self.len).or_bug(), size);
                 self.len -= size;
             } else {
                 start += size;

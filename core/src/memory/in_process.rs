@@ -7,6 +7,8 @@ use core::fmt;
 use core::ops::Bound;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
+use bespeak_syntax::OrBug;
+
 use super::{Archive, Listing, Load, Paging, Store, Turn};
 use crate::Result;
 
@@ -167,7 +169,7 @@ impl Conversation {
     fn trim(&mut self, max_bytes: usize) -> usize {
         let before = self.turns.len();
         while self.bytes > max_bytes && self.turns.len() > 1 {
-            self.bytes -= self.turns.pop_front().map_or(0, |turn| turn.1.len());
+            self.bytes -= self.turns.pop_front().map(|turn| turn.1.len()).or_bug();
         }
         before - self.turns.len()
     }
@@ -203,7 +205,7 @@ impl Store for InProcessStore {
             && (state.conversations.len() > self.max_conversations || state.bytes > self.max_bytes)
             && let Some((_, idlest)) = state.by_age.pop_first()
         {
-            let turns = state.take(&idlest).map_or(0, |taken| taken.turns.len());
+            let turns = state.take(&idlest).map(|taken| taken.turns.len()).or_bug();
             report(&idlest, turns, true);
         }
 

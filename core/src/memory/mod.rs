@@ -12,6 +12,8 @@
 //! ```
 
 mod archive;
+#[cfg(feature = "std")]
+mod compact;
 mod fixed;
 #[cfg(feature = "alloc")]
 mod flow;
@@ -33,6 +35,10 @@ use core::fmt;
 #[cfg(feature = "alloc")]
 pub use archive::Page;
 pub use archive::{Archive, Listing, Paging};
+#[cfg(feature = "std")]
+pub use compact::Summariser;
+#[cfg(feature = "std")]
+use compact::{Compaction, Purpose};
 pub use fixed::FixedStore;
 #[cfg(feature = "alloc")]
 pub use flow::Flow;
@@ -75,12 +81,23 @@ pub(crate) struct Policy {
     window_for: Option<Callback<Window>>,
     #[cfg(feature = "std")]
     count_tokens: Option<Callback<usize>>,
+    #[cfg(feature = "std")]
+    compaction: Compaction,
 }
 
 impl Policy {
     fn set_window(&mut self, window: Window) {
         self.window = window;
         self.weigh = Some(Self::tokens);
+    }
+
+    #[cfg_attr(not(feature = "std"), expect(unused_variables))]
+    fn window_of(&self, conversation: &str) -> Window {
+        #[cfg(feature = "std")]
+        if let Some(choose) = &self.window_for {
+            return choose(conversation);
+        }
+        self.window
     }
 
     fn tokens(&self, message: MessageRef<'_>) -> usize {
@@ -160,9 +177,13 @@ impl<S: Store> Memory<S> {
         self
     }
 
-    /// Forgets a conversation.
+    /// Forgets a conversation. A memory with a summariser forgets its summary too.
     pub fn clear(&self, id: impl MemoryId) -> Result<()> {
-        self.store.clear(id.key().as_str())
+        let key = id.key();
+        self.store.clear(key.as_str())?;
+        #[cfg(feature = "std")]
+        (self.policy.compaction).clear_marks(&self.store, key.as_str())?;
+        Ok(())
     }
 
     /// The store.
@@ -197,6 +218,8 @@ pub(crate) struct MemoryRef<'a> {
 pub(crate) trait Turns {
     fn load_turns(&self, load: &mut Load<'_>) -> Result<()>;
     fn append_turn(&self, turn: &Turn<'_>) -> Result<()>;
+    #[cfg(feature = "std")]
+    fn as_store(&self) -> &dyn Store;
 }
 
 impl<S: Store> Turns for S {
@@ -207,15 +230,35 @@ impl<S: Store> Turns for S {
     fn append_turn(&self, turn: &Turn<'_>) -> Result<()> {
         self.append(turn)
     }
+
+    #[cfg(feature = "std")]
+    fn as_store(&self) -> &dyn Store {
+        self
+    }
 }
 
 impl MemoryRef<'_> {
-    /// Loads the conversation's window as the history of `transcript`.
+    /// Loads what a call sends of the conversation as the history of `transcript`.
     pub(crate) fn load(self, conversation: &str, transcript: Transcript<'_>) -> Result<()> {
-        let window = self.policy.window;
         #[cfg(feature = "std")]
-        let window =
-            (self.policy.window_for.as_ref()).map_or(window, |choose| choose(conversation));
+        if let Some(load) = self.policy.compaction.load {
+            return load(self, conversation, Purpose::Call, transcript);
+        }
+        self.load_window(conversation, transcript)
+    }
+
+    /// Like [`load`](Self::load), but it asks no summariser and writes nothing.
+    #[cfg(feature = "alloc")]
+    fn inspect(self, conversation: &str, transcript: Transcript<'_>) -> Result<()> {
+        #[cfg(feature = "std")]
+        if let Some(load) = self.policy.compaction.load {
+            return load(self, conversation, Purpose::Inspection, transcript);
+        }
+        self.load_window(conversation, transcript)
+    }
+
+    fn load_window(self, conversation: &str, transcript: Transcript<'_>) -> Result<()> {
+        let window = self.policy.window_of(conversation);
         let weigh = |message: MessageRef<'_>| {
             (self.policy.weigh).map_or(0, |weigh| weigh(self.policy, message))
         };

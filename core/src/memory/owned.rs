@@ -11,9 +11,10 @@ use crate::message::{Message, Messages, Role};
 use crate::transcript::{Bytes, Marks, Transcript};
 
 impl<S: Store> Memory<S> {
-    /// What the model would see of a conversation: its window, oldest first.
+    /// What the model would see of a conversation: its summary if it has one, and its window,
+    /// oldest first.
     pub fn messages(&self, id: impl MemoryId) -> Result<Vec<Message>> {
-        read(self.erased(), id.key().as_str())
+        history(self.erased(), id.key().as_str()).map(messages_of)
     }
 
     /// Everything that the store has of a conversation, oldest first.
@@ -30,7 +31,17 @@ impl<S: Store> Memory<S> {
     /// At most `limit` ids of conversations, in order, from after the id `after`.
     /// The store must be an [`Archive`].
     pub fn conversations(&self, after: Option<&str>, limit: usize) -> Result<Vec<String>> {
-        archive::list(self.archive()?, after, limit)
+        let archive = self.archive()?;
+        #[cfg_attr(not(feature = "std"), expect(unused_mut))]
+        let mut ids = archive::list(archive, after, limit)?;
+        #[cfg(feature = "std")]
+        while let Some(last) = ids.last().cloned()
+            && ids.iter().any(|id| self.policy.compaction.reserves(id))
+        {
+            ids.retain(|id| !self.policy.compaction.reserves(id));
+            ids.extend(archive::list(archive, Some(&last), limit - ids.len())?);
+        }
+        Ok(ids)
     }
 
     /// Adds messages to the end of a conversation, a turn at a time.
@@ -46,14 +57,21 @@ impl<S: Store> Memory<S> {
             }
         }
         let key = id.key();
+        #[cfg(feature = "std")]
+        self.policy.compaction.check_id(key.as_str())?;
         let mut turns = turns.iter();
         turns.try_for_each(|encoded| self.store.append(&Turn::trusted(key.as_str(), encoded)))
     }
 
     pub(crate) fn read_window(&self, conversation: &str, window: Window) -> Result<Vec<Message>> {
+        self.history_in(conversation, window).map(messages_of)
+    }
+
+    /// The `TURN` records in a plain `window`, whatever this memory's own settings.
+    pub(super) fn history_in(&self, conversation: &str, window: Window) -> Result<Vec<u8>> {
         let mut memory = Memory::inline(&self.store);
         memory.policy.set_window(window);
-        read(memory.erased(), conversation)
+        history(memory.erased(), conversation)
     }
 
     fn archive(&self) -> Result<&dyn Archive> {
@@ -62,13 +80,17 @@ impl<S: Store> Memory<S> {
     }
 }
 
-fn read(memory: MemoryRef<'_>, conversation: &str) -> Result<Vec<Message>> {
+fn history(memory: MemoryRef<'_>, conversation: &str) -> Result<Vec<u8>> {
     let mut buffer = Vec::new();
     let bytes = Bytes::Growing(&mut buffer);
     let mut marks = Marks::new(&bytes, usize::MAX);
     let mut transcript = Transcript::new(bytes, &mut marks);
-    memory.load(conversation, transcript.reborrow())?;
-    Ok(Messages::new(transcript.history())
-        .map(Message::from)
-        .collect())
+    memory.inspect(conversation, transcript.reborrow())?;
+    let len = transcript.history().len();
+    buffer.drain(..buffer.len() - len);
+    Ok(buffer)
+}
+
+fn messages_of(history: Vec<u8>) -> Vec<Message> {
+    Messages::new(&history).map(Message::from).collect()
 }

@@ -115,7 +115,7 @@ impl<'a> Load<'a> {
             return Ok(false);
         };
         let turn = fill(room).map(|()| Turn::trusted(self.conversation, room));
-        match turn.map(|turn| self.meter.admit(&turn)) {
+        match turn.map(|turn| self.meter.admit(turn.messages())) {
             Ok(true) => self.is_full = self.meter.max_turns() == 0,
             other => {
                 self.transcript.shed_oldest();

@@ -2,6 +2,8 @@
 
 use core::fmt;
 
+use bespeak_syntax::OrBug;
+
 use crate::Result;
 use crate::error::error;
 use crate::message::{Media, MediaSource, MessageRef, Messages, Role};
@@ -54,7 +56,7 @@ impl<'a> Turn<'a> {
 
     /// Its messages, oldest first.
     pub fn messages(&self) -> impl Iterator<Item = MessageRef<'a>> + Clone + use<'a> {
-        Messages::new(self.encoded.get(1..).unwrap_or_default())
+        Messages::new(self.encoded.get(1..).or_bug())
     }
 }
 

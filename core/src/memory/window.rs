@@ -1,4 +1,3 @@
-use super::Turn;
 use crate::message::{MessageRef, Part};
 
 /// How much of a conversation the model sees. It holds whole turns, and always the newest one.
@@ -70,10 +69,8 @@ impl<'a> Meter<'a> {
         (self.left / 2 / least_per_message).max(self.is_empty.into())
     }
 
-    pub(super) fn admit(&mut self, turn: &Turn<'_>) -> bool {
-        let costs = turn
-            .messages()
-            .map(|message| self.weigh.map_or(1, |weigh| weigh(message)));
+    pub(super) fn admit<'m>(&mut self, turn: impl Iterator<Item = MessageRef<'m>>) -> bool {
+        let costs = turn.map(|message| self.weigh.map_or(1, |weigh| weigh(message)));
         let cost = costs.fold(0, usize::saturating_add);
         let admitted = cost <= self.left || self.is_empty;
         self.left = self.left.saturating_sub(cost);

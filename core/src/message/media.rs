@@ -131,7 +131,7 @@ impl<'a> Media<'a> {
         self.source
     }
 
-    pub(super) fn kind_name(self) -> &'static str {
+    pub(crate) fn kind_name(self) -> &'static str {
         KINDS.get(self.kind as usize).map_or("", |kind| kind.1)
     }
 

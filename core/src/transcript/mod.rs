@@ -8,6 +8,8 @@
 //! shedding its oldest turn moves one index.
 
 mod buffer;
+#[cfg(feature = "std")]
+mod pinned;
 pub(crate) mod record;
 mod span;
 mod split;
@@ -55,6 +57,9 @@ pub(crate) struct Marks {
     /// The least room that there has been for history.
     #[cfg(feature = "alloc")]
     least_room: usize,
+    /// Whether the oldest turn of history is shed last.
+    #[cfg(feature = "std")]
+    is_pinned: bool,
 }
 
 impl Marks {
@@ -74,6 +79,8 @@ impl Marks {
             whole_capacity: capacity,
             #[cfg(feature = "alloc")]
             least_room: usize::MAX,
+            #[cfg(feature = "std")]
+            is_pinned: false,
         }
     }
 }
@@ -270,6 +277,8 @@ impl<'a> Transcript<'a> {
     }
 
     pub(crate) fn shed_oldest(&mut self) {
+        #[cfg(feature = "std")]
+        self.swap_pinned_with_next();
         let oldest = Records(self.history()).next();
         self.marks.history_len -= oldest.map_or(self.marks.history_len, |turn| turn.size());
     }

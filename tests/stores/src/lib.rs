@@ -5,6 +5,7 @@ pub mod fixture;
 pub mod knowledge;
 pub mod processes;
 pub mod server;
+pub mod summaries;
 
 use bespeak::memory::{Memory, Store};
 use bespeak::message::Message;

@@ -193,3 +193,9 @@ fn works_inside_a_tokio_runtime() {
         fixture::check(&database.memory());
     });
 }
+
+#[test]
+#[ignore = "needs PostgreSQL; run tests/live/databases"]
+fn keeps_summaries() {
+    store_tests::summaries::survive_reopening_and_go_with_clear::<Database>();
+}

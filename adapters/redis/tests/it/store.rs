@@ -172,3 +172,9 @@ fn a_user_who_may_touch_only_the_prefix_can_use_it() {
     check_store(&store).unwrap();
     assert!(store.evicts(), "it cannot know the server's settings");
 }
+
+#[test]
+#[ignore = "needs Redis; run tests/live/databases"]
+fn keeps_summaries() {
+    store_tests::summaries::survive_reopening_and_go_with_clear::<Keys>();
+}

@@ -121,3 +121,8 @@ fn an_append_that_fails_halfway_stores_nothing() {
     assert_snapshot!(file.error(memory.seed("ada", &exchange("one"))), @"Store: desk.db: no room");
     assert_eq!(memory.all_messages("ada").unwrap(), []);
 }
+
+#[test]
+fn keeps_summaries() {
+    store_tests::summaries::survive_reopening_and_go_with_clear::<File>();
+}

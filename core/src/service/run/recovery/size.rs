@@ -55,11 +55,30 @@ impl Run<'_> {
 
         let room = room.saturating_sub(self.current_weight(caps.current));
         let mut weight = self.history_weight(caps.history);
+        #[cfg(feature = "std")]
+        let mut skips_next = self.has_room_for_summary(room);
         self.transcript.mark_turns(&mut |turn| {
+            #[cfg(feature = "std")]
+            if core::mem::take(&mut skips_next) {
+                return None;
+            }
             let is_left_out = is_sent(turn) && weight > room;
             weight -= turn_weight(turn, caps.history);
             is_left_out.then_some(tag::TURN_WITHOUT_ROOM)
         });
+    }
+
+    /// A summary stands for many turns, so it outlasts the others. But it does not push out the
+    /// newest one, unless that would not fit anyway.
+    #[cfg(feature = "std")]
+    fn has_room_for_summary(&self, room: usize) -> bool {
+        let Some(summary) = self.transcript.pinned_turn() else {
+            return false;
+        };
+        let cap = self.state.recovery.caps.history;
+        let newest = Records(self.transcript.history()).skip(1).last();
+        let newest = newest.map_or(0, |turn| turn_weight(turn, cap));
+        turn_weight(summary, cap) <= room.checked_sub(newest).unwrap_or(room)
     }
 
     fn choose_caps(&self, room: usize) -> Caps {
