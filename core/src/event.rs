@@ -4,7 +4,7 @@ use core::ops::ControlFlow;
 
 use crate::error::error;
 use crate::message::ToolCall;
-use crate::model::{Request, ResponseRef, Usage};
+use crate::model::{Request, ResponseRef, ToolCallDelta, Usage};
 use crate::retrieval::PassageRef;
 use crate::tool::ExecutionRef;
 use crate::{Error, Result, Scope};
@@ -29,7 +29,8 @@ pub enum Event<'a> {
     ToolCall(ToolCall<'a>),
     /// A call was answered, by the tool or with an error.
     ToolResult(ExecutionRef<'a>),
-    /// The text and reasoning of the latest reply do not count, and should be taken off the screen.
+    /// The text, reasoning and tool call deltas of the latest reply do not count, and should be taken
+    /// off the screen.
     Withdrawn,
     /// The call succeeded, and used this much.
     Finished(Usage),
@@ -37,6 +38,9 @@ pub enum Event<'a> {
     Failed(&'a Error),
     /// The next request lacks something of the conversation, without which it would fail.
     LeftOut(Omission),
+    /// More of a tool call. Only a listener that [asks for them](Listener::wants_tool_call_deltas)
+    /// gets these.
+    ToolCallDelta(ToolCallDelta<'a>),
 }
 
 /// What a request lacks of its conversation. What is stored stays whole.
@@ -91,6 +95,12 @@ pub trait Listener {
     /// Handles one event. `Break` ends the call with [`Cancelled`](crate::ErrorKind::Cancelled),
     /// and closes the connection.
     fn on_event(&mut self, event: Event<'_>) -> ControlFlow<()>;
+
+    /// Whether to get [`Event::ToolCallDelta`]; by default not. For a closure, use
+    /// [`WithToolCallDeltas`](crate::stream::WithToolCallDeltas).
+    fn wants_tool_call_deltas(&self) -> bool {
+        false
+    }
 }
 
 impl<F: FnMut(Event<'_>) -> R, R: Reaction> Listener for F {

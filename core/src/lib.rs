@@ -51,7 +51,7 @@
 //! | Feature | Adds |
 //! |---|---|
 //! | `std` (default) | a clock, shared memory handles, `cancel`, `stream::Events`, `testing`, `alloc` and `blocks` |
-//! | `alloc` | `build()`, owned messages, run-time schemas and tools, whole error messages |
+//! | `alloc` | `build()`, owned messages, run-time schemas and tools, partial answers, whole error messages |
 //! | `blocks` | conditions and loops in the [templates](template#blocks) that opt in; it needs no allocator |
 //! | `chrono`, `jiff` | their dates and times as answers and arguments |
 //! | `uuid`, `rust_decimal`, `dashu` | UUIDs, decimals and big integers likewise |
@@ -78,7 +78,6 @@ pub mod output;
 pub mod retrieval;
 pub mod schema;
 pub mod service;
-#[cfg(feature = "std")]
 pub mod stream;
 pub mod template;
 #[cfg(feature = "std")]

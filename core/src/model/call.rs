@@ -4,11 +4,13 @@ use super::reply::Progress;
 use super::{
     FinishReason, Layout, Parameters, Reply, Request, RequestOptions, ResponseRef, Summary, Usage,
 };
+#[cfg(feature = "std")]
+use crate::cancel::Cancel;
 use crate::event::tell;
 use crate::message::{MessageRef, Role};
 use crate::transcript::record::tag;
 use crate::transcript::{Span, Transcript};
-use crate::{Event, Limits, Listener, Result};
+use crate::{Event, Limits, Listener, Result, Scope};
 
 /// One request to a model, and the place for its reply.
 pub struct Call<'a> {
@@ -21,6 +23,9 @@ pub struct Call<'a> {
     progress: Progress,
     /// What the replies that broke off had reported.
     failed_usage: Usage,
+    /// Looked up once, since every piece of the reply checks it.
+    #[cfg(feature = "std")]
+    cancel: Option<Cancel>,
 }
 
 impl<'a> Call<'a> {
@@ -35,6 +40,8 @@ impl<'a> Call<'a> {
         Self {
             progress: Progress::at(transcript.len()),
             failed_usage: Usage::default(),
+            #[cfg(feature = "std")]
+            cancel: Cancel::current(),
             transcript,
             listener,
             limits,
@@ -55,6 +62,11 @@ impl<'a> Call<'a> {
         }
     }
 
+    /// Whose call this is. Unlike the [request](Self::request), it can be kept while the call is changed.
+    pub fn scope(&self) -> Scope<'a> {
+        *self.options.scope
+    }
+
     /// Starts the reply, or starts it again: what was written before is dropped, and the listener is
     /// told so.
     pub fn reply(&mut self) -> Reply<'_> {
@@ -65,6 +77,8 @@ impl<'a> Call<'a> {
             progress: &mut self.progress,
             listener: self.listener,
             limits: self.limits,
+            #[cfg(feature = "std")]
+            cancel: self.cancel.as_ref(),
         }
     }
 

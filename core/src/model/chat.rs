@@ -10,7 +10,7 @@ use crate::schema::SchemaRef;
 use crate::tool::{Catalog, Cursor, Entry, ToolSpec};
 use crate::transcript::record::tag;
 use crate::transcript::{Bytes, Marks, Span, Transcript};
-use crate::{Event, Limits, Listener, Result};
+use crate::{Event, Limits, Listener, Result, Scope};
 
 /// The low level: sends exactly these messages, and gives back the reply as it came. Nothing is
 /// run, read, checked or stored.
@@ -110,6 +110,7 @@ impl<'a> Chat<'a> {
             tool_choice: choice.unwrap_or_default().among(&self.tools, &mut forced)?,
             schema: self.schema,
             streamed: self.listener.is_some(),
+            scope: &Scope::NONE,
             shortened: None,
         };
         let mut nobody = |_: Event<'_>| ();

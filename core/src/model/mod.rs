@@ -19,6 +19,7 @@ mod call;
 mod call_ids;
 #[cfg(feature = "alloc")]
 mod chat;
+mod delta;
 mod fallback;
 mod gather;
 mod parameters;
@@ -31,6 +32,7 @@ mod usage;
 pub use call::Call;
 #[cfg(feature = "alloc")]
 pub use chat::{Chat, Response};
+pub use delta::ToolCallDelta;
 pub use fallback::Fallback;
 pub use parameters::{Effort, Parameters};
 pub use profile::{Profile, SchemaSupport};

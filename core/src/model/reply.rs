@@ -7,7 +7,7 @@ use core::fmt;
 
 use bespeak_syntax::OrBug;
 
-use super::{FinishReason, Summary, Usage};
+use super::{FinishReason, Summary, ToolCallDelta, Usage};
 use crate::error::error;
 use crate::event::tell;
 use crate::message::ToolCall;
@@ -26,10 +26,10 @@ pub(super) mod key {
     pub(in crate::model) const PER_SLOT: u16 = 4;
 
     // Offsets from a slot's first key.
-    pub(super) const ID: u16 = 0;
-    pub(super) const NAME: u16 = 1;
+    pub(in crate::model) const ID: u16 = 0;
+    pub(in crate::model) const NAME: u16 = 1;
     /// A call's arguments, or a state's data.
-    pub(super) const BODY: u16 = 2;
+    pub(in crate::model) const BODY: u16 = 2;
     /// The provider that a state belongs to. A slot without one is a tool call.
     pub(super) const PROVIDER: u16 = 3;
 
@@ -39,12 +39,14 @@ pub(super) mod key {
 }
 
 /// Where a model writes its reply. Every method that takes text appends, so a reply can be written
-/// whole or as it arrives. Pass any error on: it is how a listener cancels and a limit holds.
+/// whole or as it arrives. Pass any error on: it is how a call is cancelled and a limit holds.
 pub struct Reply<'a> {
     pub(super) transcript: Transcript<'a>,
     pub(super) progress: &'a mut Progress,
     pub(super) listener: &'a mut dyn Listener,
     pub(super) limits: &'a Limits,
+    #[cfg(feature = "std")]
+    pub(super) cancel: Option<&'a crate::cancel::Cancel>,
 }
 
 /// How far a reply has been written. It outlives each `Reply`, which only borrows it.
@@ -57,12 +59,12 @@ pub(super) struct Progress {
     /// The first piece that waits for `release` to say what it is.
     held: Option<Open>,
     pub(super) slots: u16,
-    calls: usize,
+    calls: u16,
     /// The length of all the pieces' text, which the `reply_bytes` limit bounds.
     pub(super) bytes: usize,
     pub(super) summary: Summary,
     pub(super) refused: bool,
-    /// Whether the listener was given text or reasoning.
+    /// Whether the listener was given any of the reply.
     pub(super) told: bool,
     /// Whether the log has been replaced by the message.
     pub(super) is_settled: bool,
@@ -79,7 +81,19 @@ impl Progress {
 
 /// A tool call or a piece of provider state that is being written.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Slot(u16);
+pub struct Slot {
+    /// Its place among the reply's calls and states.
+    number: u16,
+    /// Its place among the calls alone.
+    call_index: u16,
+}
+
+impl Slot {
+    fn delta(self, field: u16, text: &str) -> Event<'_> {
+        let index = self.call_index;
+        Event::ToolCallDelta(ToolCallDelta { index, field, text })
+    }
+}
 
 /// One of the labels of [`Metadata`](super::Metadata).
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -141,29 +155,30 @@ impl Reply<'_> {
     /// Begins a tool call. Calls run in the order in which they began.
     pub fn start_call(&mut self) -> Result<Slot> {
         let limit = self.limits.tool_calls();
-        self.progress.calls += 1;
-        if self.progress.calls > limit {
+        if usize::from(self.progress.calls) >= limit {
             return Err(error!(
                 Limit,
                 "the reply has more than {limit} tool calls, the tool_calls limit"
             ));
         }
-        self.start_slot()
+        let slot = self.start_slot()?;
+        self.progress.calls += 1;
+        Ok(slot)
     }
 
     /// Adds to a call's id. An id that is missing, or that the conversation already has, is replaced.
     pub fn call_id(&mut self, slot: Slot, text: &str) -> Result<()> {
-        self.log_in(slot, key::ID, text)
+        self.add_to_call(slot, key::ID, text)
     }
 
     /// Adds to the name of a call's tool.
     pub fn call_name(&mut self, slot: Slot, text: &str) -> Result<()> {
-        self.log_in(slot, key::NAME, text)
+        self.add_to_call(slot, key::NAME, text)
     }
 
     /// Adds to a call's arguments. None at all mean `{}`.
     pub fn call_arguments(&mut self, slot: Slot, text: &str) -> Result<()> {
-        self.log_in(slot, key::BODY, text)
+        self.add_to_call(slot, key::BODY, text)
     }
 
     /// Begins state that `provider`, which must not be empty, needs to see again. It keeps its place
@@ -224,6 +239,9 @@ impl Reply<'_> {
                 let event = match destination {
                     Destination::Text => Event::Text(as_text(text)),
                     Destination::Reasoning => Event::Reasoning(as_text(text)),
+                    Destination::Arguments(slot) if self.listener.wants_tool_call_deltas() => {
+                        slot.delta(key::BODY, as_text(text))
+                    }
                     _ => continue,
                 };
                 self.progress.told = true;
@@ -266,6 +284,15 @@ impl Reply<'_> {
         tell(self.listener, event)
     }
 
+    fn add_to_call(&mut self, slot: Slot, field: u16, text: &str) -> Result<()> {
+        self.log_in(slot, field, text)?;
+        if text.is_empty() || !self.listener.wants_tool_call_deltas() {
+            return Ok(());
+        }
+        self.progress.told = true;
+        tell(self.listener, slot.delta(field, text))
+    }
+
     fn start_slot(&mut self) -> Result<Slot> {
         const MAX_SLOTS: u16 = 16_000;
         if self.progress.slots == MAX_SLOTS {
@@ -273,17 +300,20 @@ impl Reply<'_> {
             return Err(error!(Limit, "the reply has more than {limit} parts"));
         }
         self.progress.slots += 1;
-        Ok(Slot(self.progress.slots - 1))
+        Ok(Slot {
+            number: self.progress.slots - 1,
+            call_index: self.progress.calls,
+        })
     }
 
-    fn key_in(&self, Slot(slot): Slot, field: u16) -> Result<u16> {
-        if slot >= self.progress.slots {
+    fn key_in(&self, slot: Slot, field: u16) -> Result<u16> {
+        if slot.number >= self.progress.slots {
             return Err(error!(
                 Malformed,
                 "the model used a slot of an earlier reply"
             ));
         }
-        Ok(key::FIRST_SLOT + slot * key::PER_SLOT + field)
+        Ok(key::FIRST_SLOT + slot.number * key::PER_SLOT + field)
     }
 
     fn log_in(&mut self, slot: Slot, field: u16, text: &str) -> Result<()> {
@@ -291,6 +321,10 @@ impl Reply<'_> {
     }
 
     fn log(&mut self, key: u16, text: &str) -> Result<()> {
+        #[cfg(feature = "std")]
+        if let Some(cancel) = self.cancel {
+            cancel.check()?;
+        }
         if text.is_empty() {
             return Ok(());
         }

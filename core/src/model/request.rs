@@ -1,12 +1,12 @@
 use core::fmt;
 
 use super::Parameters;
-use crate::Result;
 use crate::error::error;
 use crate::message::{MessageRef, Messages, Role};
 use crate::schema::{Dialect, SchemaRef};
 use crate::tool::{Catalog, ToolSpec, WireName};
 use crate::transcript::{Offset, Span};
+use crate::{Result, Scope};
 
 /// Everything that a model is asked. It is `Copy`, so it can be walked once to count and again to
 /// send.
@@ -41,6 +41,7 @@ pub(crate) struct RequestOptions<'a> {
     pub(crate) tool_choice: ToolChoice<'a>,
     pub(crate) schema: Option<SchemaRef<'a>>,
     pub(crate) streamed: bool,
+    pub(crate) scope: &'a Scope<'a>,
     #[cfg(feature = "alloc")]
     pub(crate) shortened: Option<&'a Shortened>,
 }
@@ -154,6 +155,11 @@ impl<'a> Request<'a> {
     /// How to sample.
     pub fn parameters(self) -> &'a Parameters {
         self.parameters
+    }
+
+    /// Whose call this is. Outside a service, as with `Chat`, its names are empty.
+    pub fn scope(self) -> Scope<'a> {
+        *self.options.scope
     }
 
     /// Whether someone is waiting to see the reply as it is written.

@@ -119,6 +119,19 @@ impl<D, P, B> Builder<D, P, B> {
         self.with(parts::ListenerPart(listener))
     }
 
+    /// Like [`listener`](Self::listener), for a closure that is also told whose call each event is of.
+    pub fn scoped_listener<F, R>(
+        mut self,
+        listener: F,
+    ) -> Builder<D, With<P, parts::ScopedListenerPart<F>>, B>
+    where
+        F: Fn(crate::Scope<'_>, Event<'_>) -> R,
+        R: Reaction,
+    {
+        self.linked().events = Some(EventHooks::ALL);
+        self.with(parts::ScopedListenerPart(listener))
+    }
+
     /// Sets the clock of `{{current_date}}` and its kin. Under std the default is the system's, in UTC.
     pub fn clock<F: Fn() -> DateTime>(self, now: F) -> Builder<D, With<P, parts::ClockPart<F>>, B> {
         self.with(parts::ClockPart(now))

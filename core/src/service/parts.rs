@@ -152,9 +152,9 @@ pub(super) trait ChooseSystem {
     fn choose(&self, memory_id: &str, render: &mut dyn FnMut(&str) -> Result<()>) -> Result<()>;
 }
 
-/// The closure of `listener`, whatever it returns.
+/// The closure of `listener` or `scoped_listener`, whatever it returns.
 pub(super) trait Observe {
-    fn observe(&self, event: Event<'_>) -> ControlFlow<()>;
+    fn observe(&self, scope: &crate::Scope<'_>, event: Event<'_>) -> ControlFlow<()>;
 }
 
 pub trait AsPart {
@@ -222,7 +222,21 @@ impl<T: Fn(Event<'_>) -> R, R: Reaction> AsPart for ListenerPart<T> {
 }
 
 impl<T: Fn(Event<'_>) -> R, R: Reaction> Observe for ListenerPart<T> {
-    fn observe(&self, event: Event<'_>) -> ControlFlow<()> {
+    fn observe(&self, _: &crate::Scope<'_>, event: Event<'_>) -> ControlFlow<()> {
         (self.0)(event).into_flow()
+    }
+}
+
+pub struct ScopedListenerPart<T>(pub(super) T);
+
+impl<T: Fn(crate::Scope<'_>, Event<'_>) -> R, R: Reaction> AsPart for ScopedListenerPart<T> {
+    fn part(&self) -> Part<'_> {
+        Part(Role::Listener(self))
+    }
+}
+
+impl<T: Fn(crate::Scope<'_>, Event<'_>) -> R, R: Reaction> Observe for ScopedListenerPart<T> {
+    fn observe(&self, scope: &crate::Scope<'_>, event: Event<'_>) -> ControlFlow<()> {
+        (self.0)(*scope, event).into_flow()
     }
 }

@@ -3,7 +3,6 @@ use alloc::string::{String, ToString};
 use alloc::vec::Vec;
 use core::fmt::Display;
 
-use crate::message::ToolCall;
 use crate::model::{FinishReason, Reply, Usage};
 use crate::{Error, ErrorKind, Result};
 
@@ -93,8 +92,11 @@ impl ScriptedReply {
             .try_for_each(|piece| reply.reasoning(piece))?;
         (self.text.split_inclusive(ends_piece)).try_for_each(|piece| reply.text(piece))?;
         for (number, (name, arguments)) in (1..).zip(&self.calls) {
-            let id = format!("call_{request}_{number}");
-            reply.tool_call(ToolCall::new(&id, name, arguments))?;
+            let slot = reply.start_call()?;
+            reply.call_id(slot, &format!("call_{request}_{number}"))?;
+            reply.call_name(slot, name)?;
+            (arguments.split_inclusive(ends_piece))
+                .try_for_each(|piece| reply.call_arguments(slot, piece))?;
         }
         reply.usage(self.usage);
         reply.finish(self.finish_reason);

@@ -14,7 +14,7 @@ use crate::{Model, Parameters, Result};
 
 /// A model that says what it is told to, and records what it is asked. Clones share both.
 ///
-/// A streamed request gets its text a word at a time.
+/// A streamed request gets its text and its calls' arguments a word at a time.
 #[derive(Clone)]
 pub struct ScriptedModel {
     script: Arc<Script>,

@@ -54,6 +54,7 @@ impl Run<'_> {
             tool_choice,
             schema: self.state.format.by_schema.then_some(setup.schema),
             streamed: self.listeners.is_streaming(),
+            scope: &setup.scope,
             #[cfg(feature = "alloc")]
             shortened: shortened.as_ref(),
         };

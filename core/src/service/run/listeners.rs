@@ -8,7 +8,7 @@ use super::{Run, Setup};
 use crate::message::{MessageRef, ToolCall};
 use crate::retrieval::PassageRef;
 use crate::service::linked::EventHooks;
-use crate::service::parts::{List, Role};
+use crate::service::parts::Role;
 use crate::tool::{Catalog, ExecutionRef};
 use crate::transcript::{Offset, Span};
 use crate::{Event, Listener, Result};
@@ -18,10 +18,12 @@ pub(in crate::service) struct Listeners<'a> {
     hooks: Option<&'static EventHooks>,
     /// The call's own listener.
     stream: Option<&'a mut dyn Listener>,
-    /// The service's parts, only if any of them listens, since each streamed chunk comes through here.
-    parts: Option<&'a dyn List>,
+    /// Set only if one of the service's parts listens, since each streamed chunk comes through here.
+    setup: Option<&'a Setup<'a>>,
     /// Whether the latest reply has shown text that was not withdrawn.
     is_showing: bool,
+    /// The same for tool call deltas, which only the call's own listener gets.
+    is_showing_deltas: bool,
     #[cfg(feature = "tracing")]
     tracer: super::trace::Tracer<'a>,
 }
@@ -35,8 +37,9 @@ impl<'a> Listeners<'a> {
                 false => setup.prompt.linked.events.or(of_service),
             },
             stream,
-            parts: of_service.map(|_| setup.parts),
+            setup: of_service.map(|_| setup),
             is_showing: false,
+            is_showing_deltas: false,
             #[cfg(feature = "tracing")]
             tracer: super::trace::Tracer::new(
                 setup.parts.model().profile(),
@@ -55,7 +58,7 @@ impl<'a> Listeners<'a> {
 
     /// Takes back the latest reply, if any of it was shown.
     pub(super) fn withdraw(&mut self) -> Result<()> {
-        match self.is_showing {
+        match self.is_showing || self.is_showing_deltas {
             true => self.tell(Event::Withdrawn),
             false => Ok(()),
         }
@@ -69,6 +72,11 @@ impl Listener for Listeners<'_> {
             None => ControlFlow::Continue(()),
         }
     }
+
+    fn wants_tool_call_deltas(&self) -> bool {
+        let stream = self.stream.as_ref();
+        stream.is_some_and(|stream| stream.wants_tool_call_deltas())
+    }
 }
 
 /// Every listener gets the event, even after one has asked to cancel.
@@ -76,20 +84,29 @@ pub(in crate::service) fn relay(
     listeners: &mut Listeners<'_>,
     event: Event<'_>,
 ) -> ControlFlow<()> {
+    // The service's listeners get no deltas, and so are not told when nothing else is withdrawn.
+    let is_for_all = match event {
+        Event::ToolCallDelta(_) => false,
+        Event::Withdrawn => listeners.is_showing,
+        _ => true,
+    };
     match event {
         Event::Text(_) | Event::Reasoning(_) => listeners.is_showing = true,
+        Event::ToolCallDelta(_) => listeners.is_showing_deltas = true,
         // What came with a tool call stands, whatever happens later.
-        Event::Request(_) | Event::ToolCall(_) | Event::Withdrawn => listeners.is_showing = false,
+        Event::Request(_) | Event::ToolCall(_) | Event::Withdrawn => {
+            (listeners.is_showing, listeners.is_showing_deltas) = (false, false);
+        }
         _ => {}
     }
     #[cfg(feature = "tracing")]
     listeners.tracer.record(event);
     let stream = listeners.stream.as_mut();
     let mut is_cancelled = stream.is_some_and(|stream| stream.on_event(event).is_break());
-    if let Some(parts) = listeners.parts {
-        for part in parts.iter() {
+    if let Some(setup) = listeners.setup.filter(|_| is_for_all) {
+        for part in setup.parts.iter() {
             if let Role::Listener(listener) = part {
-                is_cancelled |= listener.observe(event).is_break();
+                is_cancelled |= listener.observe(&setup.scope, event).is_break();
             }
         }
     }

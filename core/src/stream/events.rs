@@ -80,6 +80,18 @@ pub enum OwnedEvent {
     Withdrawn,
     /// The next request lacks something of the conversation.
     LeftOut(Omission),
+    /// More of a tool call, if the listener was wrapped in [`WithToolCallDeltas`](super::WithToolCallDeltas).
+    #[non_exhaustive]
+    ToolCallDelta {
+        /// The call's place among those of its reply, from 0.
+        index: usize,
+        /// More of its id, or nothing.
+        id: String,
+        /// More of the tool's name, or nothing.
+        name: String,
+        /// More of the arguments, or nothing.
+        arguments: String,
+    },
 }
 
 /// How far the call may run ahead of its reader.
@@ -140,6 +152,12 @@ fn owned(event: Event<'_>) -> Option<OwnedEvent> {
             arguments: call.arguments().into(),
         },
         Event::ToolResult(execution) => OwnedEvent::ToolResult(execution.into()),
+        Event::ToolCallDelta(delta) => OwnedEvent::ToolCallDelta {
+            index: delta.index(),
+            id: delta.id().into(),
+            name: delta.name().into(),
+            arguments: delta.arguments().into(),
+        },
         Event::Withdrawn => OwnedEvent::Withdrawn,
         Event::LeftOut(omission) => OwnedEvent::LeftOut(omission),
         Event::Started(_) | Event::Request(_) | Event::Finished(_) | Event::Failed(_) => {
