@@ -129,7 +129,7 @@ impl ClientBuilder {
         }
         match self.recording {
             Some((open, path)) => open(self.settings, path),
-            None => Ok(Client::online(Http::new(self.settings))),
+            None => Ok(Client::direct(Http::new(self.settings))),
         }
     }
 }

@@ -1,10 +1,11 @@
 use std::fmt;
 use std::sync::Arc;
+use std::time::Duration;
 
 use bespeak::Result;
 use bespeak_providers::transport::{Exchange, Transport};
 
-use crate::http::{self, Http, Settings};
+use crate::http::{self, Http, PlainResponse, Settings};
 use crate::{ChatModel, ClientBuilder, EmbeddingModel, ModerationModel, Provider};
 use crate::{config_error, from_env};
 
@@ -16,12 +17,14 @@ pub struct Client {
     transport: Arc<dyn Transport + Send + Sync>,
     /// A recording answers, so neither a key nor TLS is needed.
     is_offline: bool,
+    /// The transport again, unless it records or replays.
+    direct: Option<Arc<Http>>,
 }
 
 impl Client {
     /// A client with the defaults of [`ClientBuilder`].
     pub fn new() -> Self {
-        Self::online(Http::new(Settings::default()))
+        Self::direct(Http::new(Settings::default()))
     }
 
     /// Starts a client with other timeouts, retries, proxy or trust roots, or with a recording.
@@ -58,10 +61,37 @@ impl Client {
         Ok(ModerationModel::new(self.clone(), self.checked(provider)?))
     }
 
+    /// For `bespeak-mcp`, which pins this version. The request is sent once, or twice if it
+    /// `is_repeatable` and met a pooled connection that had just closed. `header_lines` end in CRLF.
+    #[doc(hidden)]
+    pub fn send_plain(
+        &self,
+        method_and_url: (&str, &str),
+        header_lines: &str,
+        body: &[u8],
+        time_left: Duration,
+        is_repeatable: bool,
+    ) -> Result<PlainResponse> {
+        let Some(http) = &self.direct else {
+            return Err(config_error("a recording holds only requests to models"));
+        };
+        http.send_plain(method_and_url, header_lines, body, time_left, is_repeatable)
+    }
+
+    pub(crate) fn direct(http: Http) -> Self {
+        let http = Arc::new(http);
+        Self {
+            transport: http.clone(),
+            is_offline: false,
+            direct: Some(http),
+        }
+    }
+
     pub(crate) fn online(transport: impl Transport + Send + Sync + 'static) -> Self {
         Self {
             transport: Arc::new(transport),
             is_offline: false,
+            direct: None,
         }
     }
 

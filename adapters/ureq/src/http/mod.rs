@@ -1,6 +1,7 @@
 //! One exchange over ureq, tried again where that can help.
 
 mod failure;
+mod plain;
 mod proxy;
 mod request;
 mod response;
@@ -18,6 +19,7 @@ use ureq::Agent;
 use ureq::config::AutoHeaderValue;
 
 use failure::Failure;
+pub(crate) use plain::PlainResponse;
 pub(crate) use proxy::Proxies;
 use proxy::Routes;
 pub(crate) use request::{body_of, check_url};

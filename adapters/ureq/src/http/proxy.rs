@@ -82,13 +82,13 @@ impl Routes {
     }
 
     pub(super) fn agent(&self, url: Url<'_>) -> Result<&Agent> {
-        let choice = if url.is_https() {
-            &self.https
-        } else {
-            &self.http
-        };
+        self.agent_for(url.is_https(), url.authority())
+    }
+
+    pub(super) fn agent_for(&self, is_https: bool, authority: &str) -> Result<&Agent> {
+        let choice = if is_https { &self.https } else { &self.http };
         match choice {
-            Some(choice) if !is_exempt(url.authority(), &self.exempt) => {
+            Some(choice) if !is_exempt(authority, &self.exempt) => {
                 choice.as_ref().map_err(config_error)
             }
             _ => Ok(&self.direct),

@@ -54,7 +54,7 @@ pub(crate) fn check_url(url: &str) -> Result<()> {
     parse_url(url.to_owned()).map(drop)
 }
 
-fn parse_url(url: String) -> Result<Uri> {
+pub(super) fn parse_url(url: String) -> Result<Uri> {
     if url.starts_with("https:") && !cfg!(feature = "tls") {
         return Err(needs_tls("an https URL"));
     }

@@ -106,7 +106,7 @@ impl<C: Connector> Connector for Dialer<C> {
 
 struct Wire<T> {
     inner: T,
-    /// A head that waits for the start of its body, which is never empty.
+    /// A head that waits for the start of its body. Without a body, it leaves before the first read.
     pending_head: Option<Vec<u8>>,
     /// It has been read from since it was last asked whether it is open.
     was_just_read: bool,
@@ -163,6 +163,10 @@ impl<T: Transport> Transport for Wire<T> {
     }
 
     fn await_input(&mut self, mut timeout: NextTimeout) -> Result<bool, Error> {
+        if let Some(head) = self.pending_head.take() {
+            let sent = self.write(&head, timeout);
+            sent.map_err(|error| self.mark_if_stale(error))?;
+        }
         if HAS_SHORT_TIMEOUT.get() {
             timeout.after = timeout.after.min(SHORT_TIMEOUT.into());
         }
