@@ -2,7 +2,7 @@
 
 TARGET=thumbv7em-none-eabihf
 TERSE="'--cfg', 'bespeak_terse_errors'"
-ROWS=(house house-full greenhouse)
+ROWS=(house house-terse house-full house-full-terse greenhouse)
 
 here=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd)
 root=$(cd "$here/../.." && pwd)
@@ -20,7 +20,7 @@ build() {
     house) file=house arguments=(--bin house) ;;
     house-full) file=house arguments=(--bin house --features full) ;;
     greenhouse) file=greenhouse arguments=(--bin greenhouse --features own-vectors) flags=$TERSE ;;
-    depth) file=examples/depth arguments=(--example depth) ;;
+    depth | errors) file=examples/${1%-terse} arguments=(--example "${1%-terse}") ;;
     *) fail "The rows are: ${ROWS[*]}" ;;
     esac
     [[ $1 != *-terse ]] || flags=$TERSE

@@ -28,7 +28,8 @@ class Step(NamedTuple):
     """A text that must be in the request's last message."""
     remembers: list[str]
     """Texts that must be in its earlier messages."""
-    reply: Json
+    reply: Json | bytes
+    """The model's message, or a whole HTTP response."""
 
 
 def calls(**arguments: Json) -> Json:
@@ -77,7 +78,22 @@ def house(order: str, question: str) -> list[Step]:
     ]
 
 
+def refusal(status: int, message: str, headers: str = "") -> Step:
+    body = json.dumps({"error": {"message": message}})
+    response = f"HTTP/1.1 {status} \r\n{headers}Content-Length: {len(body)}\r\n\r\n{body}"
+    return Step("Hello", [], response.encode())
+
+
+ERRORS = [
+    refusal(429, "Slow down", "Retry-After-Ms: 6500\r\n"),
+    refusal(503, "Come back next week", "Retry-After: 604800\r\n"),
+    refusal(400, "Over the context length"),
+    refusal(200, "It broke"),
+    Step("Hello", [], text("Hi")),
+]
+
 SCRIPTS = {
+    "errors": ERRORS,
     "greenhouse": GREENHOUSE,
     "house": house('{"value":"Order"}', '{"value":"Question"}'),
     "house-full": house("**Order**", "```json\n{value: 'question',}\n```"),
@@ -104,7 +120,6 @@ def respond(uart: BufferedRWPair, message: Json) -> None:
     uart.write(b"Padding: %s\r\nTransfer-Encoding: chunked\r\n\r\n" % (b"x" * 17000))
     for chunk in [body[start : start + 99] for start in range(0, len(body), 99)] + [b""]:
         uart.write(b"%x\r\n%s\r\n" % (len(chunk), chunk))
-    uart.flush()
 
 
 def follow(script: list[Step], connection: socket.socket) -> None:
@@ -116,7 +131,11 @@ def follow(script: list[Step], connection: socket.socket) -> None:
         for memory in remembered:
             if memory not in json.dumps(earlier, ensure_ascii=False):
                 sys.exit(f"gateway: {memory!r} was forgotten in {earlier}")
-        respond(uart, reply)
+        if isinstance(reply, bytes):
+            uart.write(reply)
+        else:
+            respond(uart, reply)
+        uart.flush()
 
 
 def bridge(uart: socket.socket, url: SplitResult) -> None:

@@ -7,6 +7,7 @@ was inlined from Rust's own library, or from another crate, counts for the file 
 """
 
 import re
+import signal
 import subprocess
 import sys
 from collections import Counter
@@ -77,6 +78,7 @@ def profile(elf: str) -> Counter[Origin]:
 
 
 def main() -> None:
+    signal.signal(signal.SIGPIPE, signal.SIG_DFL)  # For `| head`.
     elf, view = sys.argv[1:]
     field = {"summary": "owner", "modules": "module", "files": "file", "functions": "function"}[view]
     totals: Counter[str] = Counter()

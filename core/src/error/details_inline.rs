@@ -1,24 +1,20 @@
 //! What an error keeps without an allocator: the start of its message.
-//!
-//! A terse error does not keep even that. Since no message is ever formatted, link-time optimisation
-//! then drops the texts and the code that fills them in.
 
 use core::error::Error;
 use core::fmt;
 
 use crate::model::Usage;
-use crate::text::Short;
 
-const MESSAGE_BYTES: usize = if cfg!(bespeak_terse_errors) { 0 } else { 103 };
+#[cfg(not(bespeak_terse_errors))]
+type Message = crate::text::Short<103>;
+#[cfg(bespeak_terse_errors)]
+type Message = super::terse::NoMessage;
 
-pub(super) struct Details(Short<MESSAGE_BYTES>);
+pub(super) struct Details(Message);
 
 impl Details {
     pub(super) fn new(message: fmt::Arguments<'_>) -> Self {
-        match MESSAGE_BYTES {
-            0 => Self(Short::EMPTY),
-            _ => Self(Short::of(message)),
-        }
+        Self(Message::of(message))
     }
 
     pub(super) fn message(&self) -> &str {
@@ -46,7 +42,7 @@ impl Details {
     }
 
     pub(super) fn add_preface(&mut self, preface: fmt::Arguments<'_>) {
-        *self = Self::new(format_args!("{preface}: {}", self.0));
+        *self = Self::new(format_args!("{preface}: {}", self.message()));
     }
 
     pub(super) fn set_usage(&mut self, _: Usage) {}

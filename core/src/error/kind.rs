@@ -71,3 +71,48 @@ pub enum ErrorKind {
     /// None of the above, for use by your own code.
     Other,
 }
+
+impl ErrorKind {
+    /// Every kind, in the order above.
+    pub(super) const ALL: &[Self] = &[
+        Self::Config,
+        Self::Template,
+        Self::InvalidInput,
+        Self::Unsupported,
+        Self::BufferFull,
+        Self::Busy,
+        Self::Limit,
+        Self::Cancelled,
+        Self::Flagged,
+        Self::Guard,
+        Self::Unreadable,
+        Self::Refusal,
+        Self::Truncated,
+        Self::Tool,
+        Self::Store,
+        Self::Retrieval,
+        Self::Connection,
+        Self::Timeout,
+        Self::Auth,
+        Self::Quota,
+        Self::RateLimit,
+        Self::Overloaded,
+        Self::ContextTooLong,
+        Self::ContentFilter,
+        Self::BadRequest,
+        Self::Server,
+        Self::Malformed,
+        Self::Other,
+    ];
+}
+
+const _: () = {
+    let mut index = 0;
+    while index <= ErrorKind::Other as usize {
+        assert!(
+            ErrorKind::ALL[index] as usize == index,
+            "`ErrorKind::ALL` must list every kind, in order"
+        );
+        index += 1;
+    }
+};

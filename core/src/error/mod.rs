@@ -1,7 +1,4 @@
 //! One opaque error for every tier.
-//!
-//! `bespeak_terse_errors` is a compiler flag and not a Cargo feature, because it takes behaviour
-//! away. Any dependency can turn a feature on, but only the program's own build can pass a flag.
 
 #[cfg_attr(
     all(feature = "alloc", not(bespeak_terse_errors)),
@@ -13,6 +10,10 @@
 )]
 mod details;
 mod kind;
+#[cfg(not(bespeak_terse_errors))]
+mod summary;
+#[cfg(bespeak_terse_errors)]
+mod terse;
 
 use core::fmt::{self, Debug, Display};
 use core::panic::{RefUnwindSafe, UnwindSafe};
@@ -20,6 +21,10 @@ use core::time::Duration;
 
 use details::Details;
 pub use kind::ErrorKind;
+#[cfg(not(bespeak_terse_errors))]
+use summary::Summary;
+#[cfg(bespeak_terse_errors)]
+use terse::Summary;
 
 use crate::model::Usage;
 
@@ -31,24 +36,11 @@ pub type Result<T, E = Error> = core::result::Result<T, E>;
 /// Without an allocator the message is kept inline, and ends in `…` where it was cut. A build
 /// with `--cfg bespeak_terse_errors` saves flash by keeping no message: it displays the kind and any
 /// HTTP status.
-#[repr(C)]
+#[cfg_attr(not(bespeak_terse_errors), repr(C))]
 pub struct Error {
-    tag: WordTag,
-    kind: ErrorKind,
-    is_record_lost: bool,
-    status: u16,
-    retry_after_ms: u32,
+    summary: Summary,
     details: Details,
 }
-
-/// Gives a `Result` a whole word in which to tell `Ok` from `Err`. It would otherwise use the byte of
-/// the kind, and each `?` would move the rest in odd pieces, which takes much more code.
-#[repr(u32)]
-enum WordTag {
-    Error = 1,
-}
-
-const NO_RETRY_HINT: u32 = u32::MAX;
 
 impl Error {
     /// An error of `kind`, for use in your own model, store or retriever.
@@ -58,14 +50,11 @@ impl Error {
     }
 
     #[cold]
-    #[inline(never)]
+    #[cfg_attr(not(bespeak_terse_errors), inline(never))]
+    #[cfg_attr(bespeak_terse_errors, inline(always))]
     pub(crate) fn from_arguments(kind: ErrorKind, message: fmt::Arguments<'_>) -> Self {
         Self {
-            tag: WordTag::Error,
-            kind,
-            is_record_lost: false,
-            status: 0,
-            retry_after_ms: NO_RETRY_HINT,
+            summary: Summary::new(kind),
             details: Details::new(message),
         }
     }
@@ -73,17 +62,14 @@ impl Error {
     /// Adds the HTTP status.
     #[must_use]
     pub fn with_status(mut self, status: u16) -> Self {
-        self.status = status;
+        self.summary.set_status(status);
         self
     }
 
     /// Adds how long the provider asks us to wait.
     #[must_use]
     pub fn with_retry_after(mut self, wait: Duration) -> Self {
-        let seconds = u32::try_from(wait.as_secs()).unwrap_or(u32::MAX);
-        let millis = seconds.saturating_mul(1000);
-        let millis = millis.saturating_add(wait.subsec_millis());
-        self.retry_after_ms = millis.min(NO_RETRY_HINT - 1);
+        self.summary.set_retry_after(wait);
         self
     }
 
@@ -119,7 +105,7 @@ impl Error {
 
     /// Says that a tool ran in this failed turn, and that storing the turn then failed with `unstored`.
     pub(crate) fn with_lost_record(mut self, unstored: &Self) -> Self {
-        self.is_record_lost = true;
+        self.summary.set_record_lost();
         self.details
             .set_lost_record(Some(unstored.details.message()));
         self.with_preface(format_args!(
@@ -129,25 +115,24 @@ impl Error {
 
     /// Says that this is the error of storing a turn in which a tool ran.
     pub(crate) fn into_lost_record(mut self) -> Self {
-        self.is_record_lost = true;
+        self.summary.set_record_lost();
         self.details.set_lost_record(None);
         self.with_preface("a tool ran, but that could not be stored")
     }
 
     /// The sort of failure.
     pub fn kind(&self) -> ErrorKind {
-        self.kind
+        self.summary.kind()
     }
 
     /// The HTTP status, if a server answered.
     pub fn status(&self) -> Option<u16> {
-        (self.status != 0).then_some(self.status)
+        Some(self.summary.status()).filter(|&status| status != 0)
     }
 
     /// How long the provider asked us to wait before trying again.
     pub fn retry_after(&self) -> Option<Duration> {
-        let millis = self.retry_after_ms;
-        (millis != NO_RETRY_HINT).then(|| Duration::from_millis(millis.into()))
+        self.summary.retry_after()
     }
 
     /// The provider's id for the request, to quote to its support.
@@ -172,7 +157,9 @@ impl Error {
     ///
     /// Without an allocator this is the whole message, which begins with the reason.
     pub fn lost_record(&self) -> Option<&str> {
-        self.is_record_lost.then(|| self.details.lost_record())
+        self.summary
+            .is_record_lost()
+            .then(|| self.details.lost_record())
     }
 }
 
@@ -181,12 +168,15 @@ impl Display for Error {
         if !cfg!(bespeak_terse_errors) {
             return f.write_str(self.details.message());
         }
-        Debug::fmt(&self.kind, f)?;
-        match self.status() {
+        Debug::fmt(&self.kind(), f)?;
+        if let Some(status) = self.status() {
             // Each integer type that is displayed links its own code, and `usize` is there already.
-            Some(status) => write!(f, " (HTTP {})", usize::from(status)),
-            None => Ok(()),
+            write!(f, " (HTTP {})", usize::from(status))?;
         }
+        if self.summary.is_record_lost() {
+            f.write_str(": a tool ran, but that could not be stored")?;
+        }
+        Ok(())
     }
 }
 
@@ -196,7 +186,7 @@ impl Debug for Error {
             return Display::fmt(self, f);
         }
         // `main` prints this when it returns an error, so it reads as a sentence.
-        write!(f, "{:?}: {self}", self.kind)?;
+        write!(f, "{:?}: {self}", self.kind())?;
         if let Some(id) = self.request_id() {
             write!(f, " (request {id})")?;
         }
@@ -216,7 +206,7 @@ impl core::error::Error for Error {
 #[cfg(feature = "defmt")]
 impl defmt::Format for Error {
     fn format(&self, f: defmt::Formatter<'_>) {
-        defmt::write!(f, "{}: {=str}", self.kind, self.details.message());
+        defmt::write!(f, "{}: {=str}", self.kind(), self.details.message());
     }
 }
 
