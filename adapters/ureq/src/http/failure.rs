@@ -3,8 +3,8 @@
 use std::fmt::{self, Display};
 use std::io;
 
-use bespeak::Error;
 use bespeak::ErrorKind::{self, *};
+use bespeak::{Error, cancel};
 use ureq::Proxy;
 use ureq_proto::Error::HttpParseTooManyHeaders;
 
@@ -48,6 +48,9 @@ impl Failure {
         timeouts: &Timeouts,
     ) -> Self {
         use ureq::Error as E;
+        if let Err(stopped) = cancel::check() {
+            return Self::permanent(stopped);
+        }
         let is_stale = matches!(&error, E::Other(error) if error.is::<Stale>());
         let (kind, is_transient) = match &error {
             // After any other timeout the server may still be working, and billing.
@@ -75,6 +78,9 @@ impl Failure {
 
     /// A failure in the middle of a response.
     pub(super) fn of_body(error: ureq::Error, timeouts: &Timeouts) -> Error {
+        if let Err(stopped) = cancel::check() {
+            return stopped;
+        }
         let kind: ErrorKind = match error {
             ureq::Error::Timeout(_) => Timeout,
             ureq::Error::Protocol(_) => Malformed,

@@ -1,6 +1,7 @@
 //! One exchange over ureq, tried again where that can help.
 
 mod failure;
+mod interrupt;
 mod plain;
 mod proxy;
 mod request;
@@ -10,10 +11,9 @@ mod retry;
 pub(crate) mod tls;
 mod wire;
 
-use std::thread;
 use std::time::{Duration, Instant};
 
-use bespeak::Result;
+use bespeak::{Result, cancel};
 use bespeak_providers::transport::{Exchange, Transport};
 use ureq::Agent;
 use ureq::config::AutoHeaderValue;
@@ -88,6 +88,7 @@ impl Http {
             else {
                 return Ok(());
             };
+            cancel::check()?;
             let wait = if failure.is_stale && !has_redialled {
                 has_redialled = true;
                 Duration::ZERO
@@ -101,7 +102,7 @@ impl Http {
             if exchange.has_delivered() || wait >= left {
                 return Err(failure.error);
             }
-            thread::sleep(wait);
+            cancel::sleep(wait)?;
             time_left = Some(left - wait);
         }
     }

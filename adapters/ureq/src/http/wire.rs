@@ -7,10 +7,12 @@
 //!   happens only for a new connection.
 //! - A pooled connection that turns out to be closed is told apart from a server that hangs up.
 //! - Waiting for the end of a body whose content is complete takes a moment at most.
+//! - Every wait ends when the call is cancelled.
 //!
 //! ureq passes nothing from a request down to its connection, but it runs on the caller's thread.
 
 use std::cell::Cell;
+use std::sync::Arc;
 use std::time::Duration;
 use std::{fmt, mem};
 
@@ -20,6 +22,8 @@ use ureq::unversioned::resolver::{DefaultResolver, ResolvedSocketAddrs, Resolver
 use ureq::unversioned::transport::{Buffers, ConnectionDetails, Connector, NextTimeout, Transport};
 use ureq::unversioned::transport::{ConnectProxyConnector, SocksConnector, TcpConnector};
 use ureq::{Agent, Error};
+
+use super::interrupt::{self, Socket};
 
 /// About what a new connection would cost.
 const SHORT_TIMEOUT: Duration = Duration::from_millis(100);
@@ -58,7 +62,7 @@ pub(super) fn agent(config: Config) -> Agent {
             .chain(TcpConnector::default());
     #[cfg(feature = "tls")]
     let steps = steps.chain(ureq::unversioned::transport::RustlsConnector::default());
-    Agent::with_parts(config, Dialer(steps), ResolveLater)
+    Agent::with_parts(config, Dialer(Arc::new(steps)), ResolveLater)
 }
 
 #[derive(Debug)]
@@ -71,7 +75,7 @@ impl Resolver for ResolveLater {
 }
 
 #[derive(Debug)]
-struct Dialer<C>(C);
+struct Dialer<C>(Arc<C>);
 
 impl<C: Connector> Connector for Dialer<C> {
     type Out = Box<dyn Transport>;
@@ -86,26 +90,43 @@ impl<C: Connector> Connector for Dialer<C> {
         if !details.addrs.is_empty() {
             return Ok(self.0.connect(details, None)?.map(Transport::boxed));
         }
-        let resolver = DefaultResolver::default();
-        let addrs = match details.config.proxy() {
-            Some(proxy) if !proxy.resolve_target() => resolver.empty(),
-            _ => resolver.resolve(details.uri, details.config, details.timeout)?,
-        };
-        let resolved = ConnectionDetails {
-            addrs,
-            resolver: &resolver,
-            current_time: details.current_time.clone(),
-            run_connector: details.run_connector.clone(),
-            register_shutdown: details.register_shutdown.clone(),
-            ..*details
-        };
-        let connection = self.0.connect(&resolved, None)?;
-        Ok(connection.map(|inner| Wire::new(inner).boxed()))
+        let socket = Socket::default();
+        let (steps, registrar) = (Arc::clone(&self.0), socket.clone());
+        let (uri, config) = (details.uri.clone(), details.config.clone());
+        let (request_level, now, timeout) = (details.request_level, details.now, details.timeout);
+        let (current_time, run_connector) =
+            (details.current_time.clone(), details.run_connector.clone());
+        let connection = interrupt::connect(&socket, move || {
+            let resolver = DefaultResolver::default();
+            let addrs = match config.proxy() {
+                Some(proxy) if !proxy.resolve_target() => resolver.empty(),
+                _ => resolver.resolve(&uri, &config, timeout)?,
+            };
+            let resolved = ConnectionDetails {
+                uri: &uri,
+                addrs,
+                config: &config,
+                request_level,
+                resolver: &resolver,
+                now,
+                timeout,
+                current_time,
+                run_connector,
+                // The agent's own register is for `Agent::shutdown`, which is never called.
+                register_shutdown: Arc::new(move |handle| {
+                    registrar.register(handle);
+                    Ok(())
+                }),
+            };
+            steps.connect(&resolved, None)
+        })?;
+        Ok(connection.map(|inner| Wire::new(inner, socket).boxed()))
     }
 }
 
 struct Wire<T> {
     inner: T,
+    socket: Socket,
     /// A head that waits for the start of its body. Without a body, it leaves before the first read.
     pending_head: Option<Vec<u8>>,
     /// It has been read from since it was last asked whether it is open.
@@ -115,9 +136,10 @@ struct Wire<T> {
 }
 
 impl<T: Transport> Wire<T> {
-    fn new(inner: T) -> Self {
+    fn new(inner: T, socket: Socket) -> Self {
         Self {
             inner,
+            socket,
             pending_head: None,
             was_just_read: false,
             may_be_stale: false,
@@ -138,9 +160,14 @@ impl<T: Transport> Wire<T> {
     fn write(&mut self, bytes: &[u8], timeout: NextTimeout) -> Result<(), Error> {
         for piece in bytes.chunks(self.inner.buffers().output().len()) {
             self.inner.buffers().output()[..piece.len()].copy_from_slice(piece);
-            self.inner.transmit_output(piece.len(), timeout)?;
+            self.transmit(piece.len(), timeout)?;
         }
         Ok(())
+    }
+
+    fn transmit(&mut self, amount: usize, timeout: NextTimeout) -> Result<(), Error> {
+        let sent = interrupt::write(&self.socket, || self.inner.transmit_output(amount, timeout));
+        sent.map_err(|error| self.mark_if_stale(error))
     }
 }
 
@@ -154,23 +181,20 @@ impl<T: Transport> Transport for Wire<T> {
             return Ok(());
         }
         let Some(mut bytes) = self.pending_head.take() else {
-            let sent = self.inner.transmit_output(amount, timeout);
-            return sent.map_err(|error| self.mark_if_stale(error));
+            return self.transmit(amount, timeout);
         };
         bytes.extend_from_slice(self.output(amount));
         self.write(&bytes, timeout)
-            .map_err(|error| self.mark_if_stale(error))
     }
 
     fn await_input(&mut self, mut timeout: NextTimeout) -> Result<bool, Error> {
         if let Some(head) = self.pending_head.take() {
-            let sent = self.write(&head, timeout);
-            sent.map_err(|error| self.mark_if_stale(error))?;
+            self.write(&head, timeout)?;
         }
         if HAS_SHORT_TIMEOUT.get() {
             timeout.after = timeout.after.min(SHORT_TIMEOUT.into());
         }
-        let received = self.inner.await_input(timeout);
+        let received = interrupt::read(timeout, |timeout| self.inner.await_input(timeout));
         self.was_just_read = received.map_err(|error| self.mark_if_stale(error))?;
         if mem::take(&mut self.may_be_stale) && !self.was_just_read {
             return Err(Error::Other(Box::new(Stale)));

@@ -3,7 +3,7 @@ use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 
-use bespeak::Result;
+use bespeak::{Result, cancel};
 use bespeak_providers::transport::{Exchange, Transport};
 
 use super::{Request, Secrets, file_error, format};
@@ -45,7 +45,9 @@ impl Transport for Recorder {
         let request = Request::new(exchange, &body, &secrets)?;
         let mut response = Capture::default();
         let result = self.http.post(exchange, &body, Some(&mut response));
-        if response.status.is_some() || response.failure.is_some() {
+        // Where a call was stopped is chance, and no part of what the server does.
+        let was_stopped = result.is_err() && cancel::check().is_err();
+        if !was_stopped && (response.status.is_some() || response.failure.is_some()) {
             secrets.hide_in(&mut response, result.is_err());
             let written = self.append(&format::emit(request, response));
             written.map_err(|error| file_error(&self.path, error))?;

@@ -1,5 +1,6 @@
 //! Every test talks to a server of its own on the loopback interface.
 
+mod cancelling;
 mod connections;
 mod environment;
 mod fallback;

@@ -4,7 +4,7 @@ use std::io::{self, BufRead, BufReader, Read, Write};
 use std::net::{SocketAddr, TcpListener, TcpStream};
 use std::sync::{Arc, Condvar, Mutex};
 use std::thread;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use bespeak_ureq::{ChatModel, ClientBuilder};
 use serde_json::{Value, json};
@@ -161,6 +161,14 @@ impl Server {
 
     pub(crate) fn requests(&self) -> Vec<Request> {
         self.log.0.lock().unwrap().requests.clone()
+    }
+
+    pub(crate) fn wait_for_requests(&self, count: usize) {
+        let started = Instant::now();
+        while self.requests().len() < count {
+            assert!(started.elapsed() < PATIENCE, "no request came");
+            thread::sleep(Duration::from_millis(1));
+        }
     }
 
     pub(crate) fn connections(&self) -> usize {

@@ -45,6 +45,24 @@ fn a_trusted_server_answers_over_one_connection() {
 }
 
 #[test]
+fn a_call_that_can_be_stopped_reads_on_after_a_pause() {
+    let slow = events()
+        .text("Once")
+        .pause(120)
+        .text(" more")
+        .done()
+        .chunk("");
+    let server = Server::behind(encrypt, [slow]);
+    let model = https(&server, quick().root_certificates(ROOT));
+    let text = bespeak::cancel::Cancel::new().run(|| stream(&model, "?").0);
+    assert_eq!(text.unwrap(), "Once more");
+
+    let server = Server::behind(encrypt, [answer("Hi"), silence()]);
+    let model = https(&server, quick().root_certificates(ROOT));
+    crate::cancelling::stop_answer("silence in TLS", &server, model);
+}
+
+#[test]
 fn an_unknown_authority_gets_no_request_and_no_second_try() {
     let server = Server::behind(encrypt, [answer("Hi")]);
     let error = ask(&https(&server, quick()), "?").unwrap_err();
