@@ -111,20 +111,21 @@ def read_request(uart: BufferedRWPair) -> Json:
     return request
 
 
-def respond(uart: BufferedRWPair, message: Json) -> None:
-    """Uses an interim reply, chunks, and a header and a field that are longer than all RAM."""
+def respond(uart: BufferedRWPair, message: Json, padding: str) -> None:
+    """Uses an interim reply and chunks, and puts `padding` in an unknown header and field."""
     choice: Json = {"message": {"role": "assistant", **message}}
     choice["finish_reason"] = "tool_calls" if "tool_calls" in message else "stop"
-    body = json.dumps({"padding": "x" * 17000, "choices": [choice]}).encode()
+    body = json.dumps({"padding": padding, "choices": [choice]}).encode()
     uart.write(b"HTTP/1.1 100 Continue\r\n\r\nHTTP/1.1 200 OK\r\n")
-    uart.write(b"Padding: %s\r\nTransfer-Encoding: chunked\r\n\r\n" % (b"x" * 17000))
+    uart.write(b"Padding: %s\r\nTransfer-Encoding: chunked\r\n\r\n" % padding.encode())
     for chunk in [body[start : start + 99] for start in range(0, len(body), 99)] + [b""]:
         uart.write(b"%x\r\n%s\r\n" % (len(chunk), chunk))
 
 
 def follow(script: list[Step], connection: socket.socket) -> None:
     uart = connection.makefile("rwb")
-    for latest, remembered, reply in script:
+    for step in script:
+        latest, remembered, reply = step
         *earlier, last = read_request(uart)["messages"]
         if latest not in last["content"]:
             sys.exit(f"gateway: expected {latest!r} in {last}")
@@ -134,7 +135,8 @@ def follow(script: list[Step], connection: socket.socket) -> None:
         if isinstance(reply, bytes):
             uart.write(reply)
         else:
-            respond(uart, reply)
+            # Longer than all the RAM that is used. Once is enough, since the UART is slow.
+            respond(uart, reply, "x" * 17000 if step is script[0] else "x")
         uart.flush()
 
 
