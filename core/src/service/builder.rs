@@ -209,6 +209,10 @@ impl<D, P, B> Builder<D, P, B> {
     /// arguments of tools. It suits a server that enforces schemas, and a device that is short of flash:
     /// with `build_inline`, neither the format instruction nor the tolerant reader is linked.
     ///
+    /// Where the model's [`Profile`](crate::model::Profile) says that a schema keeps it from calling
+    /// tools, it first gets the tools alone. Its answer is then asked for again, with the schema and
+    /// no tools, which takes one more request. [`Format::Native`] sends both together regardless.
+    ///
     /// Values are still checked against their constraints, and the model is still told what was wrong
     /// and asked again. Choosing a [`Format`] other than `Native` fails the build.
     pub fn json_only(self) -> Builder<D, parts::JsonOnly<P>, B> {

@@ -9,6 +9,14 @@ pub(crate) trait Catalog {
     fn next(&self, cursor: &mut Cursor) -> Option<Entry<'_>>;
 }
 
+pub(crate) struct NoTools;
+
+impl Catalog for NoTools {
+    fn next(&self, _: &mut Cursor) -> Option<Entry<'_>> {
+        None
+    }
+}
+
 /// How far a walk through a [`Catalog`] has come.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Cursor {

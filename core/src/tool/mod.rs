@@ -19,7 +19,7 @@ mod search;
 mod spec;
 
 pub(crate) use caller::{Caller, Executed, Prepared};
-pub(crate) use catalog::{Catalog, Cursor, Entry};
+pub(crate) use catalog::{Catalog, Cursor, Entry, NoTools};
 #[cfg(feature = "alloc")]
 pub use execution::Execution;
 pub use execution::ExecutionRef;

@@ -3,10 +3,11 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Debug;
 
+use bespeak::model::{Profile, SchemaSupport};
 use bespeak::output::Format;
 use bespeak::service::Answer;
 use bespeak::testing::{ScriptedModel, ScriptedReply};
-use bespeak::{Describe, Limits, Prompt, Result, Service, tools};
+use bespeak::{Describe, ErrorKind, Limits, Prompt, Result, Service, tools};
 use insta::assert_snapshot;
 use proptest::prelude::*;
 use serde::Deserialize;
@@ -173,6 +174,50 @@ fn arguments_are_checked_before_a_tool_runs_and_its_result_can_be_the_answer() {
         .unwrap();
     assert_eq!(size, Size::Small);
     assert_snapshot!(model.last_request().messages()[2].text(), @"The arguments are not valid: at `percent`: the value does not fit the schema. Correct them and call again.");
+}
+
+/// Has a call of a tool, an answer in words, and then `last`. Says what each request offered.
+fn offers(profile: Profile<'static>, format: Format, last: &str) -> (Result<Size>, String) {
+    let open = ScriptedReply::call("open", json!({ "percent": 101 }));
+    let model = ScriptedModel::new([open, say("It is small."), say(last)]).with_profile(profile);
+    let builder = Service::builder(&model)
+        .json_only()
+        .format(format)
+        .tools(Vent);
+    let builder = builder.limits(Limits::new().with_answer_retries(0));
+    let size = builder.build_inline().unwrap().ask(Prompt::text("?"));
+    let offers = model.requests().into_iter().map(|request| {
+        let has = |section| request.to_string().contains(section);
+        match (has("[offer open]"), has("[schema ")) {
+            (true, true) => "both",
+            (true, false) => "tools",
+            (false, true) => "schema",
+            (false, false) => "neither",
+        }
+    });
+    (size, offers.collect::<Vec<_>>().join(" "))
+}
+
+#[test]
+fn a_schema_that_would_block_tools_waits_until_they_are_done() {
+    let blocking = Profile::new("p", "m").with_schema(SchemaSupport::Grammar);
+    let (size, offered) = offers(blocking, Format::Auto, r#"{"value":"Small"}"#);
+    assert_eq!(
+        (size.unwrap(), &*offered),
+        (Size::Small, "tools tools schema")
+    );
+
+    let (size, offered) = offers(blocking, Format::Auto, "Small, as I said.");
+    assert_eq!(size.unwrap_err().kind(), ErrorKind::Unreadable);
+    assert_eq!(offered, "tools tools schema");
+
+    for (profile, format) in [
+        (blocking, Format::Native),
+        (blocking.with_schema_beside_tools(true), Format::Auto),
+        (Profile::new("p", "m"), Format::Auto),
+    ] {
+        assert_eq!(offers(profile, format, "").1, "both both");
+    }
 }
 
 fn any_json() -> impl Strategy<Value = Value> {

@@ -5,7 +5,7 @@ use super::{PendingEvent, ReplySpan, Run};
 use crate::error::error;
 use crate::model::{Call, FinishReason, RequestOptions, ToolChoice};
 use crate::service::parts::Role;
-use crate::tool::Catalog;
+use crate::tool::{Catalog, NoTools};
 use crate::{ErrorKind, Parameters, Result};
 
 impl Run<'_> {
@@ -42,6 +42,12 @@ impl Run<'_> {
     /// Returns the reply, and the limit on its tokens that the request set.
     fn send_request(&mut self, tools: &dyn Catalog) -> Result<(ReplySpan, Option<u32>)> {
         let setup = self.setup;
+        let format = self.state.format;
+        let (tools, has_schema) = match (format.is_schema_deferred, self.state.rejections) {
+            (false, _) => (tools, format.by_schema),
+            (true, 0) => (tools, false),
+            (true, _) => (&NoTools as &dyn Catalog, true),
+        };
         let (mut parameters, mut forced) = (Parameters::new(), None);
         let tool_choice = match self.parameter_hook() {
             Some(apply_parameters) => apply_parameters(self, tools, &mut parameters, &mut forced)?,
@@ -52,7 +58,7 @@ impl Run<'_> {
         let options = RequestOptions {
             tools,
             tool_choice,
-            schema: self.state.format.by_schema.then_some(setup.schema),
+            schema: has_schema.then_some(setup.schema),
             streamed: self.listeners.is_streaming(),
             scope: &setup.scope,
             #[cfg(feature = "alloc")]

@@ -17,6 +17,9 @@ pub(in crate::service) struct FormatRequest {
     pub(super) in_words: bool,
     pub(super) by_schema: bool,
     pub(in crate::service) by_tool: bool,
+    /// A schema would keep the model from calling tools. So it is held back until the model gives an
+    /// answer that cannot be read, and is then sent in place of the tools.
+    pub(super) is_schema_deferred: bool,
 }
 
 impl FormatRequest {
@@ -25,6 +28,20 @@ impl FormatRequest {
             in_words: matches!(format, Format::Instruction | Format::Both),
             by_schema: matches!(format, Format::Native | Format::Both),
             by_tool: format == Format::Tool,
+            is_schema_deferred: false,
+        }
+    }
+
+    /// For a service that has no other way to ask than a schema.
+    fn by_schema_alone(setup: &Setup<'_>, tools: &dyn Catalog) -> Self {
+        let profile = setup.parts.model().profile();
+        let blocks_tools =
+            profile.schema() != SchemaSupport::None && !profile.schema_beside_tools();
+        let is_chosen =
+            setup.prompt.method.format.unwrap_or(setup.settings.format) == Format::Native;
+        Self {
+            is_schema_deferred: blocks_tools && !is_chosen && !tools.is_empty(),
+            ..Self::of(Format::Native)
         }
     }
 
@@ -59,7 +76,7 @@ impl<'a> Run<'a> {
                 let hook = hooks.write_format_instruction;
                 (format, hook.filter(|_| format.in_words))
             }
-            None => (FormatRequest::of(Format::Native), None),
+            None => (FormatRequest::by_schema_alone(setup, tools), None),
         };
         self.state.format = format;
 

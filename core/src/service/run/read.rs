@@ -33,7 +33,10 @@ impl Run<'_> {
         let Some(rejection) = rejection else {
             return Ok(Step::Done { reply });
         };
-        let has_retries = self.state.rejections < self.setup.limits().answer_retries();
+        // An answer that was given before the model had seen the schema costs no retry.
+        let free = usize::from(self.state.format.is_schema_deferred);
+        let retries = self.setup.limits().answer_retries().saturating_add(free);
+        let has_retries = self.state.rejections < retries;
         match author == Author::Model && has_retries {
             true => self.ask_again(reply, rejection),
             false => Err(self.rejection_error(reply, rejection)),
