@@ -97,6 +97,7 @@ mod nesting;
 mod panics;
 mod pointers;
 mod scope;
+mod serialized;
 mod text;
 mod transcript;
 #[cfg(feature = "std")]

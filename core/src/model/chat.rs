@@ -175,10 +175,10 @@ impl fmt::Debug for Chat<'_> {
 /// A model's complete reply, owned.
 #[derive(Clone, Debug)]
 pub struct Response {
-    message: Message,
-    usage: Usage,
-    finish_reason: FinishReason,
-    metadata: OwnedMetadata,
+    pub(crate) message: Message,
+    pub(crate) usage: Usage,
+    pub(crate) finish_reason: FinishReason,
+    pub(crate) metadata: OwnedMetadata,
 }
 
 impl Response {

@@ -139,6 +139,16 @@ impl OwnedMetadata {
         Self(metadata.fields.into(), metadata.created)
     }
 
+    /// `labels` are in the order of [`MetadataField`], and empty where there is none.
+    pub(crate) fn of_labels(labels: [&str; 4], created: Option<u64>) -> Self {
+        let mut fields = alloc::vec::Vec::new();
+        for label in labels {
+            fields.extend(crate::transcript::record::header(tag::FIELD, label.len()));
+            fields.extend(label.as_bytes());
+        }
+        Self(fields, created)
+    }
+
     pub(crate) fn view(&self) -> Metadata<'_> {
         Metadata {
             fields: &self.0,

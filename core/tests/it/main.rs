@@ -21,6 +21,7 @@ mod recovery;
 mod retrieval;
 mod run_time;
 mod scopes;
+mod serialized;
 mod side_effects;
 mod streaming;
 mod summaries;
