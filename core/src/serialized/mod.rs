@@ -17,6 +17,7 @@ use {
 };
 
 /// Serialises the pairs as a struct of this name.
+#[cfg(feature = "alloc")]
 macro_rules! write_struct {
     ($serializer:expr, $name:literal { $($key:literal: $value:expr),* $(,)? }) => {{
         use serde::ser::SerializeStruct;
@@ -26,6 +27,7 @@ macro_rules! write_struct {
         fields.end()
     }};
 }
+#[cfg(feature = "alloc")]
 use write_struct;
 
 /// An object that has been read whole, since its keys may come in any order.
