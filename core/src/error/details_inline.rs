@@ -3,18 +3,14 @@
 use core::error::Error;
 use core::fmt;
 
+use super::Reason;
 use crate::model::Usage;
 
-#[cfg(not(bespeak_terse_errors))]
-type Message = crate::text::Short<103>;
-#[cfg(bespeak_terse_errors)]
-type Message = super::terse::NoMessage;
-
-pub(super) struct Details(Message);
+pub(super) struct Details(Reason<103>);
 
 impl Details {
     pub(super) fn new(message: fmt::Arguments<'_>) -> Self {
-        Self(Message::of(message))
+        Self(Reason::of(message))
     }
 
     pub(super) fn message(&self) -> &str {

@@ -24,9 +24,14 @@ pub use kind::ErrorKind;
 #[cfg(not(bespeak_terse_errors))]
 use summary::Summary;
 #[cfg(bespeak_terse_errors)]
+pub(crate) use terse::NoText as Reason;
+#[cfg(bespeak_terse_errors)]
 use terse::Summary;
 
 use crate::model::Usage;
+/// The text of an error, in at most `N` bytes.
+#[cfg(not(bespeak_terse_errors))]
+pub(crate) use crate::text::Short as Reason;
 
 /// A result whose error is bespeak's [`Error`].
 pub type Result<T, E = Error> = core::result::Result<T, E>;

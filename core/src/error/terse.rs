@@ -85,14 +85,21 @@ impl Summary {
 }
 
 /// Takes the place of an error's text.
-pub(super) struct NoMessage;
+#[derive(Debug)]
+pub(crate) struct NoText<const N: usize>;
 
-impl NoMessage {
-    pub(super) fn of(_: fmt::Arguments<'_>) -> Self {
+impl<const N: usize> NoText<N> {
+    pub(crate) fn of(_: fmt::Arguments<'_>) -> Self {
         Self
     }
 
-    pub(super) fn as_str(&self) -> &str {
+    pub(crate) fn as_str(&self) -> &str {
         ""
+    }
+}
+
+impl<const N: usize> fmt::Display for NoText<N> {
+    fn fmt(&self, _: &mut fmt::Formatter<'_>) -> fmt::Result {
+        Ok(())
     }
 }

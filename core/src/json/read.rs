@@ -6,13 +6,16 @@ use bespeak_syntax::json::{plain_len, unescape_one};
 use serde::de::{self, DeserializeSeed, Expected, IntoDeserializer, Unexpected, Visitor};
 
 use super::{Decimal, float, number_len, value_len};
-use crate::text::{Short, after, as_text, between, contains_byte};
+use crate::error::Reason;
+use crate::text::{after, as_text, between, contains_byte};
 use crate::transcript::copy;
 
-/// Why a value was not accepted. The model reads this, so it is the same on every tier.
+/// Why a value was not accepted. The model reads this, so it is the same on every tier,
+/// unless errors are terse.
 #[derive(Debug)]
-#[repr(align(4))] // So that it moves by words, which takes less code.
-pub(crate) struct ReadError(Short<79>);
+// So that it moves by words, which takes less code.
+#[cfg_attr(not(bespeak_terse_errors), repr(align(4)))]
+pub(crate) struct ReadError(Reason<79>);
 
 type Result<T, E = ReadError> = core::result::Result<T, E>;
 
@@ -429,7 +432,7 @@ impl From<Wanted> for ReadError {
 impl ReadError {
     #[inline(never)]
     fn new(reason: fmt::Arguments<'_>) -> Self {
-        Self(Short::of(reason))
+        Self(Reason::of(reason))
     }
 }
 
@@ -460,7 +463,10 @@ impl de::Error for ReadError {
 
 impl Display for ReadError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.0.fmt(f)
+        f.write_str(match cfg!(bespeak_terse_errors) {
+            true => "the value does not fit its type",
+            false => self.0.as_str(),
+        })
     }
 }
 

@@ -5,7 +5,7 @@ use core::fmt::{self, Display, Write};
 use serde::ser::{self, Serialize};
 
 use super::{float, write_quoted};
-use crate::text::Short;
+use crate::error::Reason;
 
 /// How the outermost value is written. Whatever is inside a map or a struct is always JSON.
 #[derive(Clone, Copy, PartialEq)]
@@ -26,7 +26,7 @@ pub(crate) enum WriteError {
     /// The sink took no more.
     Sink,
     /// The value has no JSON form, for this reason.
-    Value(Short<62>),
+    Value(Reason<62>),
 }
 
 pub(crate) fn write<T: Serialize + ?Sized>(
@@ -312,7 +312,7 @@ impl From<fmt::Error> for WriteError {
 
 impl ser::Error for WriteError {
     fn custom<T: Display>(reason: T) -> Self {
-        Self::Value(Short::of(format_args!("{reason}")))
+        Self::Value(Reason::of(format_args!("{reason}")))
     }
 }
 

@@ -54,6 +54,10 @@ impl Run<'_> {
         self.transcript.truncate(self.state.settled_len);
         let has_remedy = match error.kind() {
             ErrorKind::ContextTooLong => return self.shrink_after_refusal(error),
+            // A terse error does not say why a request was refused. Less history mends every cause.
+            ErrorKind::BadRequest | ErrorKind::Unsupported if cfg!(bespeak_terse_errors) => {
+                return self.shrink_after_refusal(error);
+            }
             ErrorKind::BadRequest | ErrorKind::Unsupported => {
                 self.leave_out_media() || self.leave_out_refused_turns()
             }
