@@ -1,4 +1,4 @@
-//! A typed, tool-calling turn with memory. There is no global allocator, so it links only while
+//! A typed, tool-calling turn with memory and blocks. There is no global allocator, so it links only while
 //! nothing in bespeak needs one.
 
 #![no_std]
@@ -21,8 +21,11 @@ struct Receipt {
 #[service]
 #[system("You keep a shelf.")]
 trait Clerk {
-    #[user("Hand me {{count}} of {{item}}.")]
-    fn fetch(&self, #[memory_id] customer: u32, item: &str, count: u8) -> Result<Receipt>;
+    #[user(
+        blocks,
+        "Hand me{{#if count}} {{count}} of{{/if}}{{#each items}} {{this}}{{/each}}."
+    )]
+    fn fetch(&self, #[memory_id] customer: u32, items: &[&str], count: u8) -> Result<Receipt>;
 }
 
 struct Shelf {
@@ -52,7 +55,7 @@ fn turn() -> Result<Receipt> {
         .memory(Memory::inline(FixedStore::<512>::new()))
         .buffer(Stack::<1024>)
         .build_inline()?
-        .fetch(7, "tea", 2)
+        .fetch(7, &["tea"], 2)
 }
 
 #[unsafe(no_mangle)]
