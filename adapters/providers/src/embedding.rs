@@ -3,12 +3,12 @@ use alloc::{format, string::String, vec, vec::Vec};
 use bespeak::retrieval::{Batch, Embedder, Purpose};
 use bespeak::{Error, ErrorKind, Label, Result};
 
-use crate::Provider;
 use crate::failure::Failure;
 use crate::format::{gemini, ollama, openai_url};
 use crate::json::{Reader, Writer};
 use crate::token::Inline;
 use crate::transport::{Exchange, Job, Transport, Url};
+use crate::{Provider, adapt};
 
 /// OpenAI takes 300,000 tokens in a request, and no token is shorter than a byte.
 const BATCH_BYTES: usize = 300_000;
@@ -36,10 +36,11 @@ struct Settings {
 impl<T> EmbeddingModel<T> {
     /// The model that `provider` calls `name`.
     pub fn new(transport: T, provider: Provider, name: impl Into<Label>) -> Self {
+        let deployment = provider.embedding_deployment().map(String::from);
         let mut settings = Settings {
             batch_size: provider.preset.embedding_batch.into(),
             provider,
-            model: name.into(),
+            model: deployment.map_or(name.into(), Label::from),
             dimensions: None,
             identity: String::new(),
         };
@@ -96,6 +97,10 @@ impl Settings {
 
     fn embed(&self, transport: &dyn Transport, batch: &mut Batch<'_>) -> Result<()> {
         let api = match self.provider.format.name() {
+            _ if self.provider.name() == "vertex" => {
+                let message = "Vertex AI's embeddings have an API that bespeak does not speak";
+                return Err(Error::new(ErrorKind::Unsupported, message));
+            }
             "gemini" => Api::Gemini,
             "ollama" => Api::Ollama,
             "anthropic" => {
@@ -117,15 +122,27 @@ impl Settings {
                 settings: self,
                 api,
                 purpose: batch.purpose(),
+                has_task_prefixes: api == Api::Gemini && self.takes_task_as_prefix(),
                 texts,
                 vectors: Vec::new(),
             };
-            Exchange::run(transport, &self.provider, &mut job)?;
+            let mut result = Exchange::run(transport, &self.provider, &mut job);
+            if job.has_task_prefixes && result.as_ref().is_err_and(adapt::is_not_recorded) {
+                job.has_task_prefixes = false;
+                result = Exchange::run(transport, &self.provider, &mut job).or(result);
+            }
+            result?;
             for vector in job.vectors {
                 batch.push(vector);
             }
         }
         Ok(())
+    }
+
+    /// From `gemini-embedding-2` on, the task goes before the text, and `taskType` has no effect.
+    fn takes_task_as_prefix(&self) -> bool {
+        let version = self.model.as_str().split_once("gemini-embedding-");
+        version.is_some_and(|(_, version)| version.starts_with(|first| matches!(first, '2'..='9')))
     }
 
     /// How many of `texts` go in the next request.
@@ -143,6 +160,7 @@ struct Embedding<'a> {
     settings: &'a Settings,
     api: Api,
     purpose: Purpose,
+    has_task_prefixes: bool,
     texts: &'a [&'a str],
     vectors: Vec<Vec<f32>>,
 }
@@ -168,7 +186,11 @@ impl Job for Embedding<'_> {
         }
         out.end_array();
         if let Some(dimensions) = self.settings.dimensions {
-            out.key("dimensions").display(&dimensions);
+            let key = match self.settings.provider.name() {
+                "mistral" => "output_dimension",
+                _ => "dimensions",
+            };
+            out.key(key).display(&dimensions);
         }
         match self.api {
             Api::Ollama => out.key("truncate").flag(false),
@@ -210,15 +232,20 @@ impl Embedding<'_> {
         let model = self.settings.model.as_str();
         let collection = if model.contains('/') { "" } else { "models/" };
         let model = format!("{collection}{model}");
-        let task = match self.purpose {
-            Purpose::Query => "RETRIEVAL_QUERY",
-            _ => "RETRIEVAL_DOCUMENT",
+        let (task, prefix) = match self.purpose {
+            Purpose::Query => ("RETRIEVAL_QUERY", "task: search result | query: "),
+            _ => ("RETRIEVAL_DOCUMENT", "title: none | text: "),
         };
+        let prefix = Some(prefix).filter(|_| self.has_task_prefixes);
         out.key("requests").array();
         for text in self.texts {
-            out.object().field("model", &model).field("taskType", task);
+            out.object().field("model", &model);
+            if prefix.is_none() {
+                out.field("taskType", task);
+            }
             out.key("content").object().key("parts").array();
-            out.object().field("text", text).end_object();
+            let text = format!("{}{text}", prefix.unwrap_or(""));
+            out.object().field("text", &text).end_object();
             out.end_array().end_object();
             if let Some(dimensions) = self.settings.dimensions {
                 out.key("outputDimensionality").display(&dimensions);

@@ -8,7 +8,7 @@
 //! use bespeak_providers::{ChatModel, Provider, transport::Transport};
 //!
 //! fn model(transport: impl Transport, key: &'static str) -> impl Model {
-//!     ChatModel::new(transport, Provider::anthropic().with_key(key), "claude-haiku-4-5")
+//!     ChatModel::new(transport, Provider::anthropic().with_key(key), "claude-haiku-5-5")
 //! }
 //! ```
 //!
@@ -18,7 +18,8 @@
 //! # Features
 //!
 //! - `alloc`: settings that are known only at run time, and embeddings.
-//! - `std` (default): `alloc`, and a larger read buffer.
+//! - `std` (default): `alloc`, a larger read buffer, keys from a callback, and a memory for what a
+//!   provider's refusals have taught.
 
 #![no_std]
 #![forbid(unsafe_code)]
@@ -26,10 +27,15 @@
 
 #[cfg(feature = "alloc")]
 extern crate alloc;
+#[cfg(feature = "std")]
+extern crate std;
 
 pub mod transport;
 
+mod adapt;
 mod assembly;
+mod capability;
+mod chat;
 mod draft;
 #[cfg(feature = "alloc")]
 mod embedding;
@@ -43,6 +49,7 @@ mod pairs;
 mod provider;
 mod token;
 
+pub use capability::Capability;
 #[cfg(feature = "alloc")]
 pub use embedding::EmbeddingModel;
 pub use format::WireFormat;

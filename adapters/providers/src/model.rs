@@ -1,18 +1,24 @@
+use core::fmt;
+
 use bespeak::model::{Call, Model, Profile, SchemaSupport};
 use bespeak::{Label, Result};
 
-use crate::Provider;
-use crate::draft::Draft;
-use crate::failure::Failure;
-use crate::json::{Reader, Writer};
-use crate::transport::{Exchange, Job, Transport, Url};
+use crate::adapt::Learned;
+use crate::chat::Target;
+use crate::format::Heeded;
+use crate::transport::Transport;
+use crate::{Capability, Provider};
 
 /// A provider's chat model, reached through a [`Transport`].
-#[derive(Clone, Debug)]
+///
+/// It fits each request to [what the model can do](Capability). If the provider refuses one and says
+/// why, it adapts and sends it again. With `std`, it and its clones remember that.
+#[derive(Clone)]
 pub struct ChatModel<T> {
     transport: T,
     provider: Provider,
     name: Label,
+    learned: Learned,
 }
 
 impl<T> ChatModel<T> {
@@ -22,13 +28,15 @@ impl<T> ChatModel<T> {
             transport,
             provider,
             name: name.into(),
+            learned: Learned::new(),
         }
     }
 
-    /// Changes the provider's settings.
+    /// Changes the provider's settings, and forgets what was learned under the old ones.
     #[must_use]
     pub fn map_provider(mut self, change: impl FnOnce(Provider) -> Provider) -> Self {
         self.provider = change(self.provider);
+        self.learned = Learned::new();
         self
     }
 
@@ -41,11 +49,39 @@ impl<T> ChatModel<T> {
     pub fn transport(&self) -> &T {
         &self.transport
     }
+
+    /// Whether the model has a `capability`, as far as is known by now.
+    pub fn supports(&self, capability: Capability) -> bool {
+        let name = self
+            .provider
+            .chat_deployment()
+            .unwrap_or(self.name.as_str());
+        let known = self.provider.capabilities(name, self.learned.recall(name));
+        known.has(capability)
+    }
+}
+
+impl<T: fmt::Debug> fmt::Debug for ChatModel<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("ChatModel")
+            .field("transport", &self.transport)
+            .field("provider", &self.provider)
+            .field("name", &self.name)
+            .finish()
+    }
 }
 
 impl<T: Transport> Model for ChatModel<T> {
     fn chat(&self, call: &mut Call<'_>) -> Result<()> {
-        chat(&self.transport, &self.provider, self.name.as_str(), call)
+        let target = Target {
+            transport: &self.transport,
+            provider: &self.provider,
+            default_model: self.name.as_str(),
+        };
+        match self.provider.adapt {
+            Some(adapt) => adapt(target, &self.learned, call),
+            None => target.send_plainly(call),
+        }
     }
 
     fn profile(&self) -> Profile<'_> {
@@ -53,27 +89,12 @@ impl<T: Transport> Model for ChatModel<T> {
     }
 }
 
-fn chat(
-    transport: &dyn Transport,
-    provider: &Provider,
-    model: &str,
-    call: &mut Call<'_>,
-) -> Result<()> {
-    let mut job = Chat {
-        provider,
-        model,
-        call,
-    };
-    Exchange::run(transport, provider, &mut job)
-}
-
 fn profile<'a>(provider: &Provider, model: &'a str) -> Profile<'a> {
     let preset = provider.preset;
-    // Local servers take a schema in the formats that they borrow, and then ignore it.
-    let is_heeded = match provider.format.name() {
-        "openai-chat" => true,
-        "openai-responses" => preset.schemas == SchemaSupport::Full,
-        _ => provider.format == preset.format,
+    let is_heeded = match provider.format.0.schemas {
+        Heeded::Everywhere => true,
+        Heeded::ByVendors => preset.schemas == SchemaSupport::Full,
+        Heeded::AtHome => !provider.quirks.is_format_borrowed,
     };
     let schemas = match provider.quirks.enforced_schemas.unwrap_or(is_heeded) {
         true => preset.schemas,
@@ -82,44 +103,4 @@ fn profile<'a>(provider: &Provider, model: &'a str) -> Profile<'a> {
     Profile::new(provider.name(), model)
         .with_schema(schemas)
         .with_schema_beside_tools(preset.schema_beside_tools && schemas != SchemaSupport::None)
-}
-
-struct Chat<'a, 'c> {
-    provider: &'a Provider,
-    model: &'a str,
-    call: &'a mut Call<'c>,
-}
-
-impl Chat<'_, '_> {
-    fn model(&self) -> &str {
-        let chosen = self.call.request().parameters().model();
-        chosen.unwrap_or(self.model)
-    }
-}
-
-impl Job for Chat<'_, '_> {
-    fn url(&self) -> Url<'_> {
-        (self.provider.format.0.url)(self.provider, self.model(), self.is_streamed())
-    }
-
-    fn write(&self, out: &mut Writer<'_>) {
-        let draft = Draft {
-            request: self.call.request(),
-            provider: self.provider,
-            model: self.model(),
-        };
-        (self.provider.format.0.write)(out, &draft);
-    }
-
-    fn read(&mut self, json: &mut Reader<'_>, failure: &mut Failure<'_>) {
-        (self.provider.format.0.read)(json, self.call, failure);
-    }
-
-    fn is_streamed(&self) -> bool {
-        self.provider.format.0.can_stream && self.call.request().is_streamed()
-    }
-
-    fn has_delivered(&self) -> bool {
-        self.call.has_delivered()
-    }
 }

@@ -17,8 +17,10 @@ use crate::{Provider, config_error};
 /// ```
 pub fn from_env(mut provider: Provider) -> Result<Provider> {
     if let Some((name, mut url)) = first_set(provider.base_url_variables())? {
-        if name == "OLLAMA_HOST" {
-            url = ollama_url(&url);
+        match name {
+            "OLLAMA_HOST" => url = ollama_url(&url),
+            "AWS_REGION" | "AWS_DEFAULT_REGION" => url = bedrock_url(name, &url)?,
+            _ => {}
         }
         let alone = Provider::openai_compatible(url.clone());
         if alone.check().is_err() {
@@ -47,6 +49,19 @@ pub(crate) fn first_set(names: &[&'static str]) -> Result<Option<(&'static str, 
         }
     }
     Ok(None)
+}
+
+fn bedrock_url(variable: &str, region: &str) -> Result<String> {
+    // Anything else could send the key to another host.
+    if !region
+        .bytes()
+        .all(|byte| byte.is_ascii_alphanumeric() || byte == b'-')
+    {
+        return Err(config_error(format_args!(
+            "{variable} must be a region, such as us-east-1"
+        )));
+    }
+    Ok(format!("https://bedrock-runtime.{region}.amazonaws.com"))
 }
 
 /// Ollama's variable also tells its server where to listen, so any part of a URL may be missing.

@@ -50,7 +50,7 @@ mod http;
 mod recording;
 mod shortcuts;
 
-pub use bespeak_providers::{CacheLifetime, Provider, WireFormat};
+pub use bespeak_providers::{CacheLifetime, Capability, Provider, WireFormat};
 pub use builder::ClientBuilder;
 pub use client::Client;
 pub use environment::from_env;

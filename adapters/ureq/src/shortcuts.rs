@@ -4,7 +4,7 @@ use bespeak::Result;
 
 use crate::{ChatModel, Client, EmbeddingModel, ModerationModel, Provider};
 
-/// A chat model named as `provider:model`, such as `groq:llama-3.3-70b-versatile`.
+/// A chat model named as `provider:model`, such as `groq:openai/gpt-oss-120b`.
 ///
 /// The providers are those of [`Provider::names`], and their keys and URLs come
 /// [from the environment](crate::from_env). This links every wire format into the program.
@@ -12,7 +12,8 @@ pub fn model(name: &str) -> Result<ChatModel> {
     Client::new().model(name)
 }
 
-/// An OpenAI model, through chat completions. It reads `OPENAI_API_KEY` and `OPENAI_BASE_URL`.
+/// An OpenAI model, through chat completions, or the Responses API for what it takes only there. It
+/// reads `OPENAI_API_KEY` and `OPENAI_BASE_URL`.
 pub fn openai(model: &str) -> Result<ChatModel> {
     chat(Provider::openai(), model)
 }

@@ -5,7 +5,7 @@
 use std::fmt::{Debug, Write};
 use std::sync::{Arc, Mutex};
 
-use bespeak::model::Usage;
+use bespeak::model::{Call, Model, Profile, Usage};
 use bespeak::testing::{ScriptedModel, ScriptedReply};
 use bespeak::{ErrorKind, Result, service, tool};
 use insta::assert_snapshot;
@@ -103,4 +103,38 @@ fn spans_follow_the_conventions_and_hold_content_only_on_request() {
             "{with_content}"
         );
     }
+}
+
+#[test]
+fn providers_and_token_counts_have_their_conventional_names() {
+    struct Azure;
+
+    impl Model for Azure {
+        fn chat(&self, call: &mut Call<'_>) -> Result<()> {
+            let usage = Usage::new(9, 5).with_cached(4).with_cache_written(3);
+            call.reply().usage(usage.with_reasoning(2));
+            Ok(())
+        }
+
+        fn profile(&self) -> Profile<'_> {
+            Profile::new("azure", "desk")
+        }
+    }
+
+    let (agent, outline) = (
+        AgentService::builder(Azure).build().unwrap(),
+        Arc::new(Outline::default()),
+    );
+    tracing::subscriber::with_default(Arc::clone(&outline), || agent.ask("Hi").unwrap());
+    for line in outline.lines.lock().unwrap().iter() {
+        for field in [
+            r#"provider.name="azure.ai.openai""#,
+            "usage.cache_read.input_tokens=4",
+            "usage.cache_creation.input_tokens=3",
+            "usage.reasoning.output_tokens=2",
+        ] {
+            assert!(line.contains(&format!("gen_ai.{field}")), "{line}");
+        }
+    }
+    assert_eq!(outline.lines.lock().unwrap().len(), 2);
 }

@@ -54,6 +54,10 @@ impl Calls {
         }
     }
 
+    pub(crate) fn is_empty(&self) -> bool {
+        self.count == 0
+    }
+
     pub(crate) fn is_latest(&self, call: &OpenCall) -> bool {
         call.ordinal == self.count.wrapping_sub(1)
     }

@@ -10,7 +10,7 @@ use bespeak::model::{Call, Destination, FinishReason, Reply, Slot, Usage};
 pub(crate) use calls::{CallName, Name, OpenCall};
 
 use crate::Provider;
-use crate::draft::Owner;
+use crate::draft::{BOUND, Owner, Plan};
 use crate::failure::Failure;
 use crate::fault::Fault;
 use crate::json::{Frame, Reader};
@@ -55,6 +55,10 @@ pub(crate) struct Assembly<'a, 'f> {
     /// One bit for each metadata field that is written.
     fields: u8,
     has_payload: bool,
+    has_state: bool,
+    /// How much text and how much reasoning the reply has so far, before any think tags are read.
+    pub(crate) text_len: usize,
+    pub(crate) reasoning_len: usize,
     pub(crate) provider: &'a Provider,
     pub(crate) fault: &'a Fault,
     pub(crate) failure: &'a mut Failure<'f>,
@@ -70,6 +74,7 @@ pub(crate) struct Assembly<'a, 'f> {
 pub(crate) fn assemble(
     json: &mut Reader<'_>,
     call: &mut Call<'_>,
+    plan: &Plan,
     failure: &mut Failure<'_>,
     read: fn(&mut Reader<'_>, &mut Assembly<'_, '_>),
 ) {
@@ -78,11 +83,14 @@ pub(crate) fn assemble(
         is_streamed: call.request().is_streamed(),
         max_tokens: call.request().parameters().max_tokens(),
         reply: call.reply(),
-        owner: Owner::of(provider),
+        owner: Owner::of(provider, plan.format),
         think: ThinkTags::new(provider.quirks.think_tags),
         held_len: 0,
         fields: 0,
         has_payload: false,
+        has_state: false,
+        text_len: 0,
+        reasoning_len: 0,
         provider,
         fault: json.fault,
         failure,
@@ -92,6 +100,9 @@ pub(crate) fn assemble(
         is_over: false,
     };
     read(json, &mut assembly);
+    if let Some(binding) = plan.binding.filter(|_| assembly.has_state) {
+        assembly.state(BOUND, binding.as_str());
+    }
     assembly.end();
 }
 
@@ -145,6 +156,7 @@ impl<'a, 'f> Assembly<'a, 'f> {
     }
 
     pub(crate) fn push(&mut self, target: Target, piece: &str) {
+        self.count(target, piece.len());
         match target {
             Target::Text if !self.think.is_past() => self.sort_thoughts(Some(piece)),
             Target::Held => {
@@ -155,12 +167,21 @@ impl<'a, 'f> Assembly<'a, 'f> {
         }
     }
 
+    fn count(&mut self, target: Target, len: usize) {
+        match target {
+            Target::Text | Target::Refusal => self.text_len += len,
+            Target::Reasoning => self.reasoning_len += len,
+            _ => {}
+        }
+    }
+
     pub(crate) fn held_len(&self) -> usize {
         self.held_len
     }
 
     /// Sends all that is held to `target`.
     pub(crate) fn release(&mut self, target: Target) {
+        self.count(target, self.held_len);
         if core::mem::take(&mut self.held_len) == 0 || self.fault.is_set() {
             return;
         }
@@ -176,6 +197,7 @@ impl<'a, 'f> Assembly<'a, 'f> {
 
     /// Begins a state, whose data starts with its `kind`.
     pub(crate) fn start_state(&mut self, kind: &str) -> Target {
+        self.has_state = true;
         let slot = self
             .fault
             .check(self.reply.start_state(self.owner.as_str()));

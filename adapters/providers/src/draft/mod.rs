@@ -1,35 +1,46 @@
 //! A request on its way to one provider: what all formats share of writing it.
 
+mod binding;
 mod media;
 mod names;
+mod plan;
 mod sampling;
 
 use bespeak::message::{MessageRef, ProviderState, Role, ToolCall};
-use bespeak::model::{OfferedTool, Request};
+use bespeak::model::{OfferedTool, Request, ToolChoice};
 use bespeak::schema::{Dialect, SchemaRef};
 use bespeak_syntax::OrBug;
+pub(crate) use binding::{BOUND, Binding, Prefix};
 pub(crate) use media::Content;
 pub(crate) use names::Ids;
+pub(crate) use plan::Plan;
 pub(crate) use sampling::{Sampling, effort_name};
 
-use crate::Provider;
 use crate::json::{Writer, whole_part};
 use crate::token::Inline;
+use crate::{Capability, Provider, WireFormat};
 
+#[derive(Clone, Copy)]
 pub(crate) struct Draft<'a> {
     pub(crate) request: Request<'a>,
     pub(crate) provider: &'a Provider,
     pub(crate) model: &'a str,
+    pub(crate) plan: &'a Plan,
 }
 
 impl<'a> Draft<'a> {
     /// The states that this provider left on `message`. Each starts with its kind.
     pub(crate) fn states(&self, message: MessageRef<'a>) -> impl Iterator<Item = &'a str> + Clone {
-        let provider = self.provider;
-        let is_own =
-            move |state: &ProviderState<'_>| state.provider() == Owner::of(provider).as_str();
-        let own = message.states().filter(is_own);
-        own.map(|state| state.data())
+        let draft = *self;
+        message
+            .states()
+            .filter_map(move |state| draft.own_data(state))
+    }
+
+    /// The data of `state`, if it is this provider's and may go back.
+    pub(crate) fn own_data(&self, state: ProviderState<'a>) -> Option<&'a str> {
+        let is_own = state.provider() == Owner::of(self.provider, self.plan.format).as_str();
+        (is_own && self.plan.has(Capability::EarlierThinking)).then(|| state.data())
     }
 
     /// The data of the first state of a `kind`.
@@ -51,6 +62,13 @@ impl<'a> Draft<'a> {
             let data = data.get(..space)?.strip_prefix(kind)?;
             (tie as usize == position).then_some(data)
         })
+    }
+
+    pub(crate) fn tool_choice(&self) -> ToolChoice<'a> {
+        match self.plan.offers_tools {
+            true => ToolChoice::Auto,
+            false => self.request.tool_choice(),
+        }
     }
 
     pub(crate) fn has_tools(&self) -> bool {
@@ -94,10 +112,10 @@ pub(crate) fn is_blank(text: &str) -> bool {
 pub(crate) struct Owner(Inline<80>);
 
 impl Owner {
-    pub(crate) fn of(provider: &Provider) -> Self {
+    pub(crate) fn of(provider: &Provider, format: WireFormat) -> Self {
         let (authority, _) = provider.origin().or_bug();
         let mut owner = Inline::default();
-        for piece in [provider.format.name(), "@", authority] {
+        for piece in [format.name(), "@", authority] {
             owner.push(piece.as_bytes());
         }
         Owner(owner)
@@ -105,39 +123,6 @@ impl Owner {
 
     pub(crate) fn as_str(&self) -> &str {
         self.0.as_str()
-    }
-}
-
-/// What a server of chat completions takes beside text and tools.
-#[derive(Clone, Copy)]
-pub(crate) struct Takes(u8);
-
-impl Takes {
-    pub(crate) const IMAGES: Self = Takes(1);
-    pub(crate) const AUDIO: Self = Takes(1 << 1);
-    pub(crate) const VIDEO: Self = Takes(1 << 2);
-    pub(crate) const PDFS: Self = Takes(1 << 3);
-    pub(crate) const PDF_LINKS: Self = Takes(1 << 4);
-    /// A `name` on the user's message.
-    pub(crate) const NAMES: Self = Takes(1 << 5);
-    pub(crate) const TOP_K: Self = Takes(1 << 6);
-    /// `json_schema`, and not only `json_object`.
-    pub(crate) const SCHEMAS: Self = Takes(1 << 7);
-    pub(crate) const ALL: Self = Takes(u8::MAX);
-
-    pub(crate) const fn of(each: &[Self]) -> Self {
-        match each {
-            [] => Takes(0),
-            [first, rest @ ..] => Takes(first.0 | Self::of(rest).0),
-        }
-    }
-
-    pub(crate) const fn without(self, other: Self) -> Self {
-        Takes(self.0 & !other.0)
-    }
-
-    pub(crate) fn has(self, other: Self) -> bool {
-        self.0 & other.0 != 0
     }
 }
 

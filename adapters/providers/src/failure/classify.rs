@@ -40,6 +40,8 @@ pub(super) struct Evidence {
     /// What a code inside a 200 says that the status should have been.
     status: Option<u16>,
     has_code: bool,
+    /// What a code means to the [clues](super::Clues).
+    pub(super) clue: Option<ErrorKind>,
 }
 
 impl Evidence {

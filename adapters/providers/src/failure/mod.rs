@@ -1,11 +1,14 @@
 //! Errors that a server reports, in whatever shape, made into one classified [`Error`].
 
 mod classify;
+mod clues;
 mod scrub;
 
+use core::fmt::{self, Write};
 use core::time::Duration;
 
 use bespeak::{Error, ErrorKind};
+pub(crate) use clues::{CLUES, Clues};
 pub(crate) use scrub::scrub;
 
 use crate::Provider;
@@ -19,6 +22,7 @@ const IS_TERSE: bool = cfg!(bespeak_terse_errors);
 
 /// An error without an allocator keeps less than this anyway.
 const MESSAGE: usize = if cfg!(feature = "alloc") { 2048 } else { 128 };
+const DETAIL: usize = if cfg!(feature = "alloc") { 512 } else { 0 };
 const MAX_DEPTH: u8 = 6;
 
 /// Which of a body's texts says most. The greatest is kept.
@@ -42,6 +46,8 @@ pub(crate) struct Failure<'a> {
     /// An `error` member had content. A `message` or a `code` alone may belong to a success.
     is_certain: bool,
     message: Inline<MESSAGE>,
+    /// What helps to understand the message, and must not sway its kind.
+    detail: Inline<DETAIL>,
 }
 
 impl<'a> Failure<'a> {
@@ -54,6 +60,7 @@ impl<'a> Failure<'a> {
             source: Source::None,
             is_certain: false,
             message: Inline::default(),
+            detail: Inline::default(),
         }
     }
 
@@ -153,6 +160,10 @@ impl<'a> Failure<'a> {
         }
     }
 
+    pub(crate) fn add_detail(&mut self, detail: fmt::Arguments<'_>) {
+        let _ = self.detail.write_fmt(detail);
+    }
+
     pub(crate) fn raise(&mut self, fault: &Fault) {
         fault.set(self.error());
     }
@@ -173,7 +184,13 @@ impl<'a> Failure<'a> {
         if !self.has_message() {
             self.message.clear();
         }
-        let kind = self.evidence.kind(self.status, self.message.as_bytes());
+        let mut kind = self.evidence.kind(self.status, self.message.as_bytes());
+        if let Some(clues) = self.provider.preset.clues {
+            kind = (clues.correct)(kind, self.evidence.clue, self.message.as_bytes());
+        }
+        if cfg!(feature = "alloc") && !self.detail.is_empty() {
+            let _ = write!(self.message, " ({})", self.detail.as_str());
+        }
         scrub(&mut self.message, self.provider);
         let (name, status) = (self.provider.name(), self.status);
         let note = match status {
@@ -231,6 +248,15 @@ impl<'a> Failure<'a> {
                 let mut code = Inline::<64>::default();
                 json.token(&mut code);
                 self.evidence.code(code.as_bytes());
+                if let Some(clues) = self.provider.preset.clues {
+                    self.evidence.clue = (clues.of_code)(code.as_bytes()).or(self.evidence.clue);
+                }
+            }
+            _ if cfg!(feature = "alloc") && key == "failed_generation" => {
+                let mut lead = "the model wrote: ";
+                json.text_or_json(&mut |piece| {
+                    self.add_detail(format_args!("{}{piece}", core::mem::take(&mut lead)));
+                });
             }
             "retryDelay" => {
                 // Google gives fractions of a second, so round up.

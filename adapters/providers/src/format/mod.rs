@@ -11,7 +11,8 @@ use core::fmt;
 use bespeak::model::Call;
 
 use crate::Provider;
-use crate::draft::Draft;
+use crate::capability::Set;
+use crate::draft::{Binding, Draft, Plan};
 use crate::failure::Failure;
 use crate::json::{Reader, Writer};
 use crate::transport::{Header, Url};
@@ -62,8 +63,23 @@ pub(crate) struct Codec {
     /// The key, and the version if there is one.
     pub(crate) headers: fn(&Provider) -> [Header<'_>; 2],
     pub(crate) write: fn(&mut Writer<'_>, &Draft<'_>),
-    pub(crate) read: fn(&mut Reader<'_>, &mut Call<'_>, &mut Failure<'_>),
+    pub(crate) read: fn(&mut Reader<'_>, &mut Call<'_>, &Plan, &mut Failure<'_>),
     pub(crate) can_stream: bool,
+    /// What a model is taken to do in this format, whatever its preset says.
+    pub(crate) capabilities: Set,
+    pub(crate) schemas: Heeded,
+    /// What the reply to a request is bound to, in a format whose state may be bound.
+    pub(crate) binding: Option<fn(&Draft<'_>) -> Option<Binding>>,
+}
+
+/// Which servers of a format hold an answer to its schema. Local servers take a schema in the formats
+/// that they borrow, and then ignore it.
+#[derive(Clone, Copy)]
+pub(crate) enum Heeded {
+    Everywhere,
+    ByVendors,
+    /// Those whose own format it is.
+    AtHome,
 }
 
 /// The URL of one of OpenAI's endpoints. Azure's older API has a path for each `deployment`.
@@ -72,7 +88,7 @@ pub(crate) fn openai_url<'a>(
     deployment: Option<&'a str>,
     endpoint: &'static str,
 ) -> Url<'a> {
-    let (mut url, preset) = (Url::base(provider), provider.preset);
+    let (mut url, preset) = (provider.endpoint_base(), provider.preset);
     url.trim(preset.openai_path);
     let version = provider.api_version.as_str();
     let query = if version.is_empty() {
@@ -83,7 +99,10 @@ pub(crate) fn openai_url<'a>(
     if preset.has_deployments {
         url.trim("/openai");
     }
+    // Ollama's own endpoints stand beside the ones that it borrows.
+    let is_ollama = cfg!(feature = "alloc") && provider.base_url().ends_with("/api/chat");
     let (prefix, name) = match deployment {
+        _ if is_ollama => ("/v1", ""),
         _ if version.is_empty() || !preset.has_deployments => (preset.openai_path, ""),
         Some(name) => ("/openai/deployments/", name),
         None => ("/openai", ""),

@@ -45,7 +45,11 @@ impl Reader<'_> {
                 Some(_) => self.line_until(b':', &mut field),
             }
             match field.as_str() {
-                "data" if self.has_value() => return self.data(event),
+                "data" if self.has_value() => match self.peek_byte() {
+                    // A gateway has wrapped a keep-alive comment as if it were data.
+                    Some(b':') => self.line_until(b'\n', &mut field),
+                    _ => return self.data(event),
+                },
                 "error" if self.has_value() => return Frame::Error,
                 "event" if self.has_value() => {
                     event.clear();
@@ -96,7 +100,8 @@ impl Reader<'_> {
 
     /// Passes a field's colon and tells whether its line has more.
     fn has_value(&mut self) -> bool {
-        while let Some(b':' | b' ' | b'\t') = self.peek_byte() {
+        self.start += usize::from(self.peek_byte() == Some(b':'));
+        while let Some(b' ' | b'\t') = self.peek_byte() {
             self.start += 1;
         }
         !matches!(self.peek_byte(), None | Some(b'\r' | b'\n'))

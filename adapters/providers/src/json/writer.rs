@@ -11,12 +11,14 @@ use bespeak_syntax::json::{self, EscapeStyle};
 
 use super::body_fields::{Merge, Step};
 use super::output::{Output, Sink};
-use crate::Provider;
 use crate::fault::Fault;
+use crate::{Provider, WireFormat};
 
 pub(crate) struct Writer<'a> {
     pub(super) json: json::Writer<Output<'a>>,
     pub(super) provider: &'a Provider,
+    /// The format that errors name. A request may be moved to another than the provider's.
+    pub(crate) format: WireFormat,
     pub(super) depth: u8,
     pub(super) merge: Merge<'a>,
 }
@@ -26,6 +28,7 @@ impl<'a> Writer<'a> {
         Writer {
             json: json::Writer::new(Output::new(sink, fault), EscapeStyle::Numeric),
             provider,
+            format: provider.format,
             depth: 0,
             merge: Merge::default(),
         }
@@ -43,7 +46,7 @@ impl<'a> Writer<'a> {
 
     #[cold]
     pub(crate) fn refuse(&mut self, what: &dyn Display) {
-        let (name, format) = (self.provider.name(), self.provider.format.name());
+        let (name, format) = (self.provider.name(), self.format.name());
         let message = format_args!("{name} ({format} format) cannot take {what}");
         let error = Error::new(ErrorKind::Unsupported, message);
         self.json.out().fault.set(error);

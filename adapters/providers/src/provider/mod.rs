@@ -1,6 +1,9 @@
 //! Where to send requests, in which format, and with which quirks.
 
+mod base_url;
 mod check;
+#[cfg(feature = "std")]
+mod key_source;
 mod presets;
 mod quirks;
 
@@ -13,6 +16,8 @@ pub use quirks::CacheLifetime;
 pub(crate) use quirks::Quirks;
 
 use crate::WireFormat;
+use crate::adapt::Adapt;
+use crate::capability::Change;
 use crate::json::{self, Step, Writer};
 use crate::pairs::Pairs;
 use crate::transport::Header;
@@ -35,13 +40,18 @@ pub struct Provider {
     pub(crate) preset: &'static Preset,
     pub(crate) format: WireFormat,
     pub(crate) quirks: Quirks,
+    /// What the user has said that the models can do.
+    pub(crate) overrides: Change,
     base_url: Label,
     pub(crate) key: Label,
+    #[cfg(feature = "std")]
+    key_source: Option<key_source::KeySource>,
     pub(crate) key_header: Label,
     pub(crate) api_version: Label,
     pub(crate) headers: Pairs,
     pub(crate) body_fields: Pairs,
     // These are set with the extras that they serve, so that other programs do not link them.
+    pub(crate) adapt: Option<Adapt>,
     check_headers: Option<check::Check>,
     pub(crate) header_at: fn(&Provider, usize) -> Option<Option<Header<'_>>>,
     secret_in: for<'a> fn(&str, &'a str) -> Option<&'a str>,
@@ -56,12 +66,16 @@ impl Provider {
             preset,
             format: preset.format,
             quirks: preset.quirks,
+            overrides: Change::NONE,
             base_url: preset.base_url.into(),
             key: "".into(),
+            #[cfg(feature = "std")]
+            key_source: None,
             key_header: preset.key_header.into(),
             api_version: "".into(),
             headers: Pairs::default(),
             body_fields: Pairs::default(),
+            adapt: preset.adapt,
             check_headers: None,
             header_at: |provider, index| Header::own(provider, index),
             secret_in: |_, _| None,
@@ -72,9 +86,13 @@ impl Provider {
     }
 
     /// Sets the URL that endpoint paths are added to, such as `http://127.0.0.1:8080/v1`.
+    ///
+    /// With `alloc`, the URL of a whole endpoint will do too, also with Azure's `?api-version=`.
     #[must_use]
     pub fn with_base_url(mut self, url: impl Into<Label>) -> Self {
         self.base_url = url.into();
+        #[cfg(feature = "alloc")]
+        self.take_query();
         self
     }
 
@@ -82,6 +100,8 @@ impl Provider {
     #[must_use]
     pub fn with_key(mut self, key: impl Into<Label>) -> Self {
         self.key = key.into();
+        #[cfg(feature = "std")]
+        self.key_source.take();
         self
     }
 
@@ -92,10 +112,13 @@ impl Provider {
         self
     }
 
-    /// Chooses another wire format, for servers that speak several.
+    /// Chooses another wire format, for servers that speak several. No request is then moved to
+    /// the Responses API.
     #[must_use]
     pub fn with_format(mut self, format: WireFormat) -> Self {
         self.format = format;
+        self.quirks.is_format_chosen = true;
+        self.quirks.is_format_borrowed = format != self.preset.format;
         self
     }
 
@@ -175,7 +198,7 @@ impl Provider {
         self.format
     }
 
-    /// The base URL, without a slash at its end. Azure's is empty until it is set.
+    /// The base URL, without a slash at its end. Azure's and Bedrock's are empty until they are set.
     pub fn base_url(&self) -> &str {
         let mut url = self.base_url.as_str();
         while let Some(shorter) = url.strip_suffix('/') {
@@ -199,8 +222,12 @@ impl Provider {
         self.preset.needs_key
     }
 
-    /// Whether a key is set.
+    /// Whether a key is set, or a callback for one.
     pub fn has_key(&self) -> bool {
+        #[cfg(feature = "std")]
+        if self.key_source.is_some() {
+            return true;
+        }
         !self.key().is_empty()
     }
 

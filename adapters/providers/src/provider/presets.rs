@@ -5,7 +5,12 @@ use bespeak::schema::{Dialect, Keyword};
 use bespeak::{Error, ErrorKind, Label, Result};
 
 use super::{Provider, Quirks};
-use crate::draft::{Ids, Takes};
+use crate::Capability::*;
+use crate::adapt::{self, Adapt};
+use crate::capability::Set;
+use crate::capability::table::{self, Row};
+use crate::draft::{Ids, Plan};
+use crate::failure::{CLUES, Clues};
 use crate::format::{WireFormat, chat};
 use crate::json::Writer;
 
@@ -25,18 +30,25 @@ pub(crate) struct Preset {
     pub(crate) schema_beside_tools: bool,
     #[cfg_attr(not(feature = "alloc"), expect(dead_code))]
     pub(crate) embedding_batch: u16,
+    /// What a model is taken to do, unless it is of one of the `families`.
+    pub(crate) capabilities: Set,
+    pub(crate) families: &'static [&'static [Row]],
+    /// Where a request goes that chat completions cannot take.
+    pub(crate) responses: Option<WireFormat>,
+    /// Without it, requests are sent as they are and refusals are final.
+    pub(crate) adapt: Option<Adapt>,
+    pub(crate) clues: Option<&'static Clues>,
 
     // The rest concerns chat completions, which is where servers differ.
-    pub(crate) takes: Takes,
     pub(crate) dialect: Dialect,
     pub(crate) ids: Ids,
     pub(crate) seed_key: &'static str,
-    pub(crate) effort: fn(&mut Writer<'_>, Effort),
+    pub(crate) effort: fn(&mut Writer<'_>, Effort, &Plan),
     pub(crate) replays_reasoning: bool,
+    /// Writes reasoning and text as parts of the content, for a server that wants them so.
+    pub(crate) thinking_parts: Option<fn(&mut Writer<'_>, &str, &str)>,
     /// It refuses a tool call that comes back without `reasoning_content`.
     pub(crate) needs_reasoning: bool,
-    /// Others keep a message that says nothing, since chat templates want roles to alternate.
-    pub(crate) refuses_silence: bool,
 }
 
 /// What OpenAI's strict mode accepts.
@@ -54,6 +66,25 @@ pub(crate) const GRAMMAR_DIALECT: Dialect = Dialect::new()
     .without(Keyword::UniqueItems)
     .without(Keyword::CustomFormat);
 
+/// What most models can do, on any server.
+const USUAL: Set = Set::of(&[
+    ForcedTools,
+    ForcedToolsWhileThinking,
+    ToolBounds,
+    ChatCompletions,
+    ChatToolsWhileThinking,
+    ChatReasoning,
+    Thinking,
+    ThinkingOff,
+    EarlierThinking,
+    ThinkingAfterEdits,
+    Sampling,
+    SamplingWhileThinking,
+    EmptyAnswers,
+])
+.and(Set::MAX_TOKENS_KEY)
+.and(Set::STREAM_OPTIONS);
+
 const COMPATIBLE: Preset = Preset {
     name: "openai-compatible",
     format: WireFormat::OPENAI_CHAT,
@@ -68,19 +99,32 @@ const COMPATIBLE: Preset = Preset {
     schemas: SchemaSupport::Grammar,
     schema_beside_tools: false,
     embedding_batch: 100,
-    takes: Takes::ALL.without(Takes::PDF_LINKS),
+    capabilities: USUAL.with(&[Images, Audio, Video, Pdfs, Names, TopK, Schemas]),
+    families: &[],
+    responses: None,
+    // Nothing is known of these servers' models, and a device has no flash for learning about them.
+    adapt: if cfg!(feature = "std") {
+        Some(adapt::chat)
+    } else {
+        None
+    },
+    clues: if cfg!(feature = "std") {
+        Some(&CLUES)
+    } else {
+        None
+    },
     dialect: OPENAI_DIALECT,
     ids: Ids::Any,
     seed_key: "seed",
-    effort: chat::reasoning_effort,
+    effort: |out, effort, _| chat::reasoning_effort(out, effort),
     replays_reasoning: true,
+    thinking_parts: None,
     needs_reasoning: false,
-    refuses_silence: false,
 };
 
 const LOCAL: Preset = Preset {
     openai_path: "/v1",
-    takes: COMPATIBLE.takes.without(Takes::PDFS),
+    capabilities: COMPATIBLE.capabilities.without(&[Pdfs]),
     dialect: GRAMMAR_DIALECT,
     ..COMPATIBLE
 };
@@ -88,7 +132,9 @@ const LOCAL: Preset = Preset {
 const HOSTED: Preset = Preset {
     needs_key: true,
     schemas: SchemaSupport::Full,
-    takes: Takes::IMAGES,
+    capabilities: USUAL.with(&[Images]),
+    adapt: Some(adapt::chat),
+    clues: Some(&CLUES),
     replays_reasoning: false,
     ..COMPATIBLE
 };
@@ -101,13 +147,11 @@ const OPENAI: Preset = Preset {
     quirks: Quirks::VENDOR,
     schema_beside_tools: true,
     embedding_batch: 2048,
-    takes: Takes::of(&[
-        Takes::IMAGES,
-        Takes::AUDIO,
-        Takes::PDFS,
-        Takes::NAMES,
-        Takes::SCHEMAS,
-    ]),
+    capabilities: USUAL
+        .with(&[Images, Audio, Pdfs, Names, Schemas])
+        .without(&[ChatReasoning]),
+    families: &[table::OPENAI],
+    responses: Some(WireFormat::OPENAI_RESPONSES),
     ids: Ids::Short,
     ..HOSTED
 };
@@ -129,7 +173,7 @@ macro_rules! presets {
 }
 
 presets! {
-    /// OpenAI, through chat completions.
+    /// OpenAI, through chat completions, or the Responses API for what a model takes only there.
     openai: "openai" { ..OPENAI }
 
     /// OpenAI, through the Responses API. Nothing is stored there.
@@ -144,6 +188,7 @@ presets! {
         base_url_variables: &["ANTHROPIC_BASE_URL"],
         quirks: Quirks::VENDOR,
         schema_beside_tools: true,
+        families: &[table::CLAUDE],
         ..HOSTED
     }
 
@@ -155,7 +200,8 @@ presets! {
         key_variables: &["GEMINI_API_KEY", "GOOGLE_API_KEY"],
         base_url_variables: &["GOOGLE_GEMINI_BASE_URL"],
         quirks: Quirks::VENDOR,
-        takes: Takes::of(&[Takes::IMAGES, Takes::AUDIO, Takes::SCHEMAS]),
+        capabilities: USUAL.with(&[Images, Audio, Schemas]),
+        families: &[table::GEMINI],
         ..HOSTED
     }
 
@@ -165,7 +211,9 @@ presets! {
         base_url: "http://127.0.0.1:11434",
         key_variables: &["OLLAMA_API_KEY"],
         base_url_variables: &["OLLAMA_HOST"],
-        takes: Takes::of(&[Takes::IMAGES, Takes::SCHEMAS]),
+        capabilities: USUAL.with(&[Images, Schemas]),
+        families: &[table::OLLAMA],
+        adapt: Some(adapt::chat),
         ..LOCAL
     }
 
@@ -178,6 +226,7 @@ presets! {
         key_header: "api-key",
         key_variables: &["AZURE_OPENAI_API_KEY"],
         base_url_variables: &["AZURE_OPENAI_ENDPOINT"],
+        families: &[table::AZURE, table::OPENAI],
         ..OPENAI
     }
 
@@ -188,8 +237,9 @@ presets! {
         key_variables: &["DASHSCOPE_API_KEY"],
         base_url_variables: &["DASHSCOPE_BASE_URL"],
         embedding_batch: 10,
-        takes: Takes::of(&[Takes::IMAGES, Takes::VIDEO, Takes::TOP_K]),
-        effort: |out, effort| {
+        capabilities: USUAL.with(&[Images, Video, TopK]),
+        families: &[table::QWEN],
+        effort: |out, effort, _| {
             out.key("enable_thinking").flag(effort != Effort::None);
         },
         replays_reasoning: true,
@@ -201,10 +251,14 @@ presets! {
         base_url: "https://api.deepseek.com/v1",
         key_variables: &["DEEPSEEK_API_KEY"],
         base_url_variables: &["DEEPSEEK_BASE_URL"],
-        takes: Takes::NAMES,
-        effort: |out, effort| {
+        capabilities: USUAL.with(&[Names]),
+        families: &[table::DEEPSEEK],
+        effort: |out, effort, plan| {
             let mode = if effort == Effort::None { "disabled" } else { "enabled" };
             out.key("thinking").object().field("type", mode).end_object();
+            if effort != Effort::None && plan.has(ThinkingLevels) {
+                chat::reasoning_effort(out, effort);
+            }
         },
         replays_reasoning: true,
         needs_reasoning: true,
@@ -219,7 +273,7 @@ presets! {
         base_url_variables: &["OPENROUTER_BASE_URL"],
         // It drops a schema that the model behind it cannot take, so the words are needed too.
         schemas: SchemaSupport::Grammar,
-        takes: Takes::ALL,
+        capabilities: COMPATIBLE.capabilities.with(&[PdfLinks]),
         ids: Ids::Short,
         ..HOSTED
     }
@@ -236,15 +290,16 @@ presets! {
 
     /// Mistral.
     mistral: "mistral" {
+        format: chat::MISTRAL,
         base_url: "https://api.mistral.ai/v1",
         key_variables: &["MISTRAL_API_KEY"],
         base_url_variables: &["MISTRAL_BASE_URL"],
         quirks: Quirks { stream_usage: false, ..Quirks::COMMON },
         embedding_batch: 32,
-        takes: Takes::of(&[Takes::IMAGES, Takes::SCHEMAS]),
+        capabilities: USUAL.with(&[Images, Schemas]).without(&[EmptyAnswers]),
         ids: Ids::Nine,
         seed_key: "random_seed",
-        refuses_silence: true,
+        thinking_parts: Some(chat::thinking_parts),
         ..HOSTED
     }
 
@@ -253,7 +308,7 @@ presets! {
         base_url: "http://127.0.0.1:8080/v1",
         key_variables: &["LLAMA_API_KEY"],
         base_url_variables: &["LLAMA_BASE_URL"],
-        takes: LOCAL.takes.without(Takes::VIDEO).without(Takes::NAMES),
+        capabilities: LOCAL.capabilities.without(&[Video, Names]),
         effort: template_thinking,
         ..LOCAL
     }
@@ -266,13 +321,64 @@ presets! {
         effort: template_thinking,
         ..LOCAL
     }
+
+    /// Amazon Bedrock's OpenAI-compatible API, with an API key. Set the base URL to
+    /// `https://bedrock-runtime.REGION.amazonaws.com`.
+    bedrock: "bedrock" {
+        base_url: "",
+        openai_path: "/openai/v1",
+        key_variables: &["AWS_BEARER_TOKEN_BEDROCK"],
+        base_url_variables: &["AWS_BEDROCK_BASE_URL", "AWS_REGION", "AWS_DEFAULT_REGION"],
+        quirks: Quirks { max_completion_tokens: true, ..Quirks::COMMON },
+        // Only some of its many models heed a schema, so the words are needed too.
+        schemas: SchemaSupport::Grammar,
+        capabilities: USUAL.with(&[Images, Schemas]).without(&[EmptyAnswers]),
+        families: &[table::OPENAI],
+        responses: Some(WireFormat::OPENAI_RESPONSES),
+        ids: Ids::Short,
+        ..HOSTED
+    }
+
+    /// Gemini on Google's Vertex AI, with an API key (express mode). For a project's own endpoint,
+    /// see `vertex_project`.
+    vertex: "vertex" {
+        format: WireFormat::GEMINI,
+        base_url: "https://aiplatform.googleapis.com/v1/publishers/google",
+        key_variables: &["GOOGLE_API_KEY"],
+        base_url_variables: &["GOOGLE_VERTEX_BASE_URL"],
+        quirks: Quirks::VENDOR,
+        families: &[table::GEMINI],
+        ..HOSTED
+    }
 }
 
 impl Provider {
     /// Any server of chat completions. `base_url` is what comes before `/chat/completions`.
     pub fn openai_compatible(base_url: impl Into<Label>) -> Self {
-        static PRESET: Preset = COMPATIBLE;
+        static PRESET: Preset = Preset {
+            responses: if cfg!(feature = "std") {
+                Some(WireFormat::OPENAI_RESPONSES)
+            } else {
+                None
+            },
+            ..COMPATIBLE
+        };
         Self::new(&PRESET).with_base_url(base_url)
+    }
+
+    /// Gemini on Vertex AI, in a Google Cloud `project` and a `location` such as `europe-west4`, `eu`
+    /// or `global`. The key is an access token, which expires: see `with_key_from`.
+    #[cfg(feature = "alloc")]
+    pub fn vertex_project(project: &str, location: &str) -> Self {
+        let host = match location {
+            "global" => "aiplatform".into(),
+            "us" | "eu" => alloc::format!("aiplatform.{location}.rep"),
+            _ => alloc::format!("{location}-aiplatform"),
+        };
+        let path = format_args!("v1/projects/{project}/locations/{location}/publishers/google");
+        Self::vertex()
+            .with_base_url(alloc::format!("https://{host}.googleapis.com/{path}"))
+            .with_key_header("authorization")
     }
 
     /// A server of chat completions, for a device that is short of flash.
@@ -283,9 +389,14 @@ impl Provider {
     pub fn openai_basic(base_url: impl Into<Label>) -> Self {
         static PRESET: Preset = Preset {
             format: chat::BASIC,
+            adapt: None,
+            clues: None,
             ..COMPATIBLE
         };
-        Self::new(&PRESET).with_base_url(base_url)
+        Provider {
+            base_url: base_url.into(),
+            ..Self::new(&PRESET)
+        }
     }
 
     /// The preset with one of the [`names`](Self::names). Calling this links every format.
@@ -305,7 +416,7 @@ impl Provider {
 }
 
 /// Local servers leave thinking to the model's chat template.
-fn template_thinking(out: &mut Writer<'_>, effort: Effort) {
+fn template_thinking(out: &mut Writer<'_>, effort: Effort, _: &Plan) {
     out.key("chat_template_kwargs").object();
     out.key("enable_thinking").flag(effort != Effort::None);
     if effort != Effort::None {

@@ -9,6 +9,11 @@ pub(crate) struct Quirks {
     pub(crate) stream_usage: bool,
     pub(crate) strict_tools: bool,
     pub(crate) think_tags: bool,
+    pub(crate) shows_reasoning: bool,
+    /// The user has named a format, so no request may be moved to another.
+    pub(crate) is_format_chosen: bool,
+    /// The format is not the preset's own.
+    pub(crate) is_format_borrowed: bool,
     /// Overrides what the preset knows about its server.
     pub(crate) enforced_schemas: Option<bool>,
     pub(crate) prompt_caching: Option<CacheLifetime>,
@@ -22,6 +27,9 @@ impl Quirks {
         stream_usage: true,
         strict_tools: false,
         think_tags: true,
+        shows_reasoning: false,
+        is_format_chosen: false,
+        is_format_borrowed: false,
         enforced_schemas: None,
         prompt_caching: None,
     };
@@ -87,6 +95,15 @@ impl Provider {
     #[must_use]
     pub fn with_think_tags(mut self, on: bool) -> Self {
         self.quirks.think_tags = on;
+        self
+    }
+
+    /// Asks a model that thinks to show its reasoning, where it would not by itself: Claude, Gemini
+    /// and OpenAI's models. What they show is a summary. Off by default.
+    #[must_use]
+    pub fn with_shown_reasoning(mut self, on: bool) -> Self {
+        self.quirks.shows_reasoning = on;
+        self.adapt = Some(crate::adapt::chat);
         self
     }
 

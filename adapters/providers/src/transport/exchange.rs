@@ -47,6 +47,10 @@ impl<'a> Exchange<'a> {
         provider: &'a Provider,
         job: &'a mut dyn Job,
     ) -> Result<()> {
+        #[cfg(feature = "std")]
+        if let Some(provider) = provider.with_fresh_key()? {
+            return Exchange::run(transport, &provider, job);
+        }
         provider.check()?;
         if !job.url().has_safe_name() {
             let message = "the model's name cannot be part of a URL";
@@ -115,6 +119,9 @@ impl<'a> Exchange<'a> {
         } else {
             // The status says more than any trouble with the body would.
             failure.read_anything(&mut json);
+            if cfg!(feature = "alloc") && head.status == 404 {
+                failure.add_detail(format_args!("asked at {}", self.url()));
+            }
             Err(failure.error())
         };
         if cfg!(feature = "alloc") && !head.request_id.is_empty() {

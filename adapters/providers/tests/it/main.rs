@@ -3,12 +3,14 @@
 mod allocations;
 mod basic;
 mod calls;
+mod capabilities;
 mod embeddings;
 mod errors;
 mod json;
 mod moderation;
 mod reasoning;
 mod replies;
+mod reported;
 mod requests;
 mod settings;
 mod support;

@@ -84,12 +84,15 @@ impl<'a> Tracer<'a> {
             "invoke_agent",
             otel.name = format!("invoke_agent {}", scope.service()).trim_end(),
             gen_ai.operation.name = "invoke_agent",
-            gen_ai.provider.name = self.profile.provider(),
+            gen_ai.provider.name = conventional_name(self.profile.provider()),
             gen_ai.agent.name = scope.service(),
             gen_ai.conversation.id = scope.memory_id(),
             code.function.name = scope.method(),
             gen_ai.usage.input_tokens = Empty,
             gen_ai.usage.output_tokens = Empty,
+            gen_ai.usage.cache_read.input_tokens = Empty,
+            gen_ai.usage.cache_creation.input_tokens = Empty,
+            gen_ai.usage.reasoning.output_tokens = Empty,
             error.type = Empty,
         )
     }
@@ -104,7 +107,7 @@ impl<'a> Tracer<'a> {
             otel.name = format!("chat {model}"),
             otel.kind = "client",
             gen_ai.operation.name = "chat",
-            gen_ai.provider.name = self.profile.provider(),
+            gen_ai.provider.name = conventional_name(self.profile.provider()),
             gen_ai.request.model = model,
             gen_ai.request.temperature = parameters.temperature(),
             gen_ai.request.top_p = parameters.top_p(),
@@ -117,6 +120,9 @@ impl<'a> Tracer<'a> {
             gen_ai.response.finish_reasons = Empty,
             gen_ai.usage.input_tokens = Empty,
             gen_ai.usage.output_tokens = Empty,
+            gen_ai.usage.cache_read.input_tokens = Empty,
+            gen_ai.usage.cache_creation.input_tokens = Empty,
+            gen_ai.usage.reasoning.output_tokens = Empty,
             error.type = Empty,
         )
     }
@@ -148,6 +154,30 @@ impl<'a> Tracer<'a> {
 fn record_usage(span: &Span, usage: Usage) {
     span.record("gen_ai.usage.input_tokens", usage.input());
     span.record("gen_ai.usage.output_tokens", usage.output());
+    for (field, tokens) in [
+        ("gen_ai.usage.cache_read.input_tokens", usage.cached()),
+        (
+            "gen_ai.usage.cache_creation.input_tokens",
+            usage.cache_written(),
+        ),
+        ("gen_ai.usage.reasoning.output_tokens", usage.reasoning()),
+    ] {
+        // Zero also stands for a count that the provider does not report.
+        span.record(field, (tokens > 0).then_some(tokens));
+    }
+}
+
+/// The name that the conventions have for a provider, by which dashboards group and price its spans.
+fn conventional_name(provider: &str) -> &str {
+    match provider {
+        "openai-responses" => "openai",
+        "azure" => "azure.ai.openai",
+        "gemini" => "gcp.gemini",
+        "vertex" => "gcp.vertex_ai",
+        "bedrock" => "aws.bedrock",
+        "mistral" => "mistral_ai",
+        other => other,
+    }
 }
 
 fn message_json(message: MessageRef<'_>) -> Value {

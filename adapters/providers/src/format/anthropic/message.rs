@@ -1,32 +1,40 @@
 //! Writes the conversation.
 
-use bespeak::message::{MediaKind, MessageRef, Role};
+use bespeak::message::{MediaKind, MessageRef, Part, Role, ToolCall};
 
-use super::{REDACTED, SIGNATURE, THINKING};
-use crate::draft::{Content, Draft, Ids, is_blank};
+use super::{REDACTED, SIGNATURE, THINKING, schema};
+use crate::Capability;
+use crate::draft::{Content, Draft, Ids, Prefix, is_blank};
 use crate::json::Writer;
+
+pub(super) fn prefix<'d, 'a>(draft: &'d Draft<'a>) -> Prefix<'d, 'a> {
+    Prefix::new(draft, schema::in_words(draft))
+}
 
 /// Results go in a user's message, and all those of one round in the same one.
 pub(super) fn write_all(out: &mut Writer<'_>, draft: &Draft<'_>) {
     out.key("messages").array();
+    let mut prefix = prefix(draft);
     let mut messages = draft.conversation().peekable();
     while let Some(message) = messages.next() {
+        let replays = prefix.admits(message) && draft.states(message).next().is_some();
         let is_assistant = message.role() == Role::Assistant;
         let role = if is_assistant { "assistant" } else { "user" };
         out.object().field("role", role).key("content");
         // Some compatible servers hand a list of blocks to a chat template that expects a string.
-        if is_only_text(draft, message) {
+        if is_only_text(message) && !replays {
             out.text_with_speaker(message.name(), message.text())
                 .end_object();
             continue;
         }
         out.array();
         if is_assistant {
-            assistant(out, draft, message);
+            assistant(out, draft, message, replays);
         } else {
             user(out, message);
         }
         while let Some(next) = messages.next_if(|next| next.role() == Role::Tool && !is_assistant) {
+            prefix.admits(next);
             user(out, next);
         }
         out.end_array().end_object();
@@ -34,11 +42,10 @@ pub(super) fn write_all(out: &mut Writer<'_>, draft: &Draft<'_>) {
     out.end_array();
 }
 
-fn is_only_text<'a>(draft: &Draft<'a>, message: MessageRef<'a>) -> bool {
+fn is_only_text(message: MessageRef<'_>) -> bool {
     message.role() != Role::Tool
         && message.media().next().is_none()
         && message.tool_calls().next().is_none()
-        && draft.states(message).next().is_none()
 }
 
 fn user(out: &mut Writer<'_>, message: MessageRef<'_>) {
@@ -83,28 +90,54 @@ fn attachment(out: &mut Writer<'_>, content: &Content<'_>) {
     out.end_object().end_object();
 }
 
-fn assistant<'a>(out: &mut Writer<'_>, draft: &Draft<'a>, message: MessageRef<'a>) {
+/// Writes thinking, text and calls, in that order. A block that is bound to what came before it
+/// keeps its place among the calls.
+fn assistant<'a>(out: &mut Writer<'_>, draft: &Draft<'a>, message: MessageRef<'a>, replays: bool) {
+    let keeps_places = !draft.plan.has(Capability::ThinkingAfterEdits);
+    let mut text = Some(message.text()).filter(|text| !is_blank(text));
     let mut thinking = "";
-    for state in draft.states(message) {
-        if let Some(text) = state.strip_prefix(THINKING) {
-            thinking = text;
-        } else if let Some(signature) = state.strip_prefix(SIGNATURE) {
-            out.object().field("type", "thinking");
-            out.field("thinking", thinking);
-            out.field("signature", signature).end_object();
-        } else if let Some(data) = state.strip_prefix(REDACTED) {
-            out.object().field("type", "redacted_thinking");
-            out.field("data", data).end_object();
+    for part in message.parts() {
+        match part {
+            Part::State(state) if replays => {
+                thinking_block(out, draft.own_data(state).unwrap_or(""), &mut thinking);
+            }
+            Part::ToolCall(call) if keeps_places => {
+                text_block(out, text.take());
+                tool_use(out, call);
+            }
+            _ => {}
         }
     }
-    if !is_blank(message.text()) {
+    text_block(out, text);
+    for call in message.tool_calls().filter(|_| !keeps_places) {
+        tool_use(out, call);
+    }
+}
+
+/// Writes the block that `state` completes. Its text is kept in `thinking` until its signature comes.
+fn thinking_block<'a>(out: &mut Writer<'_>, state: &'a str, thinking: &mut &'a str) {
+    if let Some(text) = state.strip_prefix(THINKING) {
+        *thinking = text;
+    } else if let Some(signature) = state.strip_prefix(SIGNATURE) {
+        out.object().field("type", "thinking");
+        out.field("thinking", thinking);
+        out.field("signature", signature).end_object();
+    } else if let Some(data) = state.strip_prefix(REDACTED) {
+        out.object().field("type", "redacted_thinking");
+        out.field("data", data).end_object();
+    }
+}
+
+fn text_block(out: &mut Writer<'_>, text: Option<&str>) {
+    if let Some(text) = text {
         out.object().field("type", "text");
-        out.field("text", message.text()).end_object();
+        out.field("text", text).end_object();
     }
-    for call in message.tool_calls() {
-        out.object().field("type", "tool_use");
-        out.key("id").call_id(call.id(), Ids::Short);
-        out.key("name").name(call.name());
-        out.key("input").arguments_object(call).end_object();
-    }
+}
+
+fn tool_use(out: &mut Writer<'_>, call: ToolCall<'_>) {
+    out.object().field("type", "tool_use");
+    out.key("id").call_id(call.id(), Ids::Short);
+    out.key("name").name(call.name());
+    out.key("input").arguments_object(call).end_object();
 }

@@ -3,11 +3,13 @@
 mod message;
 mod request;
 mod response;
+mod schema;
 
-use super::Codec;
-use crate::Provider;
+use super::{Codec, Heeded};
 use crate::assembly::assemble;
-use crate::transport::{Header, Url};
+use crate::capability::Set;
+use crate::transport::Header;
+use crate::{Capability, Provider};
 
 // The kinds of state. Each thinking block keeps its own text, since its signature covers that.
 const THINKING: &str = "thinking:";
@@ -21,7 +23,7 @@ const SECOND_VERSION: &str = "2026-10-21";
 pub(super) const CODEC: Codec = Codec {
     name: "anthropic",
     url: |provider, _, _| {
-        let mut url = Url::base(provider);
+        let mut url = provider.endpoint_base();
         url.trim("/v1");
         url.with_rest(["/v1/messages", "", "", "", ""])
     },
@@ -34,8 +36,11 @@ pub(super) const CODEC: Codec = Codec {
         [Header::key(provider, key_header), version]
     },
     write: request::write,
-    read: |json, call, failure| assemble(json, call, failure, response::read),
+    read: |json, call, plan, failure| assemble(json, call, plan, failure, response::read),
     can_stream: true,
+    capabilities: Set::of(&[Capability::Schemas, Capability::ThinkingLevels]),
+    schemas: Heeded::AtHome,
+    binding: Some(|draft| message::prefix(draft).into_binding()),
 };
 
 fn version(provider: &Provider) -> &str {

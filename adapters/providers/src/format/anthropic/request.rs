@@ -1,31 +1,26 @@
 //! Writes the request, apart from its messages.
 
 use bespeak::model::{Effort, ToolChoice};
-use bespeak::schema::{Dialect, Keyword, SchemaRef};
+use bespeak::schema::SchemaRef;
 
+use super::schema::{self, LOOSE, STRICT, can_enforce};
 use super::{SECOND_VERSION, message, version};
-use crate::CacheLifetime;
 use crate::draft::{Draft, Sampling, effort_name};
 use crate::json::Writer;
-use crate::provider::OPENAI_DIALECT;
+use crate::{CacheLifetime, Capability};
 
 /// The API demands a limit, and every current model can write this much.
-const DEFAULT_MAX_TOKENS: &str = "8192";
-
-const STRICT: Dialect = OPENAI_DIALECT
-    .without(Keyword::Range)
-    .without(Keyword::ItemCount)
-    .with_strict(true);
-const LOOSE: Dialect = Dialect::new().without(Keyword::CustomFormat);
+const DEFAULT_MAX_TOKENS: u32 = 8192;
+const LEAST_BUDGET: u32 = 1024;
 
 pub(super) fn write(out: &mut Writer<'_>, draft: &Draft<'_>) {
     let parameters = draft.request.parameters();
-    let schema = draft.request.schema();
-    let enforced = schema.filter(|&schema| can_enforce(schema));
+    let in_words = schema::in_words(draft);
+    let enforced = draft.request.schema().filter(|_| in_words.is_none());
 
     draft.check_media(out);
     out.field("model", draft.model);
-    system(out, draft, schema.filter(|_| enforced.is_none()));
+    system(out, draft, in_words);
     message::write_all(out, draft);
     if draft.has_tools() {
         tools(out, draft);
@@ -33,21 +28,19 @@ pub(super) fn write(out: &mut Writer<'_>, draft: &Draft<'_>) {
     cache_control(out, draft);
 
     sampling(draft).write(out, parameters);
+    let effort = draft.plan.effort.filter(|&effort| effort != Effort::None);
+    let (level, budget) = match draft.plan.has(Capability::ThinkingLevels) {
+        true => (effort, None),
+        false => (None, effort.map(|effort| budget(out, draft, effort))),
+    };
     if parameters.max_tokens().is_none() {
-        out.key("max_tokens").raw(DEFAULT_MAX_TOKENS);
+        let limit = DEFAULT_MAX_TOKENS + budget.unwrap_or(0);
+        out.key("max_tokens").display(&limit);
     }
-    let effort = parameters.reasoning_effort();
-    let thinks = effort.filter(|&effort| effort != Effort::None);
-    if effort.is_some() {
-        let mode = thinks.map_or("disabled", |_| "adaptive");
-        out.key("thinking")
-            .object()
-            .field("type", mode)
-            .end_object();
-    }
-    if thinks.is_some() || enforced.is_some() {
+    thinking(out, draft, budget);
+    if level.is_some() || enforced.is_some() {
         out.key("output_config").object();
-        if let Some(effort) = thinks {
+        if let Some(effort) = level {
             out.field("effort", effort_name(effort));
         }
         if let Some(schema) = enforced {
@@ -61,8 +54,37 @@ pub(super) fn write(out: &mut Writer<'_>, draft: &Draft<'_>) {
     }
 }
 
-fn can_enforce(schema: SchemaRef<'_>) -> bool {
-    schema.fits_strict() && !schema.is_recursive()
+/// The tokens to think with. They count towards `max_tokens`, so they leave half of that to answer with.
+fn budget(out: &mut Writer<'_>, draft: &Draft<'_>, effort: Effort) -> u32 {
+    let wanted = match effort {
+        Effort::Low => LEAST_BUDGET,
+        Effort::Medium => 8192,
+        _ => 16_384,
+    };
+    let Some(limit) = draft.request.parameters().max_tokens() else {
+        return wanted;
+    };
+    if limit <= LEAST_BUDGET {
+        out.unsupported("an effort with max_tokens of 1024 or less, on this model");
+    }
+    wanted.min(limit / 2).max(LEAST_BUDGET)
+}
+
+fn thinking(out: &mut Writer<'_>, draft: &Draft<'_>, budget: Option<u32>) {
+    let mode = match (draft.plan.effort, budget) {
+        (None, _) if !draft.plan.shows_reasoning => return,
+        (Some(Effort::None), _) => "disabled",
+        (_, Some(_)) => "enabled",
+        (_, None) => "adaptive",
+    };
+    out.key("thinking").object().field("type", mode);
+    if let Some(budget) = budget {
+        out.key("budget_tokens").display(&budget);
+    }
+    if draft.plan.shows_reasoning {
+        out.field("display", "summarized");
+    }
+    out.end_object();
 }
 
 fn sampling(draft: &Draft<'_>) -> Sampling {
@@ -117,7 +139,7 @@ fn tools(out: &mut Writer<'_>, draft: &Draft<'_>) {
     }
     out.end_array();
 
-    let (kind, name) = match draft.request.tool_choice() {
+    let (kind, name) = match draft.tool_choice() {
         ToolChoice::None => ("none", None),
         ToolChoice::Required => ("any", None),
         ToolChoice::Named(name) => ("tool", Some(name)),

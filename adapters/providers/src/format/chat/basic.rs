@@ -6,7 +6,7 @@ use bespeak::model::{Call, Reply, Slot, Usage};
 
 use super::finish;
 use super::request::{self, open_function};
-use crate::draft::Draft;
+use crate::draft::{Draft, Plan};
 use crate::failure::Failure;
 use crate::json::{Reader, Writer};
 
@@ -45,7 +45,12 @@ fn message(out: &mut Writer<'_>, message: MessageRef<'_>) {
     }
 }
 
-pub(super) fn read(json: &mut Reader<'_>, call: &mut Call<'_>, failure: &mut Failure<'_>) {
+pub(super) fn read(
+    json: &mut Reader<'_>,
+    call: &mut Call<'_>,
+    _: &Plan,
+    failure: &mut Failure<'_>,
+) {
     let mut decoder = Decoder {
         reply: call.reply(),
         failure,

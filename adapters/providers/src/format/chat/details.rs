@@ -3,12 +3,13 @@
 //! Each block becomes one state that holds its JSON. A stream sends a block a few words at a
 //! time, and its signature last, which gets the next state.
 
-use bespeak::message::MessageRef;
+use bespeak::message::{MessageRef, Role};
 use bespeak_syntax::OrBug;
 
-use super::{DETAIL, SIGNATURE};
+use super::{DETAIL, SIGNATURE, request};
+use crate::Capability;
 use crate::assembly::{Assembly, Target};
-use crate::draft::Draft;
+use crate::draft::{Draft, Prefix, is_silent};
 use crate::json::{Reader, Writer};
 use crate::token::Inline;
 
@@ -17,7 +18,30 @@ const LABELS: [&str; 4] = ["type", "id", "format", "index"];
 /// The short members of a block, as JSON text.
 type Labels = [Inline<128>; LABELS.len()];
 
-pub(super) fn write<'a>(out: &mut Writer<'_>, draft: &Draft<'a>, message: MessageRef<'a>) {
+pub(super) fn write(out: &mut Writer<'_>, draft: &Draft<'_>) {
+    let (mut prefix, mut conversation) = (prefix(draft), draft.conversation());
+    request::write(out, draft, &mut |out, answer| {
+        let is_admitted = match is_silent(answer) {
+            true => draft.plan.has(Capability::ThinkingAfterEdits),
+            // Catch up with the writer, which is at the assistant's next message.
+            false => conversation
+                .by_ref()
+                .map(|message| (message.role(), prefix.admits(message)))
+                .find(|&(role, _)| role == Role::Assistant)
+                .is_some_and(|(_, is_admitted)| is_admitted),
+        };
+        if is_admitted {
+            write_blocks(out, draft, answer);
+        }
+    });
+}
+
+/// The blocks may be Claude's, which are bound to what came before them.
+pub(super) fn prefix<'d, 'a>(draft: &'d Draft<'a>) -> Prefix<'d, 'a> {
+    Prefix::new(draft, request::schema_in_words(draft))
+}
+
+fn write_blocks<'a>(out: &mut Writer<'_>, draft: &Draft<'a>, message: MessageRef<'a>) {
     if draft.state(message, DETAIL).is_none() {
         return;
     }

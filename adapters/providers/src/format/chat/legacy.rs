@@ -58,7 +58,7 @@ fn functions(out: &mut Writer<'_>, draft: &Draft<'_>) {
     }
     out.end_array();
 
-    match draft.request.tool_choice() {
+    match draft.tool_choice() {
         ToolChoice::Auto => {}
         ToolChoice::None => {
             out.field("function_call", "none");

@@ -3,8 +3,10 @@
 use bespeak::message::{MediaKind, MessageRef, Role};
 
 use super::request::{Replay, open_function, role};
-use super::{EXTRA_CONTENT, REASONING_KEY};
-use crate::draft::{Content, Draft, Takes};
+use super::{EXTRA_CONTENT, REASONING_KEY, THINKING_PART};
+use crate::Capability;
+use crate::capability::Set;
+use crate::draft::{Content, Draft};
 use crate::json::{self, Writer};
 
 pub(super) fn write<'a>(
@@ -15,7 +17,7 @@ pub(super) fn write<'a>(
 ) {
     out.object().field("role", role(draft, message));
     match message.role() {
-        Role::User => user(out, message, draft.provider.preset.takes),
+        Role::User => user(out, message, draft.plan.capabilities),
         Role::Assistant => {
             assistant(out, draft, message);
             replay(out, message);
@@ -31,10 +33,11 @@ pub(super) fn write<'a>(
     out.end_object();
 }
 
-fn user(out: &mut Writer<'_>, message: MessageRef<'_>, takes: Takes) {
+fn user(out: &mut Writer<'_>, message: MessageRef<'_>, takes: Set) {
     let mut speaker = message.name().filter(|name| !name.is_empty());
     // The field is for ASCII, so a name such as 李明 goes into the text.
-    let fits = |name: &mut &str| takes.has(Takes::NAMES) && name.bytes().all(|byte| byte < 0x80);
+    let fits =
+        |name: &mut &str| takes.has(Capability::Names) && name.bytes().all(|byte| byte < 0x80);
     if let Some(name) = speaker.take_if(fits) {
         out.key("name").name(name);
     }
@@ -55,14 +58,14 @@ fn user(out: &mut Writer<'_>, message: MessageRef<'_>, takes: Takes) {
     out.end_array();
 }
 
-fn part(out: &mut Writer<'_>, content: &Content<'_>, takes: Takes) {
+fn part(out: &mut Writer<'_>, content: &Content<'_>, takes: Set) {
     let is_link = content.link().is_some();
     let (needed, kind) = match content.kind {
-        MediaKind::Image => (Takes::IMAGES, "image_url"),
-        MediaKind::Audio => (Takes::AUDIO, "input_audio"),
-        MediaKind::Pdf if is_link => (Takes::PDF_LINKS, "file"),
-        MediaKind::Pdf => (Takes::PDFS, "file"),
-        _ => (Takes::VIDEO, "video_url"),
+        MediaKind::Image => (Capability::Images, "image_url"),
+        MediaKind::Audio => (Capability::Audio, "input_audio"),
+        MediaKind::Pdf if is_link => (Capability::PdfLinks, "file"),
+        MediaKind::Pdf => (Capability::Pdfs, "file"),
+        _ => (Capability::Video, "video_url"),
     };
     if !takes.has(needed) {
         return content.refuse(out);
@@ -89,10 +92,15 @@ fn part(out: &mut Writer<'_>, content: &Content<'_>, takes: Takes) {
 fn assistant<'a>(out: &mut Writer<'_>, draft: &Draft<'a>, message: MessageRef<'a>) {
     let preset = draft.provider.preset;
     let has_calls = message.tool_calls().next().is_some();
-    match message.text() {
-        "" if has_calls => out.key("content").raw("null"),
-        text => out.field("content", text),
-    };
+    if let Some(write_parts) = preset.thinking_parts.filter(|_| draft.plan.replays_fully)
+        && let Some(thinking) = draft.state(message, THINKING_PART).and(message.reasoning())
+    {
+        write_parts(out, thinking, message.text());
+    } else if has_calls && message.text().is_empty() {
+        out.key("content").raw("null");
+    } else {
+        out.field("content", message.text());
+    }
     match draft.state(message, REASONING_KEY).zip(message.reasoning()) {
         Some(("reasoning", reasoning)) => out.field("reasoning", reasoning),
         Some((_, reasoning)) => out.field("reasoning_content", reasoning),
@@ -112,6 +120,21 @@ fn assistant<'a>(out: &mut Writer<'_>, draft: &Draft<'a>, message: MessageRef<'a
             out.key("extra_content").raw(extra);
         }
         out.end_object();
+    }
+    out.end_array();
+}
+
+pub(crate) fn thinking_parts(out: &mut Writer<'_>, thinking: &str, text: &str) {
+    let text_part = |out: &mut Writer<'_>, text| {
+        out.object().field("type", "text");
+        out.field("text", text).end_object();
+    };
+    out.key("content").array();
+    out.object().field("type", "thinking");
+    text_part(out.key("thinking").array(), thinking);
+    out.end_array().end_object();
+    if !text.is_empty() {
+        text_part(out, text);
     }
     out.end_array();
 }

@@ -9,11 +9,13 @@ mod message;
 mod request;
 mod response;
 
+pub(crate) use message::thinking_parts;
 pub(crate) use request::reasoning_effort;
 pub(super) use response::usage;
 
-use super::{Codec, WireFormat, bearer, openai_url};
+use super::{Codec, Heeded, WireFormat, bearer, openai_url};
 use crate::assembly::assemble;
+use crate::capability::Set;
 use crate::transport::Url;
 
 // The kinds of state.
@@ -22,19 +24,25 @@ const REASONING_KEY: &str = "key:";
 const EXTRA_CONTENT: &str = "extra:";
 const DETAIL: &str = "detail:";
 const SIGNATURE: &str = "signature:";
+/// The reasoning came as a part of the content, and so goes back as one.
+const THINKING_PART: &str = "part:";
 
 pub(super) const CODEC: Codec = Codec {
     name: "openai-chat",
     url: |provider, model, _| openai_url(provider, Some(model), "/chat/completions"),
     headers: bearer,
     write: |out, draft| request::write(out, draft, &mut |_, _| {}),
-    read: |json, call, failure| assemble(json, call, failure, response::read),
+    read: |json, call, plan, failure| assemble(json, call, plan, failure, response::read),
     can_stream: true,
+    capabilities: Set::NONE,
+    schemas: Heeded::Everywhere,
+    binding: None,
 };
 
 pub(super) const LEGACY_CODEC: Codec = Codec {
     name: "openai-functions",
     write: legacy::write,
+    schemas: Heeded::AtHome,
     ..CODEC
 };
 
@@ -45,11 +53,28 @@ pub(crate) const BASIC: WireFormat = WireFormat(&Codec {
     write: basic::write,
     read: basic::read,
     can_stream: false,
+    capabilities: Set::NONE,
+    schemas: Heeded::Everywhere,
+    binding: None,
 });
 
 /// The same format with `reasoning_details`, which other programs need not link.
 pub(crate) const OPENROUTER: WireFormat = WireFormat(&Codec {
-    write: |out, draft| request::write(out, draft, &mut |out, m| details::write(out, draft, m)),
-    read: |json, call, failure| assemble(json, call, failure, details::read),
+    write: details::write,
+    binding: Some(|draft| details::prefix(draft).into_binding()),
+    read: |json, call, plan, failure| assemble(json, call, plan, failure, details::read),
+    ..CODEC
+});
+
+/// The same format, for a server that wants its thinking back among the parts of the content.
+pub(crate) const MISTRAL: WireFormat = WireFormat(&Codec {
+    read: |json, call, plan, failure| {
+        assemble(json, call, plan, failure, |json, reply| {
+            response::read(json, reply);
+            if reply.reasoning_len > 0 {
+                reply.state(THINKING_PART, "");
+            }
+        });
+    },
     ..CODEC
 });

@@ -2,21 +2,35 @@
 
 use bespeak::message::{MessageRef, Role};
 use bespeak::model::{Effort, ToolChoice};
+use bespeak::schema::SchemaRef;
 
 use super::message;
-use crate::draft::{Draft, Sampling, Takes, effort_name, is_silent};
+use crate::Capability;
+use crate::capability::Set;
+use crate::draft::{Draft, Sampling, effort_name, is_silent};
 use crate::json::Writer;
+
+/// Stands between a tool's result and the user's next message, for a server that wants an answer there.
+const NO_ANSWER: &str = "(no answer)";
 
 /// Adds members to the assistant's message.
 pub(super) type Replay<'r, 'a> = &'r mut dyn FnMut(&mut Writer<'_>, MessageRef<'a>);
 
 pub(super) fn write<'a>(out: &mut Writer<'_>, draft: &Draft<'a>, replay: Replay<'_, 'a>) {
     open_messages(out, draft);
-    let refuses_silence = draft.provider.preset.refuses_silence;
+    // Where they are taken, empty answers stay, since chat templates want roles to alternate.
+    let takes_empty = draft.plan.has(Capability::EmptyAnswers);
+    let mut last = Role::System;
     for each in draft.request.messages() {
-        if !(refuses_silence && is_silent(each)) {
-            message::write(out, draft, each, replay);
+        if !takes_empty && is_silent(each) {
+            continue;
         }
+        if !takes_empty && (last, each.role()) == (Role::Tool, Role::User) {
+            out.object().field("role", "assistant");
+            out.field("content", NO_ANSWER).end_object();
+        }
+        message::write(out, draft, each, replay);
+        last = each.role();
     }
     out.end_array();
     tools(out, draft);
@@ -27,12 +41,15 @@ pub(super) fn write<'a>(out: &mut Writer<'_>, draft: &Draft<'a>, replay: Replay<
 pub(super) fn open_messages(out: &mut Writer<'_>, draft: &Draft<'_>) {
     draft.check_media(out);
     out.field("model", draft.model).key("messages").array();
-    if let Some(schema) = draft.request.schema()
-        && !draft.provider.preset.takes.has(Takes::SCHEMAS)
-    {
+    if let Some(schema) = schema_in_words(draft) {
         out.object().field("role", "system");
         out.key("content").schema_in_words(schema).end_object();
     }
+}
+
+/// The answer's schema, if the server cannot enforce it.
+pub(super) fn schema_in_words<'a>(draft: &Draft<'a>) -> Option<SchemaRef<'a>> {
+    (draft.request.schema()).filter(|_| !draft.plan.has(Capability::Schemas))
 }
 
 pub(super) fn role(draft: &Draft<'_>, message: MessageRef<'_>) -> &'static str {
@@ -59,7 +76,7 @@ pub(super) fn tools(out: &mut Writer<'_>, draft: &Draft<'_>) {
     }
     out.end_array();
 
-    match draft.request.tool_choice() {
+    match draft.tool_choice() {
         ToolChoice::None => out.field("tool_choice", "none"),
         ToolChoice::Required => out.field("tool_choice", "required"),
         ToolChoice::Named(name) => open_function(out.key("tool_choice"))
@@ -80,7 +97,7 @@ pub(super) fn settings(out: &mut Writer<'_>, draft: &Draft<'_>) {
     let (preset, quirks) = (draft.provider.preset, &draft.provider.quirks);
     if let Some(schema) = draft.request.schema() {
         out.key("response_format").object();
-        if preset.takes.has(Takes::SCHEMAS) {
+        if draft.plan.has(Capability::Schemas) {
             let is_strict = schema.fits_strict();
             out.field("type", "json_schema").key("json_schema").object();
             out.field("name", schema.name())
@@ -96,22 +113,23 @@ pub(super) fn settings(out: &mut Writer<'_>, draft: &Draft<'_>) {
 
     let mut keys = Sampling::USUAL;
     keys.seed = preset.seed_key;
-    if !preset.takes.has(Takes::TOP_K) {
+    if !draft.plan.has(Capability::TopK) {
         keys.top_k = "";
     }
-    if quirks.max_completion_tokens {
+    if quirks.max_completion_tokens || !draft.plan.capabilities.overlaps(Set::MAX_TOKENS_KEY) {
         keys.max_tokens = "max_completion_tokens";
     }
     keys.write(out, draft.request.parameters());
-    if let Some(effort) = draft.request.parameters().reasoning_effort() {
-        (preset.effort)(out, effort);
+    if let Some(effort) = draft.plan.effort {
+        (preset.effort)(out, effort, draft.plan);
     }
 }
 
 pub(super) fn stream(out: &mut Writer<'_>, draft: &Draft<'_>) {
     if draft.request.is_streamed() {
         out.key("stream").flag(true);
-        if draft.provider.quirks.stream_usage {
+        let takes_options = draft.plan.capabilities.overlaps(Set::STREAM_OPTIONS);
+        if draft.provider.quirks.stream_usage && takes_options {
             out.key("stream_options").object();
             out.key("include_usage").flag(true).end_object();
         }

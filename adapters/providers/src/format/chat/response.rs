@@ -1,5 +1,8 @@
 //! Reads a completion, or the chunks of one: they differ only in `message` and `delta`.
 
+use bespeak::ErrorKind;
+use bespeak::model::FinishReason;
+
 use super::calls::{Fragment, Latest};
 use super::finish;
 use crate::assembly::{Assembly, Field, Target};
@@ -22,6 +25,24 @@ pub(super) fn read_with(json: &mut Reader<'_>, reply: &mut Assembly<'_, '_>, det
         has_deltas: false,
     };
     reply.read_objects(json, &mut |json, _, reply| decoder.envelope(json, reply));
+    // Its servers run on desktops, so a device spares the flash.
+    if cfg!(feature = "alloc") && is_silent_overflow(reply) {
+        let message = "the server read the request but wrote not one token, \
+            as LM Studio does when a request is longer than the context";
+        reply.fault.raise(ErrorKind::ContextTooLong, message);
+    }
+}
+
+/// A model that chooses to say nothing still spends a token on ending its reply.
+fn is_silent_overflow(reply: &Assembly<'_, '_>) -> bool {
+    let is_empty = reply.text_len == 0 && reply.reasoning_len == 0 && reply.calls.is_empty();
+    is_empty
+        && !reply.provider.needs_key()
+        && matches!(reply.finish, None | Some(FinishReason::Stop))
+        && matches!(
+            (reply.counts.input, reply.counts.output),
+            (Some(1..), Some(0))
+        )
 }
 
 struct Decoder<'a> {

@@ -4,9 +4,12 @@ mod message;
 mod request;
 mod response;
 
-use super::Codec;
+use bespeak_syntax::OrBug;
+
+use super::{Codec, Heeded};
 use crate::Provider;
 use crate::assembly::assemble;
+use crate::capability::Set;
 use crate::transport::{Header, Url};
 
 // The kinds of state.
@@ -24,12 +27,21 @@ pub(super) const CODEC: Codec = Codec {
     },
     headers: |provider| [Header::key(provider, "x-goog-api-key"), Header::none()],
     write: request::write,
-    read: |json, call, failure| assemble(json, call, failure, response::read),
+    read: |json, call, plan, failure| assemble(json, call, plan, failure, response::read),
     can_stream: true,
+    capabilities: Set::NONE,
+    schemas: Heeded::AtHome,
+    binding: None,
 };
 
 pub(crate) fn url<'a>(provider: &'a Provider, model: &'a str, method: &'static str) -> Url<'a> {
-    let url = Url::base(provider);
+    let mut url = Url::base(provider);
+    // A whole endpoint ends in a model and a method, such as `/models/NAME:generateContent`.
+    let path = url.base_path();
+    if let Some((before, _)) = path.rsplit_once('/').filter(|split| split.1.contains(':')) {
+        url.trim(path.strip_prefix(before).or_bug());
+        url.trim("/models");
+    }
     let has_version = url
         .base_path()
         .split('/')

@@ -4,7 +4,8 @@ use bespeak::model::{Effort, ToolChoice};
 use bespeak::schema::{Dialect, Keyword};
 
 use super::message;
-use crate::draft::{Draft, Sampling};
+use crate::Capability;
+use crate::draft::{Draft, Plan, Sampling};
 use crate::json::Writer;
 
 const DIALECT: Dialect = Dialect::new()
@@ -40,24 +41,33 @@ pub(super) fn write(out: &mut Writer<'_>, draft: &Draft<'_>) {
 
     out.key("generationConfig").object();
     SAMPLING.write(out, draft.request.parameters());
-    if let Some(effort) = draft.request.parameters().reasoning_effort() {
-        // A budget, since the 2.5 models take no level and later ones take both.
-        let budget = match effort {
-            Effort::None => "0",
-            Effort::Low => "1024",
-            Effort::Medium => "8192",
-            _ => "24576",
-        };
-        out.key("thinkingConfig").object();
-        out.key("thinkingBudget").raw(budget);
-        out.key("includeThoughts").flag(effort != Effort::None);
-        out.end_object();
-    }
+    thinking(out, draft.plan);
     if let Some(schema) = draft.request.schema() {
         out.field("responseMimeType", "application/json");
         out.key("responseJsonSchema").schema(schema, DIALECT);
     }
     out.end_object();
+}
+
+fn thinking(out: &mut Writer<'_>, plan: &Plan) {
+    if plan.effort.is_none() && !plan.shows_reasoning {
+        return;
+    }
+    out.key("thinkingConfig").object();
+    if let Some(effort) = plan.effort {
+        let (level, budget) = match effort {
+            Effort::None => ("MINIMAL", "0"),
+            Effort::Low => ("LOW", "1024"),
+            Effort::Medium => ("MEDIUM", "8192"),
+            _ => ("HIGH", "24576"),
+        };
+        match plan.has(Capability::ThinkingLevels) {
+            true => out.field("thinkingLevel", level),
+            false => out.key("thinkingBudget").raw(budget),
+        };
+    }
+    let shows = plan.effort != Some(Effort::None);
+    out.key("includeThoughts").flag(shows).end_object();
 }
 
 fn tools(out: &mut Writer<'_>, draft: &Draft<'_>) {
@@ -69,7 +79,7 @@ fn tools(out: &mut Writer<'_>, draft: &Draft<'_>) {
     }
     out.end_array().end_object().end_array();
 
-    let (mode, name) = match draft.request.tool_choice() {
+    let (mode, name) = match draft.tool_choice() {
         ToolChoice::None => ("NONE", None),
         ToolChoice::Required => ("ANY", None),
         ToolChoice::Named(name) => ("ANY", Some(name)),

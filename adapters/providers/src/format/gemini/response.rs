@@ -127,16 +127,22 @@ fn finish_reason(json: &mut Reader<'_>, reply: &mut Assembly<'_, '_>) {
 }
 
 fn usage(json: &mut Reader<'_>, reply: &mut Assembly<'_, '_>) {
+    // What its own tools, such as search, fed to the model is counted apart from the prompt.
+    let (mut prompt, mut from_tools) = (None, None);
     let mut object = json.object();
     while let Some(key) = object.next(json) {
         let counts = &mut reply.counts;
         match key {
-            "promptTokenCount" => json.update(&mut counts.input),
+            "promptTokenCount" => json.update(&mut prompt),
+            "toolUsePromptTokenCount" => json.update(&mut from_tools),
             "candidatesTokenCount" => json.update(&mut counts.output),
             "cachedContentTokenCount" => json.update(&mut counts.cached),
             "thoughtsTokenCount" => json.update(&mut counts.reasoning),
             "serviceTier" => reply.metadata(json, Field::ServiceTier),
             _ => json.skip(),
         }
+    }
+    if let Some(prompt) = prompt {
+        reply.counts.input = Some(prompt.saturating_add(from_tools.unwrap_or(0)));
     }
 }

@@ -3,9 +3,10 @@
 mod request;
 mod response;
 
-use super::{Codec, bearer};
+use super::{Codec, Heeded, bearer};
 use crate::Provider;
 use crate::assembly::assemble;
+use crate::capability::Set;
 use crate::transport::Url;
 
 /// The only kind of state. It says that the message's reasoning came from this server.
@@ -16,12 +17,15 @@ pub(super) const CODEC: Codec = Codec {
     url: |provider, _, _| url(provider, "/api/chat"),
     headers: bearer,
     write: request::write,
-    read: |json, call, failure| assemble(json, call, failure, response::read),
+    read: |json, call, plan, failure| assemble(json, call, plan, failure, response::read),
     can_stream: true,
+    capabilities: Set::NONE,
+    schemas: Heeded::AtHome,
+    binding: None,
 };
 
 pub(crate) fn url<'a>(provider: &'a Provider, endpoint: &'static str) -> Url<'a> {
-    let mut url = Url::base(provider);
+    let mut url = provider.endpoint_base();
     url.trim("/v1");
     url.trim("/api");
     url.with_rest([endpoint, "", "", "", ""])

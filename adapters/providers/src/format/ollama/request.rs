@@ -2,8 +2,10 @@
 
 use bespeak::message::{MediaKind, MessageRef};
 use bespeak::model::{Effort, ToolChoice};
+use bespeak::schema::{Dialect, Keyword};
 
 use super::THINKING;
+use crate::Capability;
 use crate::draft::{Content, Draft, Sampling, effort_name};
 use crate::json::Writer;
 use crate::provider::GRAMMAR_DIALECT;
@@ -13,6 +15,15 @@ const SAMPLING: Sampling = Sampling {
     ..Sampling::USUAL
 };
 
+/// What is left of a tool's schema when Ollama has read it into its own types.
+const TOOL_DIALECT: Dialect = GRAMMAR_DIALECT
+    .without(Keyword::Range)
+    .without(Keyword::Length)
+    .without(Keyword::ItemCount)
+    .without(Keyword::PrefixItems)
+    .without(Keyword::Format)
+    .without(Keyword::Pattern);
+
 pub(super) fn write(out: &mut Writer<'_>, draft: &Draft<'_>) {
     draft.check_media(out);
     out.field("model", draft.model).key("messages").array();
@@ -21,7 +32,7 @@ pub(super) fn write(out: &mut Writer<'_>, draft: &Draft<'_>) {
     }
     out.end_array();
 
-    match draft.request.tool_choice() {
+    match draft.tool_choice() {
         ToolChoice::Auto if draft.has_tools() => tools(out, draft),
         ToolChoice::Auto | ToolChoice::None => {}
         _ => out.unsupported("a forced tool call"),
@@ -33,7 +44,7 @@ pub(super) fn write(out: &mut Writer<'_>, draft: &Draft<'_>) {
     out.key("options").object();
     SAMPLING.write(out, draft.request.parameters());
     out.end_object();
-    match draft.request.parameters().reasoning_effort() {
+    match draft.plan.effort {
         Some(Effort::None) => out.key("think").flag(false),
         Some(effort) => out.field("think", effort_name(effort)),
         None => out,
@@ -85,9 +96,26 @@ fn tools(out: &mut Writer<'_>, draft: &Draft<'_>) {
     out.key("tools").array();
     for tool in draft.request.tools() {
         out.object().field("type", "function");
-        out.key("function").object().tool_heading(&tool);
-        out.key("parameters");
-        out.schema(tool.parameters(), GRAMMAR_DIALECT);
+        out.key("function").object();
+        let takes_bounds = draft.plan.has(Capability::ToolBounds);
+        if !takes_bounds && tool.parameters().is_recursive() {
+            // References are lost too, and no description of a field can stand in for them.
+            let (about, schema) = (
+                tool.description(),
+                tool.parameters().json_schema(Dialect::new()),
+            );
+            let words = format_args!("{about}\nIts arguments follow this JSON Schema: {schema}");
+            out.field("name", tool.name()).key("description");
+            out.display(&bespeak::json::quote(words));
+        } else {
+            out.tool_heading(&tool);
+        }
+        let dialect = if takes_bounds {
+            GRAMMAR_DIALECT
+        } else {
+            TOOL_DIALECT
+        };
+        out.key("parameters").schema(tool.parameters(), dialect);
         out.end_object().end_object();
     }
     out.end_array();

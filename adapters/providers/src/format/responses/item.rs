@@ -1,8 +1,10 @@
 //! The items of a response's output: messages, reasoning and calls.
 
+use core::fmt::Write;
+
 use bespeak_syntax::fnv;
 
-use super::{CALL, ENCRYPTED, MESSAGE, REASONING};
+use super::{CALL, COMMENTARY, ENCRYPTED, FINAL_ANSWER, MESSAGE, REASONING};
 use crate::assembly::{Assembly, CallName, Target};
 use crate::json::Reader;
 use crate::token::Inline;
@@ -14,6 +16,10 @@ pub(super) struct Seen {
     pub(super) refusal: bool,
     pub(super) reasoning: bool,
     pub(super) calls: bool,
+    pub(super) commentary: bool,
+    pub(super) final_answer: bool,
+    /// Where in the reasoning the commentary starts that is being streamed.
+    pub(super) open_commentary: Option<usize>,
     /// Encrypted reasoning, which is replayed with the ids of the items that follow it.
     pub(super) encrypted: bool,
 }
@@ -23,6 +29,7 @@ pub(super) struct Seen {
 pub(super) struct Item {
     kind: Inline<16>,
     id: Inline<128>,
+    phase: Inline<16>,
     called: CallName,
     is_encrypted: bool,
 }
@@ -36,6 +43,7 @@ impl Item {
             match key {
                 "type" => json.token(&mut item.kind),
                 "id" => json.token(&mut item.id),
+                "phase" => json.token(&mut item.phase),
                 "call_id" => json.token(&mut item.called.id),
                 "name" => json.token(&mut item.called.name),
                 "arguments" => json.text_or_json(&mut |piece| reply.push(Target::Held, piece)),
@@ -61,6 +69,10 @@ impl Item {
         self.kind.as_str() == "function_call"
     }
 
+    fn is_commentary(&self) -> bool {
+        self.phase.as_str() == "commentary"
+    }
+
     /// What deltas call the item by. llama.cpp gives no index, and no id but the call's.
     pub(super) fn key(&self, index: Option<u32>) -> Option<u32> {
         let id = match self.id.as_str() {
@@ -74,6 +86,7 @@ impl Item {
     pub(super) fn begin(&self, reply: &mut Assembly<'_, '_>, index: Option<u32>, seen: &mut Seen) {
         // Whatever it holds already comes again, in deltas or when it is done.
         reply.release(Target::Nowhere);
+        seen.open_commentary = self.is_commentary().then_some(reply.reasoning_len);
         if self.is_call()
             && let Some(call) = reply.start_call(self.key(index))
         {
@@ -93,7 +106,18 @@ impl Item {
     ) {
         let is_replayed = seen.encrypted && !repeats.encrypted;
         match self.kind.as_str() {
+            "message" if self.is_commentary() && key.is_none() && repeats.commentary => {}
+            // If the stream did not announce the phase, the words have gone out as text already.
+            "message"
+                if self.is_commentary() && (seen.open_commentary.is_some() || !repeats.text) =>
+            {
+                self.finish_commentary(reply, seen, is_replayed);
+            }
             "message" => {
+                if self.phase.as_str() == "final_answer" && !seen.final_answer {
+                    seen.final_answer = true;
+                    reply.state(FINAL_ANSWER, "");
+                }
                 if !repeats.text {
                     seen.text |= reply.held_len() > 0;
                     reply.release(Target::Text);
@@ -122,6 +146,18 @@ impl Item {
             _ => {}
         }
         reply.release(Target::Nowhere);
+    }
+
+    fn finish_commentary(&self, reply: &mut Assembly<'_, '_>, seen: &mut Seen, keeps_id: bool) {
+        let start = seen.open_commentary.take().unwrap_or(reply.reasoning_len);
+        if start == reply.reasoning_len {
+            reply.release(Target::Reasoning);
+        }
+        seen.commentary = true;
+        let id = if keeps_id { self.id.as_str() } else { "" };
+        let mut data = Inline::<176>::default();
+        let _ = write!(data, "{start} {} {id}", reply.reasoning_len);
+        reply.state(COMMENTARY, data.as_str());
     }
 
     fn finish_call(&self, reply: &mut Assembly<'_, '_>, key: Option<u32>, may_repeat: bool) {

@@ -5,8 +5,9 @@ mod request;
 mod response;
 mod stream;
 
-use super::{Codec, bearer, openai_url};
+use super::{Codec, Heeded, bearer, openai_url};
 use crate::assembly::assemble;
+use crate::capability::Set;
 
 // The kinds of state. A reply with encrypted reasoning keeps the id of each of its items, in order.
 const ENCRYPTED: &str = "encrypted:";
@@ -14,12 +15,20 @@ const ENCRYPTED: &str = "encrypted:";
 const REASONING: &str = "reasoning:";
 const MESSAGE: &str = "message:";
 const CALL: &str = "call:";
+/// A message that the model wrote on the way to its answer. Its text is part of the reply's reasoning,
+/// and the data is where that starts and ends, and then the message's id, with spaces between.
+const COMMENTARY: &str = "commentary:";
+/// The reply's text was marked as the final answer.
+const FINAL_ANSWER: &str = "final:";
 
 pub(super) const CODEC: Codec = Codec {
     name: "openai-responses",
     url: |provider, _, _| openai_url(provider, None, "/responses"),
     headers: bearer,
     write: request::write,
-    read: |json, call, failure| assemble(json, call, failure, stream::read),
+    read: |json, call, plan, failure| assemble(json, call, plan, failure, stream::read),
     can_stream: true,
+    capabilities: Set::NONE,
+    schemas: Heeded::ByVendors,
+    binding: None,
 };

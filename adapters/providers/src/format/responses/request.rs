@@ -3,7 +3,7 @@
 use bespeak::message::{MediaKind, MessageRef, Role, ToolCall};
 use bespeak::model::ToolChoice;
 
-use super::{CALL, ENCRYPTED, MESSAGE, REASONING};
+use super::{CALL, COMMENTARY, ENCRYPTED, FINAL_ANSWER, MESSAGE, REASONING};
 use crate::draft::{Content, Draft, Ids, Sampling, effort_name};
 use crate::json::Writer;
 use crate::provider::OPENAI_DIALECT;
@@ -50,9 +50,15 @@ pub(super) fn write(out: &mut Writer<'_>, draft: &Draft<'_>) {
         out.end_object().end_object();
     }
     SAMPLING.write(out, draft.request.parameters());
-    if let Some(effort) = draft.request.parameters().reasoning_effort() {
+    if draft.plan.effort.is_some() || draft.plan.shows_reasoning {
         out.key("reasoning").object();
-        out.field("effort", effort_name(effort)).end_object();
+        if let Some(effort) = draft.plan.effort {
+            out.field("effort", effort_name(effort));
+        }
+        if draft.plan.shows_reasoning {
+            out.field("summary", "auto");
+        }
+        out.end_object();
     }
     out.key("store").flag(false);
     if draft.request.is_streamed() {
@@ -104,6 +110,10 @@ fn assistant<'a>(out: &mut Writer<'_>, draft: &Draft<'a>, message: MessageRef<'a
     let mut text = Some(message.text()).filter(|text| !text.is_empty());
     let mut calls = message.tool_calls().peekable();
     let mut encrypted = None;
+    let phase = |name| Some(name).filter(|_| draft.plan.replays_fully);
+    let last_phase = draft
+        .state(message, FINAL_ANSWER)
+        .and(phase("final_answer"));
     for state in draft.states(message) {
         if let Some(content) = state.strip_prefix(ENCRYPTED) {
             encrypted = Some(content);
@@ -115,17 +125,29 @@ fn assistant<'a>(out: &mut Writer<'_>, draft: &Draft<'a>, message: MessageRef<'a
                 out.field("encrypted_content", content).end_object();
             }
         } else if let Some(id) = state.strip_prefix(MESSAGE) {
-            output_message(out, id, text.take());
+            output_message(out, id, last_phase, text.take());
+        } else if let Some((words, id)) = commentary(state, message) {
+            output_message(out, id, phase("commentary"), Some(words));
         } else if let Some(id) = state.strip_prefix(CALL)
             && let Some(call) = calls.next()
         {
             function_call(out, id, call);
         }
     }
-    output_message(out, "", text);
+    output_message(out, "", last_phase, text);
     for call in calls {
         function_call(out, "", call);
     }
+}
+
+/// The text and the id of the commentary that `state` points to, if it does.
+fn commentary<'a>(state: &'a str, message: MessageRef<'a>) -> Option<(&'a str, &'a str)> {
+    let (start, rest) = state.strip_prefix(COMMENTARY)?.split_once(' ')?;
+    let (end, id) = rest.split_once(' ')?;
+    let words = message
+        .reasoning()?
+        .get(start.parse().ok()?..end.parse().ok()?)?;
+    Some((words, id))
 }
 
 fn open_item<'w, 'a>(out: &'w mut Writer<'a>, kind: &str, id: &str) -> &'w mut Writer<'a> {
@@ -137,9 +159,12 @@ fn open_item<'w, 'a>(out: &'w mut Writer<'a>, kind: &str, id: &str) -> &'w mut W
     }
 }
 
-fn output_message(out: &mut Writer<'_>, id: &str, text: Option<&str>) {
+fn output_message(out: &mut Writer<'_>, id: &str, phase: Option<&str>, text: Option<&str>) {
     let Some(text) = text else { return };
     open_item(out, "message", id).field("role", "assistant");
+    if let Some(phase) = phase {
+        out.field("phase", phase);
+    }
     if id.is_empty() {
         out.field("content", text);
     } else {
@@ -171,7 +196,7 @@ fn tools(out: &mut Writer<'_>, draft: &Draft<'_>) {
     }
     out.end_array();
 
-    match draft.request.tool_choice() {
+    match draft.tool_choice() {
         ToolChoice::None => out.field("tool_choice", "none"),
         ToolChoice::Required => out.field("tool_choice", "required"),
         ToolChoice::Named(name) => {

@@ -16,6 +16,13 @@ pub(super) fn read(json: &mut Reader<'_>, reply: &mut Assembly<'_, '_>) {
         decoder.event(json, name, reply);
     });
 
+    let has_only_commentary =
+        decoder.seen.commentary && reply.text_len == 0 && reply.calls.is_empty();
+    if has_only_commentary && reply.finish == Some(FinishReason::Stop) {
+        let message = "the model stopped after its commentary, with no answer and no call";
+        reply.fault.raise(ErrorKind::Truncated, message);
+    }
+
     // llama.cpp and Ollama say `completed` even of a reply that the token limit cut.
     let is_local = !reply.provider.needs_key();
     let is_at_limit = reply.max_tokens.is_some() && reply.counts.output >= reply.max_tokens;
@@ -102,6 +109,7 @@ impl Decoder {
     fn target(&mut self, kind: &Token) -> Option<Target> {
         let (seen, deltas) = (&mut self.seen, &mut self.deltas);
         match short(kind) {
+            "output_text.delta" if seen.open_commentary.is_some() => Some(Target::Reasoning),
             "output_text.delta" => {
                 (seen.text, deltas.text) = (true, true);
                 Some(Target::Text)
