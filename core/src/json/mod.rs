@@ -15,9 +15,7 @@ mod write;
 
 use core::fmt::{self, Display, Write};
 
-pub(crate) use bespeak_syntax::json::{
-    Chars, Escape, children, entries, number_len, unescape_one, value_len,
-};
+pub(crate) use bespeak_syntax::json::{Chars, Escape, children, entries, number_len, value_len};
 pub(crate) use decimal::Decimal;
 pub(crate) use read::{ReadError, Reader};
 use serde::Serialize;

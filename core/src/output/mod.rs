@@ -131,9 +131,14 @@ impl Task<'_> {
         let filled = if view.kind == Kind::Null {
             fill(Reader::new("null", &mut [], 0))
         } else if self.is_raw_text() {
-            let answer = (self.parser.without_thinking)(text)
-                .filter(|_| !self.strict)
-                .unwrap_or(text);
+            let answer = match (self.parser.plain_text)(text) {
+                _ if self.strict => text,
+                Ok(answer) => answer,
+                Err(reason) => {
+                    out.push(reason.as_bytes())?;
+                    return Ok(Parsed::Rejected(out.span_since(start)));
+                }
+            };
             if !view.rules.allows_len(answer.chars().count()) || answer.len() > view.rules.max_bytes
             {
                 let expected = core::fmt::from_fn(|f| view.write_expected_text(f));
@@ -201,9 +206,9 @@ impl Task<'_> {
             return false;
         }
         let start = out.len();
-        let scratch = out
-            .extend(Reader::scratch_len(text.as_bytes()))
-            .unwrap_or_default();
+        let Ok(scratch) = out.extend(Reader::scratch_len(text.as_bytes())) else {
+            return false;
+        };
         let filled = fill(Reader::new(text, scratch, self.depth).wary());
         out.truncate(start);
         filled.is_ok()

@@ -1,4 +1,4 @@
-//! The two readers, of which a program links those that it names.
+//! The readers, of which a program links those that it names.
 
 use super::{Fill, Parsed, Task, exact, normalize};
 use crate::transcript::{Full, Span, Transcript};
@@ -7,7 +7,8 @@ use crate::transcript::{Full, Span, Transcript};
 pub struct Parser {
     pub(super) rewrite: fn(&str, &Task<'_>, &mut Transcript<'_>) -> Result<Parsed<Span>, Full>,
     pub(super) shortcut: Option<Shortcut>,
-    pub(super) without_thinking: fn(&str) -> Option<&str>,
+    /// Finds the answer in a reply that is wanted as plain text, or says why there is none.
+    pub(super) plain_text: fn(&str) -> Result<&str, &'static str>,
 }
 
 type Shortcut = fn(&Task<'_>, &str, &mut Transcript<'_>, Fill<'_>) -> bool;
@@ -16,12 +17,19 @@ impl Parser {
     pub(crate) const TOLERANT: &Self = &Self {
         rewrite: normalize::normalize,
         shortcut: Some(|task, text, out, fill| task.read_clean(text, out, fill)),
-        without_thinking: normalize::without_thinking,
+        plain_text: normalize::plain_text,
+    };
+
+    /// For an answer that is wanted as it came. Tool arguments are still mended.
+    #[cfg(feature = "alloc")]
+    pub(crate) const VERBATIM: &Self = &Self {
+        plain_text: Self::EXACT.plain_text,
+        ..*Self::TOLERANT
     };
 
     pub(crate) const EXACT: &Self = &Self {
         rewrite: exact::check,
         shortcut: None,
-        without_thinking: |text| Some(text),
+        plain_text: |text| Ok(text),
     };
 }

@@ -31,6 +31,20 @@ const WEEKDAYS: [&str; 7] = [
     "sunday",
 ];
 
+/// Ways to say before noon and after noon, in turn.
+const HALVES: [&str; 10] = [
+    "a.m.",
+    "p.m.",
+    "a.m",
+    "p.m",
+    "am",
+    "pm",
+    "in the morning",
+    "in the afternoon",
+    "this morning",
+    "in the evening",
+];
+
 /// The parser, for a kind that is a date or a time.
 #[derive(Clone, Copy)]
 pub(crate) struct Calendar(Option<Parse>);
@@ -84,13 +98,19 @@ fn parse(text: &str, format: Format) -> Option<(Result<Moment<'_>, BadMoment>, &
     let date = cursor.attempt(Cursor::date);
     moment.date = date.and_then(Result::ok);
     cursor.attempt(|cursor| {
-        if date.is_some() {
-            cursor.any(&["T", ", at ", " at ", ", ", " "])?;
-        }
+        let gap = match date {
+            Some(_) => Some(cursor.any(&["T", ", at ", " at ", ", ", " "])?),
+            None => None,
+        };
+        let start = cursor.0;
         (moment.time, moment.fraction) = cursor
             .time()
             .map(|(time, fraction)| (Some(time), fraction))?;
-        moment.offset = cursor.attempt(Cursor::offset);
+        // In `09:00-10:00` the second time ends a range, unless the text is as formal as ISO 8601.
+        let is_formal = gap == Some(0) || start.len() - cursor.0.len() >= "00:00:00".len();
+        if is_formal || !cursor.0.starts_with('-') {
+            moment.offset = cursor.attempt(Cursor::offset);
+        }
         Some(())
     });
     let wanted = match format {
@@ -147,6 +167,11 @@ impl fmt::Display for Moment<'_> {
     }
 }
 
+/// Whether `text` starts with `start`, in any case.
+fn starts_like(text: &str, start: &str) -> bool {
+    (text.get(..start.len())).is_some_and(|head| head.eq_ignore_ascii_case(start))
+}
+
 struct Cursor<'t>(&'t str);
 
 impl<'t> Cursor<'t> {
@@ -161,7 +186,7 @@ impl<'t> Cursor<'t> {
 
     /// The index of the first option that comes next, in any case.
     fn any(&mut self, options: &[&str]) -> Option<usize> {
-        let is_next = |option: &&str| between(self.0, 0, option.len()).eq_ignore_ascii_case(option);
+        let is_next = |option: &&str| starts_like(self.0, option);
         let (index, option) = options
             .iter()
             .enumerate()
@@ -194,7 +219,7 @@ impl<'t> Cursor<'t> {
             .take_while(u8::is_ascii_alphabetic)
             .count();
         let word = between(self.0, 0, len);
-        let is_meant = |name: &&str| len >= 3 && between(name, 0, len).eq_ignore_ascii_case(word);
+        let is_meant = |name: &&str| len >= 3 && starts_like(name, word);
         let index = names.iter().position(is_meant)?;
         self.0 = after(self.0, len);
         Some(index as u32 + 1)
@@ -265,8 +290,8 @@ impl<'t> Cursor<'t> {
         }
         let fraction = between(rest, 0, rest.len() - self.0.len());
         let half = self.attempt(|cursor| {
-            cursor.any(&[" "]);
-            let half = cursor.any(&["a.m.", "p.m.", "a.m", "p.m", "am", "pm"])?;
+            cursor.any(&[" ", "\u{a0}", "\u{202f}"]);
+            let half = cursor.any(&HALVES)?;
             (!cursor
                 .0
                 .starts_with(|next: char| next.is_ascii_alphabetic()))
@@ -283,7 +308,7 @@ impl<'t> Cursor<'t> {
     fn offset(&mut self) -> Option<(char, u32, u32)> {
         let is_utc = self.any(&["Z", " UTC", " GMT"]).is_some();
         let shift = self.attempt(|cursor| {
-            let sign = ['+', '-'][cursor.any(&["+", "-", " +"])? % 2];
+            let sign = ['+', '-'][cursor.any(&["+", "-", " +", "−"])? % 2];
             if let Some(packed) = cursor.number(4..=4) {
                 return Some((sign, packed / 100, packed % 100));
             }

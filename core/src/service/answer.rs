@@ -11,6 +11,7 @@ use crate::error::error;
 use crate::json::{ReadError, Reader};
 use crate::message::MessageRef;
 use crate::model::{ResponseRef, Usage};
+use crate::output::Parser;
 use crate::schema::{Schema, SchemaRef};
 use crate::{Describe, Result};
 
@@ -36,6 +37,7 @@ pub trait Complete: Sized {
 
 pub trait Readable: Any + Sized {
     const SCHEMA: &'static Schema;
+    const PARSER: &'static Parser = Parser::TOLERANT;
 
     fn read(source: AnswerSource<'_>) -> Result<Self, Unread>;
 }
@@ -60,6 +62,7 @@ impl<T: DeserializeOwned + Describe + 'static> Readable for T {
 #[cfg(feature = "alloc")]
 impl Readable for crate::message::Message {
     const SCHEMA: &'static Schema = <str as Describe>::SCHEMA;
+    const PARSER: &'static Parser = Parser::VERBATIM;
 
     fn read(source: AnswerSource<'_>) -> Result<Self, Unread> {
         Ok(source.message.into())

@@ -121,7 +121,7 @@ impl AnswerCodec {
             },
             None => Self {
                 format: const { FormatHooks::any_way(T::SCHEMA) },
-                parser: Parser::TOLERANT,
+                parser: T::PARSER,
                 bare_answer_parser: const { BareAnswerParser::of(T::SCHEMA) },
             },
         }

@@ -3,6 +3,7 @@
 mod label;
 mod name;
 mod short;
+pub(crate) mod thinking;
 
 use bespeak_syntax::OrBug;
 pub use label::Label;
@@ -14,9 +15,9 @@ pub(crate) fn as_text(bytes: &[u8]) -> &str {
     core::str::from_utf8(bytes).or_bug()
 }
 
-/// The part of `text` between two offsets, or nothing if they are out of order.
+/// The part of `text` between two offsets, which were measured on it.
 pub(crate) fn between(text: &str, start: usize, end: usize) -> &str {
-    text.get(start..end).unwrap_or_default()
+    text.get(start..end).or_bug()
 }
 
 /// The part of `text` from `start` on.

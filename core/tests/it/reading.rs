@@ -34,7 +34,10 @@ fn ada() -> Person {
 }
 
 #[track_caller]
-fn reads<T: DeserializeOwned + Describe + Debug + PartialEq>(expected: T, texts: &[&str]) {
+pub(crate) fn reads<T: DeserializeOwned + Describe + Debug + PartialEq>(
+    expected: T,
+    texts: &[&str],
+) {
     let wrong = texts.iter().map(|text| (text, read::<T>(text)));
     let wrong: Vec<_> = wrong
         .filter(|(_, read)| read.as_ref().ok() != Some(&expected))
@@ -43,7 +46,7 @@ fn reads<T: DeserializeOwned + Describe + Debug + PartialEq>(expected: T, texts:
 }
 
 #[track_caller]
-fn refuses<T: DeserializeOwned + Describe + Debug>(texts: &[&str]) {
+pub(crate) fn refuses<T: DeserializeOwned + Describe + Debug>(texts: &[&str]) {
     let read: Vec<_> = texts
         .iter()
         .filter_map(|text| Some((text, read::<T>(text).ok()?)))

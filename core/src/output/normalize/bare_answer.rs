@@ -3,7 +3,7 @@
 //! It is chosen while compiling, by the return type, so that a program links only the ones it needs.
 
 use super::token::Within;
-use super::{Normalizer, Problem, Step, is_container};
+use super::{Normalizer, Problem, Step, is_container, prose};
 use crate::schema::{Kind, Schema, SchemaRef};
 
 #[derive(Clone, Copy)]
@@ -12,29 +12,32 @@ pub(crate) struct BareAnswerParser(Option<Read>);
 type Read = for<'s> fn(&mut Normalizer<'_, 's>, &str, SchemaRef<'s>) -> Step;
 
 impl BareAnswerParser {
-    /// For objects, and the arguments of tools, which are never lines or prose.
+    /// For tuples, and the arguments of tools, which are never lines or prose.
     pub(crate) const NONE: Self = Self(None);
 
     /// For a schema that is not known until the call.
-    pub(crate) const ANY: Self = Self(Some(|this, text, schema| match schema.view() {
-        view if matches!(view.kind, Kind::List { .. }) => this.lines(text, schema),
-        view if is_container(&view) => this.bare_answer(text, schema, Self::NONE),
-        _ => this.prose(text.trim_ascii(), schema),
-    }));
-
-    const PROSE: Self = Self(Some(|this, text, schema| {
-        this.prose(text.trim_ascii(), schema)
+    pub(crate) const ANY: Self = Self(Some(|this, text, schema| match schema.view().kind {
+        Kind::List { .. } => this.lines(text, schema),
+        Kind::Object { .. } | Kind::Map => this.fields(text, schema),
+        Kind::Tuple => this.bare_answer(text, schema, Self::NONE),
+        _ => this.prose(text, schema, prose::any),
     }));
 
     pub(crate) const fn of(schema: &Schema) -> Self {
-        match schema.essence() {
-            Kind::Object { .. } | Kind::Map | Kind::Tuple => Self::NONE,
-            // These two are taken as they stand, and never get here.
-            Kind::Null => Self::NONE,
-            _ if schema.is_bare_string() => Self::NONE,
-            Kind::List { .. } | Kind::Wrapper | Kind::Optional => Self::ANY,
-            _ => Self::PROSE,
-        }
+        let read: Read = match schema.essence() {
+            // Nothing and plain text are taken as they stand, and never get here.
+            Kind::Tuple | Kind::Null => return Self::NONE,
+            _ if schema.is_bare_string() => return Self::NONE,
+            Kind::Wrapper | Kind::Optional => return Self::ANY,
+            Kind::List { .. } => |this, text, schema| this.lines(text, schema),
+            Kind::Object { .. } | Kind::Map => |this, text, schema| this.fields(text, schema),
+            Kind::Bool | Kind::Choice => |this, text, schema| this.prose(text, schema, prose::word),
+            kind if kind.is_number() => {
+                |this, text, schema| this.prose(text, schema, prose::quantity)
+            }
+            _ => |this, text, schema| this.prose(text, schema, prose::any),
+        };
+        Self(Some(read))
     }
 }
 

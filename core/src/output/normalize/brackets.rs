@@ -44,7 +44,7 @@ impl<'n, 's> Normalizer<'n, 's> {
                 Some(_) => rest = each(self, rest)?,
             }
             rest = self.space(rest)?;
-            rest = rest.strip_prefix(',').unwrap_or(rest);
+            rest = token::strip_comma(rest).unwrap_or(rest);
         }
     }
 

@@ -14,7 +14,14 @@ pub(super) enum Problem {
     UnknownKey,
     Repeated,
     Syntax,
+    BareQuote,
+    Backslash,
+    Placeholder,
+    MayBeNull,
     Rivals,
+    Unmarked,
+    UnclearLines,
+    ToolCall,
     Hedged,
     Echo,
     #[cfg(any(feature = "alloc", feature = "chrono", feature = "jiff"))]
@@ -43,13 +50,20 @@ impl Problem {
         }
     }
 
-    fn words(self) -> &'static str {
+    pub(super) fn words(self) -> &'static str {
         match self {
             Self::Mismatch => "the value does not fit",
             Self::Missing => "this required field is missing",
             Self::UnknownKey => "this key is not known",
             Self::Repeated => "this field is given twice",
             Self::Syntax => "the JSON is broken",
+            Self::BareQuote => "the quotes inside a string must be escaped",
+            Self::Backslash => "the backslashes inside a string must be escaped",
+            Self::Placeholder => "a placeholder stands for data",
+            Self::Unmarked => "the value must stand alone",
+            Self::UnclearLines => "it is unclear which lines are the answer, so give it as JSON",
+            Self::ToolCall => "a tool call was written as text",
+            Self::MayBeNull => "give null if there is no value, or else the text in quotes",
             Self::Rivals => "there is more than one answer",
             Self::Hedged => "the answer is negated or uncertain",
             Self::Echo => "the instruction was repeated, not answered",

@@ -1,6 +1,7 @@
 //! Lists and tuples.
 
-use super::token::Within;
+use super::token::{Within, open_quote};
+use super::words::is_word;
 use super::{Normalizer, Problem, Step};
 use crate::schema::{Format, Kind, SchemaRef, View};
 use crate::text::after;
@@ -15,7 +16,7 @@ impl<'s> Normalizer<'_, 's> {
     ) -> Step<&'t str> {
         self.put("[")?;
         let start = self.out.len();
-        let mut count = 0;
+        let (mut count, mut all_quoted) = (0, true);
         let rest = self.bracketed(text, &mut |this, item| {
             let item_schema = match (view.kind, view.member(count)) {
                 (Kind::Any, _) => SchemaRef::ANY,
@@ -24,7 +25,19 @@ impl<'s> Normalizer<'_, 's> {
                 _ => view.inner(0),
             };
             this.separate(start)?;
-            let rest = this.value(item, item_schema, Within::List);
+            let item_start = this.out.len();
+            let mut rest = this.value(item, item_schema, Within::List);
+            // Bare words after quoted ones are a remark, in any language: `["a", "b", usw]`.
+            let is_bare = item.starts_with(|first| is_word(first) && !first.is_ascii_digit());
+            if all_quoted
+                && count > 0
+                && is_bare
+                && rest.is_ok()
+                && this.out.since(item_start).starts_with(b"\"")
+            {
+                rest = this.refuse(Problem::Placeholder);
+            }
+            all_quoted &= view.kind != Kind::Tuple && open_quote(item).is_some();
             count += 1;
             rest.inspect_err(|_| this.state.fault.under_index(count - 1))
         })?;
@@ -63,7 +76,7 @@ impl<'s> Normalizer<'_, 's> {
                 self.separate(start)?;
                 self.put(item)?;
             }
-            rest = after(rest, len + 1);
+            rest = after(rest, len).trim_start_matches(',');
         }
         Ok(seen.len())
     }

@@ -1,33 +1,41 @@
 //! Rewrites what a model said as strict JSON that fits a schema, or says why that cannot be done.
 //!
 //! ```text
-//! root ─┬─ structures in the text ── value ─┬─ containers ── value …
-//!       ├─ lines                            ├─ union
-//!       └─ prose                            └─ scalar ── number, calendar
+//! root ─┬─ structures ── wrappers ── value ─┬─ objects, lists ── value …
+//!       ├─ lines   (a list)                 ├─ union
+//!       ├─ fields  (an object)              └─ scalar ── token, number, calendar
+//!       └─ prose   (a scalar)
 //! ```
 //!
 //! Nothing here is generic, so one copy serves every return type and every tool. The rule throughout:
-//! read what can be taken in only one way, and refuse the rest.
+//! take a value only where the reply's shape marks it as the answer, and refuse all else, since a
+//! refusal costs one more request.
 
 mod bare_answer;
 mod brackets;
 mod fault;
+mod fields;
+mod layout;
 mod lines;
 mod lists;
 mod number;
 mod objects;
 mod prose;
+mod quoted;
 mod root;
 mod scalar;
+mod structures;
 mod token;
 mod union;
+mod vocabulary;
 mod words;
+mod wrappers;
 
 use core::fmt;
 
 pub(crate) use bare_answer::BareAnswerParser;
 use fault::{Fault, Problem, Spot};
-pub(crate) use root::without_thinking;
+pub(crate) use root::plain_text;
 use token::Within;
 
 use super::unknown_keys::UnknownKeys;
@@ -156,7 +164,12 @@ impl<'s> Normalizer<'_, 's> {
         match (text.as_bytes().first(), view.kind) {
             (None, _) => self.refuse(Problem::CutOff),
             (_, Kind::Union) => self.union(text, schema, within),
-            (Some(b'{'), Kind::Object { .. }) => self.object(text, &view),
+            (Some(b'{'), Kind::Object { .. }) => {
+                if tolerant && self.state.unknown_keys == UnknownKeys::Dropped {
+                    self.refuse_envelope(text, &view)?;
+                }
+                self.object(text, &view)
+            }
             (Some(b'{'), Kind::Map | Kind::Any) => self.map(text, schema, &view),
             (Some(b'{'), Kind::List { .. }) if tolerant && self.is_lone_item(text, &view) => {
                 self.lone_item(text, schema, within)
@@ -217,8 +230,8 @@ impl<'s> Normalizer<'_, 's> {
     /// Skips white space and comments.
     fn space<'t>(&mut self, text: &'t str) -> Step<&'t str> {
         let rest = token::skip_space(text);
-        self.spend(text.len() - rest.len())?;
-        Ok(rest)
+        self.spend(text.len() - rest.map_or(0, str::len))?;
+        rest.or_else(|problem| self.refuse(problem))
     }
 
     fn put(&mut self, text: &str) -> Step {

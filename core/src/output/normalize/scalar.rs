@@ -1,12 +1,15 @@
 //! Values that are one token.
 
+use bespeak_syntax::OrBug;
+
 use super::number::{self, Plain};
 use super::token::{self, Token, Within};
-use super::words::{find_member, is_among, is_null_word};
+use super::vocabulary::{NO, YES};
+use super::words::{find_member, is_among, is_null_word, says_nothing, spelled_len};
 use super::{Normalizer, Problem, Step, Stop, is_container};
 use crate::json::Decimal;
 use crate::schema::{Format, Kind, SchemaRef, View};
-use crate::text::as_text;
+use crate::text::{Short, as_text};
 
 impl<'s> Normalizer<'_, 's> {
     /// A value that does not start with a bracket.
@@ -35,7 +38,9 @@ impl<'s> Normalizer<'_, 's> {
             self.scalar(token, schema, view)?;
         } else if tolerant && token.quoted && token.body.trim_ascii_start().starts_with(['{', '['])
         {
-            self.json_in_string(token, schema)?;
+            let start = self.out.len();
+            self.put_fmt(format_args!("{token}"))?;
+            self.read_written(start, schema)?;
         } else if tolerant
             && matches!(view.kind, Kind::List { .. })
             && self.is_lone_item(text, view)
@@ -96,7 +101,12 @@ impl<'s> Normalizer<'_, 's> {
         match view.kind {
             Kind::Any if is_literal => self.put(word),
             Kind::Any | Kind::Bool if truth(token, view).is_some() => {
-                self.put(truth(token, view).unwrap_or_default())
+                self.put(truth(token, view).or_bug())
+            }
+            Kind::Text(Format::Plain)
+                if view.nullable && !exact && !token.quoted && says_nothing(word) =>
+            {
+                self.refuse(Problem::MayBeNull)
             }
             Kind::Any | Kind::Text(Format::Plain) if holds(token, view) => self.put_quoted(&token),
             Kind::Choice => match find_member(&mut view.members(), token, exact) {
@@ -136,24 +146,27 @@ impl<'s> Normalizer<'_, 's> {
     }
 
     fn number(&mut self, word: &str, schema: SchemaRef<'s>, view: &View<'s>) -> Step {
+        let narrowed = number::narrowed(word);
+        let word = narrowed.as_ref().map_or(word, Short::as_str);
         let Some(number) = number::parse(word).filter(|&number| number::fits(number, view)) else {
             return self.mismatch(schema);
         };
         let has_only_digits = !word.bytes().any(|byte| matches!(byte, b'.' | b'e' | b'E'));
-        match view.kind {
+        // `52.000` and `€1.200` are thousands in much of Europe.
+        let may_be_thousands = number::has_one_group(word) && !has_only_digits;
+        let scale = match view.kind {
             // An untagged enum tells `1.0` from `1`.
-            Kind::Integer(_) if self.state.exact && !has_only_digits => self.mismatch(schema),
-            // As written, since `-0.0` and a decimal's `1.50` mean more than their value.
-            Kind::Float { .. } if number::is_json(word) => self.put(word),
-            Kind::Text(Format::Decimal)
-                if number::is_json(word)
-                    && word.len() < 29
-                    && !word.bytes().any(|byte| byte | 0x20 == b'e') =>
-            {
-                self.put(word)
+            Kind::Integer(_) if may_be_thousands || self.state.exact && !has_only_digits => {
+                return self.mismatch(schema);
             }
-            _ => self.put_fmt(format_args!("{}", Plain(number))),
-        }
+            _ if may_be_thousands && !word.is_ascii() => return self.mismatch(schema),
+            // As written, since `-0.0` means more than its value.
+            Kind::Float { .. } if number::is_json(word) => return self.put(word),
+            #[cfg(any(feature = "alloc", feature = "rust_decimal"))]
+            Kind::Text(Format::Decimal) => number::scale(word, number),
+            _ => 0,
+        };
+        self.put_fmt(format_args!("{}", Plain { number, scale }))
     }
 
     #[cfg(any(feature = "alloc", feature = "uuid"))]
@@ -176,15 +189,13 @@ impl<'s> Normalizer<'_, 's> {
         self.put("\"")
     }
 
-    /// Unescapes the string to the output, reads it from there, and then drops it.
-    fn json_in_string(&mut self, token: Token<'_>, schema: SchemaRef<'s>) -> Step {
-        let start = self.out.len();
-        self.put_fmt(format_args!("{token}"))?;
+    /// Replaces the text that was written from `start` on with the value that it holds.
+    pub(super) fn read_written(&mut self, start: usize, schema: SchemaRef<'s>) -> Step {
         let end = self.out.len();
         let state = &mut *self.state;
         state.fault.problem = Problem::Full;
         self.out.split(0, |split| -> Result<(), Stop> {
-            let text = as_text(split.turn.get(start..).unwrap_or_default());
+            let text = as_text(split.turn.get(start..).or_bug());
             let mut inner = Normalizer {
                 out: split.out,
                 state,
@@ -215,13 +226,18 @@ pub(super) fn holds(token: Token<'_>, view: &View<'_>) -> bool {
 
 fn truth(token: Token<'_>, view: &View<'_>) -> Option<&'static str> {
     let (yes, no) = match view.kind {
-        Kind::Bool => ("true yes", "false no"),
+        Kind::Bool => (YES, NO),
         _ if token.quoted => return None,
         _ => ("true", "false"),
     };
     let word = token.body.trim_ascii();
-    let truth = is_among(word, yes).then_some("true");
-    truth.or(is_among(word, no).then_some("false"))
+    let is_in = |names: &str| {
+        let mut names = names.split_ascii_whitespace();
+        names.any(|name| spelled_len(word, name) == Some(word.len()))
+    };
+    is_in(yes)
+        .then_some("true")
+        .or(is_in(no).then_some("false"))
 }
 
 fn is_number_text(view: &View<'_>) -> bool {

@@ -1,10 +1,13 @@
-//! Where a string or a bare value ends, when its quotes cannot be trusted.
+//! Keys and scalars, with or without quotes.
 
 use core::fmt::{self, Write};
 
 use super::Problem;
-use crate::json::unescape_one;
-use crate::text::{after, between, find_text};
+pub(super) use super::quoted::open_quote;
+use super::quoted::{self, split_at_close};
+use super::vocabulary::{MORE, OMISSIONS};
+use super::words::{has_phrase, is_placeholder};
+use crate::text::{after, between, find_text, prefix};
 
 /// What a value stands in, which decides what can follow it.
 #[derive(Clone, Copy, PartialEq)]
@@ -20,6 +23,8 @@ pub(super) struct Token<'t> {
     /// Without its quotes, and with its escapes still in it.
     pub(super) body: &'t str,
     pub(super) quoted: bool,
+    /// Whether a backslash in the body starts an escape.
+    pub(super) has_escapes: bool,
 }
 
 impl<'t> Token<'t> {
@@ -27,6 +32,7 @@ impl<'t> Token<'t> {
         Self {
             body,
             quoted: false,
+            has_escapes: false,
         }
     }
 
@@ -35,10 +41,7 @@ impl<'t> Token<'t> {
     }
 
     pub(super) fn is(self, text: &str) -> bool {
-        match self.body.len() {
-            len if len == text.len() && !self.body.bytes().any(|b| b == b'\\') => self.body == text,
-            len => len >= text.len() && self.chars().eq(text.chars()),
-        }
+        self.body.len() >= text.len() && self.chars().eq(text.chars())
     }
 }
 
@@ -67,85 +70,72 @@ impl Iterator for Chars<'_> {
     type Item = char;
 
     fn next(&mut self) -> Option<char> {
-        let Token { body, quoted } = self.0;
-        let first = body.chars().next()?;
-        let (next, len) = match body.as_bytes() {
-            [b'\\', mark @ (b'\'' | b'`'), ..] if quoted => (char::from(*mark), 2),
-            // A backslash that starts no escape stands for itself, as in `C:\dir`.
-            escape @ [b'\\', ..] if quoted => unescape_one(escape).unwrap_or(('\\', 1)),
-            _ => (first, first.len_utf8()),
+        let body = self.0.body;
+        let (next, len) = match body.chars().next()? {
+            '\\' if self.0.has_escapes => quoted::escape(body.as_bytes()).unwrap_or(('\\', 1)),
+            plain => (plain, plain.len_utf8()),
         };
         self.0.body = after(body, len);
         Some(next)
     }
 }
 
-type Lexed<'t> = Result<(Token<'t>, &'t str), Problem>;
+/// A token, and what follows it.
+pub(super) type Lexed<'t> = Result<(Token<'t>, &'t str), Problem>;
 
-const QUOTES: [(&str, &str); 7] = [
-    ("\"\"\"", "\"\"\""),
-    ("'''", "'''"),
-    ("\"", "\""),
-    ("'", "'"),
-    ("`", "`"),
-    ("“", "”"),
-    ("‘", "’"),
-];
+/// The most bytes of a key that has no quotes.
+const BARE_KEY: usize = 64;
 
-/// What follows the opening quote that `text` starts with, and the quote that closes it.
-pub(super) fn open_quote(text: &str) -> Option<(&str, &'static str)> {
-    let mut quotes = QUOTES.iter();
-    quotes.find_map(|(open, close)| Some((text.strip_prefix(open)?, *close)))
+pub(super) fn strip_comma(text: &str) -> Option<&str> {
+    text.strip_prefix([',', '，', '、'])
 }
 
-pub(super) fn skip_space(mut text: &str) -> &str {
+pub(super) fn strip_colon(text: &str) -> Option<&str> {
+    text.strip_prefix([':', '：'])
+}
+
+pub(super) fn starts_comment(text: &str) -> bool {
+    matches!(text.as_bytes(), [b'/', b'/' | b'*', ..] | [b'#', b' ', ..])
+}
+
+/// Skips white space and comments, unless a comment stands for something that was left out.
+pub(super) fn skip_space(mut text: &str) -> Result<&str, Problem> {
     loop {
         text = text.trim_ascii_start();
         let end = match text.as_bytes() {
             [b'/', b'/', ..] | [b'#', b' ', ..] => "\n",
             [b'/', b'*', ..] => "*/",
-            [0xc2, 0xa0, ..] => "",
-            _ => return text,
+            _ => match text.strip_prefix(['\u{a0}', '\u{3000}']) {
+                Some(rest) => {
+                    text = rest;
+                    continue;
+                }
+                None => return Ok(text),
+            },
         };
         let comment = after(text, 2);
-        text = find_text(comment, end).map_or("", |at| after(comment, at + end.len()));
-    }
-}
-
-fn starts_comment(text: &str) -> bool {
-    matches!(text.as_bytes(), [b'/', b'/' | b'*', ..] | [b'#', b' ', ..])
-}
-
-/// Where the first `close` that is not escaped begins.
-fn find_close(text: &str, close: &str, limit: usize) -> Option<usize> {
-    let (bytes, first) = (text.as_bytes(), close.bytes().next()?);
-    let mut at = 0;
-    while at < limit {
-        match *bytes.get(at)? {
-            b'\\' => at += 1,
-            byte if byte == first && after(text, at).starts_with(close) => return Some(at),
-            _ => {}
+        let Some(len) = find_text(comment, end) else {
+            return Ok("");
+        };
+        let words = between(comment, 0, len);
+        if has_phrase(words, OMISSIONS) || has_phrase(words, MORE) {
+            return Err(Problem::Placeholder);
         }
-        at += 1;
+        text = after(comment, len + end.len());
     }
-    None
 }
 
 /// A key and its colon. Looking ahead is bounded by `limit`, which keeps scanning linear.
 pub(super) fn key(text: &str, limit: usize) -> Lexed<'_> {
     let (token, rest) = match open_quote(text) {
         Some((inner, close)) => {
-            let end = find_close(inner, close, limit).ok_or(Problem::CutOff)?;
-            let body = between(inner, 0, end);
-            (
-                Token { body, quoted: true },
-                after(inner, end + close.len()),
-            )
+            let (body, rest) = split_at_close(inner, close, limit)?;
+            (quoted::with_escapes_read(body)?, rest)
         }
         None => {
-            let ends_key = |byte| b":,{}[]\"\n".contains(&byte);
-            let end = text.bytes().take(BARE_KEY).position(ends_key);
-            let end = end.unwrap_or(text.floor_char_boundary(BARE_KEY));
+            let ends_key = [':', '：', ',', '，', '{', '}', '[', ']', '"', '\n'];
+            let head = prefix(text, BARE_KEY);
+            let end = head.len() - head.trim_start_matches(|c| !ends_key.contains(&c)).len();
             let body = between(text, 0, end).trim_ascii();
             if body.is_empty() || after(text, end).starts_with("://") {
                 return Err(Problem::Syntax);
@@ -155,29 +145,22 @@ pub(super) fn key(text: &str, limit: usize) -> Lexed<'_> {
     };
     match rest.trim_ascii_start() {
         "" => Err(Problem::CutOff),
-        rest => Ok((token, rest.strip_prefix(':').ok_or(Problem::Syntax)?)),
+        rest => Ok((token, strip_colon(rest).ok_or(Problem::Syntax)?)),
     }
 }
 
-const BARE_KEY: usize = 64;
-
 /// Whether `text` starts with a key. One in `own` quotes may have any length, since the scan for it
 /// ends at the very quote that the caller would look at next.
-fn starts_key(text: &str, own: &str) -> bool {
-    let limit = if text.starts_with(own) {
-        usize::MAX
-    } else {
-        256
+pub(super) fn starts_key(text: &str, own: &str) -> bool {
+    let limit = match text.starts_with(own) {
+        true => usize::MAX,
+        false => 256,
     };
     key(text, limit).is_ok()
 }
 
-fn starts_quoted_key(text: &str, own: &str) -> bool {
-    open_quote(text).is_some() && starts_key(text, own)
-}
-
 /// Whether `text`, which follows a comma, goes on with the object.
-fn resumes_object(text: &str, own: &str) -> bool {
+pub(super) fn resumes_object(text: &str, own: &str) -> bool {
     let text = text.trim_ascii_start();
     text.is_empty() || text.starts_with('}') || starts_comment(text) || starts_key(text, own)
 }
@@ -185,114 +168,49 @@ fn resumes_object(text: &str, own: &str) -> bool {
 /// A string or a bare value. Only text can hold white space without quotes.
 pub(super) fn scalar(text: &str, within: Within, is_text: bool) -> Lexed<'_> {
     match (open_quote(text), within) {
-        (Some((inner, close)), _) => quoted(inner, close, within),
+        (Some((inner, close)), _) => quoted::string(inner, close, within),
         (None, Within::Alone) => Ok((Token::bare(text.trim_ascii()), "")),
         (None, _) => bare(text, within, is_text),
     }
 }
 
-fn quoted<'t>(text: &'t str, close: &str, within: Within) -> Lexed<'t> {
-    let mut from = 0;
-    let mut inner_quotes = 0;
-    loop {
-        let end = find_close(after(text, from), close, usize::MAX).ok_or(Problem::CutOff)? + from;
-        from = end + close.len();
-        let (body, rest) = (between(text, 0, end), after(text, from));
-        let is_triple = close.is_ascii() && close.len() == 3;
-        if is_triple || ends_string(rest, close, within, inner_quotes % 2 == 1)? {
-            if has_lone_surrogate(body) {
-                return Err(Problem::Syntax);
-            }
-            return Ok((Token { body, quoted: true }, rest));
-        }
-        let is_letter = |byte: Option<u8>| byte.is_some_and(|byte| byte.is_ascii_alphabetic());
-        let is_apostrophe = close != "\"" && is_letter(body.bytes().last());
-        inner_quotes += usize::from(!(is_apostrophe && is_letter(rest.bytes().next())));
-    }
-}
-
-/// Whether a quote that `rest` follows is the string's last. `is_paired` if an inner quote is open.
-fn ends_string(rest: &str, own: &str, within: Within, is_paired: bool) -> Result<bool, Problem> {
-    let next = rest.trim_ascii_start();
-    let gap = between(rest, 0, rest.len() - next.len());
-    let beyond = after(next, 1).trim_ascii_start();
-    Ok(match (within, next.bytes().next()) {
-        (_, None) => true,
-        (Within::Alone, _) => false,
-        (_, Some(b'}' | b']')) => !(is_paired && beyond.starts_with(own)),
-        // Either a key ran into this string, or JSON is quoted in it.
-        (_, Some(b':'))
-            if matches!(
-                beyond.bytes().next(),
-                Some(b'"' | b'\'' | b'{' | b'[' | b'-' | b'0'..=b'9' | b't' | b'f' | b'n')
-            ) =>
-        {
-            return Err(Problem::Syntax);
-        }
-        (Within::Object, Some(b',')) => {
-            resumes_object(beyond, own) && (!is_paired || key(beyond, 0).is_err())
-        }
-        (Within::List, Some(b',')) if is_paired && beyond.starts_with(own) => {
-            return Err(Problem::Syntax);
-        }
-        (Within::List, Some(b',' | b')')) => !is_paired,
-        _ if starts_comment(next) => !is_paired,
-        (Within::Object, _) if gap.bytes().any(|byte| byte == b'\n') => starts_key(next, own),
-        (Within::Object, _) => starts_quoted_key(next, own),
-        (Within::List, _) if !is_paired && rest.starts_with(own) => return Err(Problem::Syntax),
-        (Within::List, _) => !is_paired && !gap.is_empty() && open_quote(next).is_some(),
-    })
-}
-
-fn has_lone_surrogate(body: &str) -> bool {
-    let mut rest = body.as_bytes();
-    while let Some(at) = rest.iter().position(|&byte| byte == b'\\') {
-        rest = rest.get(at..).unwrap_or_default();
-        let len = match (unescape_one(rest), rest) {
-            (Some((_, len)), _) => len,
-            (None, [_, b'u', b'd' | b'D', digit, ..]) if digit.is_ascii_hexdigit() => return true,
-            _ => 1,
-        };
-        rest = rest.get(len..).unwrap_or_default();
-    }
-    false
-}
-
 fn bare(text: &str, within: Within, is_text: bool) -> Lexed<'_> {
     let mut open_brackets = 0_usize;
     let mut after_space = false;
-    for (at, byte) in text.bytes().enumerate() {
+    for (at, character) in text.char_indices() {
         let rest = after(text, at);
-        let is_word_start = after_space && !byte.is_ascii_whitespace();
-        after_space = byte.is_ascii_whitespace();
-        let ends = match (byte, within) {
-            (b'\n' | b'\r', _) => true,
-            (b'{' | b'[' | b'(', _) if !is_word_start || is_text => {
+        let is_word_start = after_space && !character.is_ascii_whitespace();
+        after_space = character.is_ascii_whitespace();
+        let ends = match (character, within, strip_comma(rest)) {
+            ('\n' | '\r', ..) => true,
+            ('{' | '[' | '(', ..) if !is_word_start || is_text => {
                 open_brackets += 1;
                 false
             }
-            (b'}' | b']' | b')', _) if open_brackets > 0 => {
+            ('}' | ']' | ')', ..) if open_brackets > 0 => {
                 open_brackets -= 1;
                 false
             }
-            (b'}' | b']', _) | (b')', Within::List) => true,
+            ('}' | ']', ..) | (')', Within::List, _) => true,
             _ if open_brackets > 0 => false,
-            (b',', Within::Object) => resumes_object(after(rest, 1), "\""),
-            (b',', _) => true,
-            _ if is_word_start && starts_comment(rest) && (byte == b'/' || !is_text) => true,
-            (_, Within::Object) if is_word_start && is_text => starts_quoted_key(rest, "\""),
-            (_, Within::Object) if is_word_start => key(rest, 256)
-                .is_ok_and(|(key, _)| key.quoted || !key.body.bytes().any(|b| b == b' ')),
-            _ => is_word_start && !is_text,
+            (_, Within::Object, Some(more)) => resumes_object(more, "\""),
+            (.., Some(_)) => true,
+            _ if !is_word_start => false,
+            _ if starts_comment(rest) && (character == '/' || !is_text) => true,
+            (_, Within::Object, _) => key(rest, 256).is_ok_and(|(key, _)| {
+                key.quoted || !is_text && !key.body.bytes().any(|byte| byte == b' ')
+            }),
+            _ => !is_text,
         };
         if ends {
             return match between(text, 0, at).trim_ascii() {
-                "" | "..." | "…" => Err(Problem::Syntax),
+                "" => Err(Problem::Syntax),
+                body if is_placeholder(body) => Err(Problem::Placeholder),
                 body => Ok((Token::bare(body), rest)),
             };
         }
         // A stray quote or a colon means that quotes or a comma were lost, and we cannot tell where.
-        if byte == b'"' || rest.starts_with(": ") {
+        if character == '"' || rest.starts_with(": ") {
             return Err(Problem::Syntax);
         }
     }

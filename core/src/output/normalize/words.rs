@@ -1,6 +1,7 @@
 //! Comparing words as a person would.
 
 use super::token::Token;
+use super::vocabulary::{MORE, NEGATIONS, OMISSIONS};
 use crate::schema::Field;
 use crate::text::{after, between};
 
@@ -10,6 +11,66 @@ pub(super) fn is_among(word: &str, list: &str) -> bool {
     words.any(|known| known.eq_ignore_ascii_case(word.as_bytes()))
 }
 
+/// Whether `text` starts with one of `phrases`, which have a `|` between them.
+pub(super) fn starts_with_any(text: &str, phrases: &str) -> bool {
+    let mut phrases = phrases.as_bytes().split(|&byte| byte == b'|');
+    phrases.any(|phrase| text.as_bytes().starts_with(phrase))
+}
+
+/// The word or the single other character that `text` starts with, and what follows it. `GPT-4` is one
+/// word. In a script that has no spaces, each character is one.
+pub(super) fn split_piece(text: &str) -> (&str, &str) {
+    let mut chars = text.chars();
+    let rest = match chars.next() {
+        Some(first) if is_letter(first) => {
+            text.trim_start_matches(|next| is_letter(next) || next == '-')
+        }
+        _ => chars.as_str(),
+    };
+    (between(text, 0, text.len() - rest.len()), rest)
+}
+
+/// Whether one of the words in `list` is in `text`.
+pub(super) fn has_word(text: &str, list: &str) -> bool {
+    any_piece(text, list, |rest, list| is_among(split_piece(rest).0, list))
+}
+
+/// Whether one of `phrases` is in `text`, other than in the middle of a word.
+pub(super) fn has_phrase(text: &str, phrases: &str) -> bool {
+    any_piece(text, phrases, starts_with_any)
+}
+
+fn any_piece(mut text: &str, list: &str, is_at: fn(&str, &str) -> bool) -> bool {
+    while !text.is_empty() && !is_at(text, list) {
+        text = split_piece(text).1.trim_ascii_start();
+    }
+    !text.is_empty()
+}
+
+/// Whether `text` stands for items that were left out, as `...` and `(48 more)` do.
+pub(super) fn is_omission(text: &str) -> bool {
+    let whole = text.trim_ascii();
+    let text = whole.trim_start_matches([' ', '(', '[', '+', '*', '_']);
+    let more = text.strip_prefix("and ").unwrap_or(text);
+    let more = more.trim_start_matches(|next: char| next.is_ascii_digit() || next == ' ');
+    starts_with_any(text, OMISSIONS)
+        || (more.len() < text.len() || whole.starts_with('[')) && starts_with_any(more, MORE)
+}
+
+/// Whether text without quotes only holds the place of a value, as `<name>` does.
+pub(super) fn is_placeholder(text: &str) -> bool {
+    let (word, rest) = split_piece(text);
+    is_omission(text)
+        || text.starts_with('<') && text.ends_with('>')
+        || matches!(text, "string" | "str" | "etc")
+        || is_null_word(word) && rest.trim_ascii_start().starts_with(['(', '#'])
+}
+
+/// Whether text without quotes may be saying that there is no value, as "not given" does.
+pub(super) fn says_nothing(text: &str) -> bool {
+    is_among(undressed(text), "n/a unknown") || text.len() < 80 && has_word(text, NEGATIONS)
+}
+
 pub(super) fn is_null_word(word: &str) -> bool {
     is_among(word, "null none nil undefined")
 }
@@ -17,6 +78,11 @@ pub(super) fn is_null_word(word: &str) -> bool {
 /// Letters of scripts that put spaces between words.
 pub(super) fn is_letter(character: char) -> bool {
     character.is_ascii_alphanumeric() || ('\u{c0}'..'\u{2000}').contains(&character)
+}
+
+/// Letters and digits of any script.
+pub(super) fn is_word(character: char) -> bool {
+    is_letter(character) || matches!(character, '\u{3040}'..='\u{d7a3}' | '０'..='９')
 }
 
 /// Lower case for Latin-1, Greek and Cyrillic. core's tables for the rest would cost 12 KB of flash.
@@ -98,9 +164,19 @@ pub(super) fn undressed(text: &str) -> &str {
     })
 }
 
-/// The first line, and what follows it.
+/// The first line, and what follows its line end.
 pub(super) fn split_line(text: &str) -> (&str, &str) {
-    let end = text.bytes().position(|byte| byte == b'\n');
-    let end = end.unwrap_or(text.len());
-    (between(text, 0, end), after(text, end + 1))
+    match text.bytes().position(|byte| byte == b'\n') {
+        Some(end) => (between(text, 0, end), after(text, end + 1)),
+        None => (text, ""),
+    }
+}
+
+/// Each line, without the white space at its end.
+pub(super) fn lines(mut text: &str) -> impl Iterator<Item = &str> + Clone {
+    core::iter::from_fn(move || {
+        let line;
+        (line, text) = split_line(crate::text::non_empty(text)?);
+        Some(line.trim_ascii_end())
+    })
 }

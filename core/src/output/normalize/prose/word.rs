@@ -1,0 +1,76 @@
+//! A boolean or a variant among other words.
+
+use super::lead::Lead;
+use super::mention::{Mention, Tail, is_reason, past_dress};
+use crate::output::normalize::vocabulary::{FILLERS, LABELS, NEGATIONS, NO, YES};
+use crate::output::normalize::words::{
+    has_word, is_among, is_letter, is_word, spelled_len, split_line, split_piece, starts_with_any,
+};
+use crate::schema::{Kind, View};
+use crate::text::{after, between};
+
+pub(in crate::output::normalize) fn word<'t>(
+    lead: &Lead<'t>,
+    view: &View<'_>,
+) -> Option<Mention<'t>> {
+    let len = word_len(lead.rest, view)?;
+    let (text, rest) = (between(lead.rest, 0, len), after(lead.rest, len));
+    let closed = past_dress(rest);
+    let next = closed.strip_prefix(')').map_or(closed, past_dress);
+    let (noun, past_noun) = split_piece(next);
+    let has_article = ["is a ", "is an "].iter().any(|link| {
+        view.kind == Kind::Choice && lead.before().trim_end_matches('*').ends_with(link)
+    });
+    let has_noun = has_article && noun.starts_with(is_letter)
+        || is_among(noun, FILLERS)
+        || lead.is_linked() && is_among(noun, LABELS);
+    let mut mention = Mention::new(text, if has_noun { past_noun } else { next });
+    (mention.is_word, mention.links) = (true, "as als comme como");
+
+    let is_lettered = len == 1 && starts_with_any(closed, ") |: ");
+    let remark = match noun {
+        "-" if rest.starts_with('-') => "",
+        // `Spam: no` is a heading and its answer.
+        ":" | "：" if lead.sentences() > 0 || has_word(split_line(past_noun).0, NEGATIONS) => "",
+        ":" if !starts_with_any(past_noun, " a | an | the ")
+            && past_noun.split_ascii_whitespace().nth(2).is_none() =>
+        {
+            ""
+        }
+        _ if is_among(noun, ", ， 、 ; : ： ( - – —") => past_dress(past_noun),
+        _ => "",
+    };
+    let is_explained = is_lettered && !next.starts_with(|first: char| first.is_ascii_lowercase())
+        || is_reason(remark) && word_len(remark, view).is_none();
+    if mention.tail == Tail::Open && is_explained {
+        mention.tail = Tail::Explained;
+    }
+    // In "Vitamin C is the answer" the letter is part of a name.
+    if mention.tail == Tail::Confirmed && len == 1 && !lead.starts_sentence() {
+        mention.tail = Tail::Open;
+    }
+    Some(mention)
+}
+
+fn word_len(text: &str, view: &View<'_>) -> Option<usize> {
+    let len_of = |name: &str, is_ordinary: bool| {
+        let len = spelled_len(text, name)?;
+        let rest = after(text, len);
+        let runs_on = past_dress(rest).starts_with(|next| is_word(next) || next == '：')
+            && !starts_with_any(rest, " is | because ");
+        let is_other_case = name.len() == 1 && !text.starts_with(name);
+        (!is_ordinary || !runs_on && !is_other_case).then_some(len)
+    };
+    // `no` and `a` are ordinary words too, unless they stand out.
+    match view.kind {
+        Kind::Bool => [YES, NO]
+            .iter()
+            .flat_map(|names| names.split_ascii_whitespace())
+            .filter_map(|name| len_of(name, !is_among(name, "true false")))
+            .max(),
+        _ => view
+            .members()
+            .filter_map(|value| len_of(value.name, value.name.len() <= 2))
+            .max(),
+    }
+}
