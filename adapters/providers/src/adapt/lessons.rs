@@ -67,6 +67,14 @@ const LESSONS: &[Lesson] = &[
         "content or tool_calls|must not be empty|is blank|after role 'tool'",
         Change::lose(&[EmptyAnswers]),
     ),
+    lasting("multimodal function", Change::lose(&[MediaInResults])),
+    lasting(
+        "input is not supported|not support image|support image input|not support multimodal|\
+         variant `image_url`|image_url is only supported|content must be a string",
+        Change::lose(&[ToolMedia]),
+    ),
+    // One file may be damaged, or its URL may have expired.
+    passing("image|pdf|audio", Change::lose(&[ToolMedia])),
     lasting(
         "max_completion_tokens",
         Change::lose_set(Set::MAX_TOKENS_KEY),

@@ -104,7 +104,6 @@ impl Assembly<'_, '_> {
     pub(crate) fn fill_call(&mut self, mut call: OpenCall, called: &CallName) {
         let (id, name) = called.fingerprints();
         call.has_arguments |= self.held_len > 0;
-        self.release(Target::Arguments(call.slot));
         if call.id == 0 {
             call.id = id;
             if !called.id.is_cut() {
@@ -117,6 +116,8 @@ impl Assembly<'_, '_> {
             let name = called.name.as_str();
             self.fault.check(self.reply.call_name(call.slot, name));
         }
+        // Last, so that a listener knows the call's name when it gets the arguments.
+        self.release(Target::Arguments(call.slot));
         self.calls.update(call);
     }
 

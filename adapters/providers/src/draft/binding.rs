@@ -39,7 +39,10 @@ impl<'d, 'a> Prefix<'d, 'a> {
     /// `in_words` is the schema that the format adds to the system message, if any.
     pub(crate) fn new(draft: &'d Draft<'a>, in_words: Option<SchemaRef<'_>>) -> Self {
         let hash = (!draft.plan.has(Capability::ThinkingAfterEdits)).then(|| {
-            let mut hash = Hash(1 + u32::from(draft.provider.quirks.strict_tools));
+            let mut hash = Hash(1);
+            // These change how the same tools and messages are written.
+            let has_tool_media = draft.plan.has(Capability::ToolMedia);
+            hash.add([draft.provider.quirks.strict_tools, has_tool_media].map(u8::from));
             draft.system_texts().for_each(|text| hash.add(text));
             in_words.into_iter().for_each(|schema| hash.schema(schema));
             for tool in draft.request.tools() {

@@ -20,7 +20,16 @@ enum Source<'a> {
 }
 
 impl<'a> Content<'a> {
-    pub(crate) fn of(media: Media<'a>, out: &mut Writer<'_>) -> Self {
+    pub(crate) fn of(media: Media<'a>, out: &mut Writer<'_>) -> Option<Self> {
+        let content = Self::typed(media);
+        if content.is_none() {
+            out.unsupported("media without a MIME type");
+        }
+        content
+    }
+
+    /// Nothing, if these are bytes of no known type.
+    pub(super) fn typed(media: Media<'a>) -> Option<Self> {
         let mut mime_type = match (media.mime_type(), media.kind()) {
             (None, MediaKind::Pdf) => "application/pdf",
             (given, _) => given.unwrap_or_default(),
@@ -34,17 +43,14 @@ impl<'a> Content<'a> {
                 None => Source::Link(url),
             },
             MediaSource::Bytes(bytes) if !mime_type.is_empty() => Source::Bytes(bytes),
-            _ => {
-                out.unsupported("media without a MIME type");
-                Source::Bytes(&[])
-            }
+            _ => return None,
         };
-        Content {
+        Some(Content {
             kind: media.kind(),
             detail: media.detail(),
             mime_type,
             source,
-        }
+        })
     }
 
     pub(crate) fn link(&self) -> Option<&'a str> {
@@ -65,12 +71,7 @@ impl<'a> Content<'a> {
     }
 
     pub(crate) fn refuse(&self, out: &mut Writer<'_>) {
-        let kind = match self.kind {
-            MediaKind::Image => "an image",
-            MediaKind::Audio => "audio",
-            MediaKind::Pdf => "a PDF",
-            _ => "video",
-        };
+        let kind = kind_in_words(self.kind);
         match self.source {
             Source::Link(_) => out.refuse(&format_args!("{kind} by URL")),
             _ => out.refuse(&format_args!("{kind} as {}", self.mime_type)),
@@ -100,6 +101,15 @@ impl<'a> Content<'a> {
             Source::Bytes(bytes) => base64(bytes, out),
         }
         out.put("\"");
+    }
+}
+
+pub(super) fn kind_in_words(kind: MediaKind) -> &'static str {
+    match kind {
+        MediaKind::Image => "an image",
+        MediaKind::Audio => "audio",
+        MediaKind::Pdf => "a PDF",
+        _ => "video",
     }
 }
 

@@ -4,6 +4,7 @@ mod binding;
 mod media;
 mod names;
 mod plan;
+mod results;
 mod sampling;
 
 use bespeak::message::{MessageRef, ProviderState, Role, ToolCall};
@@ -14,6 +15,7 @@ pub(crate) use binding::{BOUND, Binding, Prefix};
 pub(crate) use media::Content;
 pub(crate) use names::Ids;
 pub(crate) use plan::Plan;
+pub(crate) use results::ToolOutput;
 pub(crate) use sampling::{Sampling, effort_name};
 
 use crate::json::{Writer, whole_part};
@@ -88,9 +90,11 @@ impl<'a> Draft<'a> {
             .filter(|&m| m.role() != Role::System && !is_silent(m))
     }
 
-    /// Refuses media on any message but the user's.
+    /// Refuses media on any message but the user's and a tool's.
     pub(crate) fn check_media(&self, out: &mut Writer<'_>) {
-        let is_misplaced = |m: MessageRef<'_>| m.role() != Role::User && m.media().next().is_some();
+        let is_misplaced = |m: MessageRef<'_>| {
+            !matches!(m.role(), Role::User | Role::Tool) && m.media().next().is_some()
+        };
         if self.request.messages().any(is_misplaced) {
             out.unsupported("media outside a user's message");
         }

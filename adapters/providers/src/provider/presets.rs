@@ -81,6 +81,7 @@ const USUAL: Set = Set::of(&[
     Sampling,
     SamplingWhileThinking,
     EmptyAnswers,
+    ToolMedia,
 ])
 .and(Set::MAX_TOKENS_KEY)
 .and(Set::STREAM_OPTIONS);

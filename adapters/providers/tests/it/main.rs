@@ -14,3 +14,4 @@ mod reported;
 mod requests;
 mod settings;
 mod support;
+mod tool_media;

@@ -220,6 +220,13 @@ fn geminis_own_tools_count_as_input() {
 }
 
 #[test]
+fn an_interrupted_stream_counts_what_it_had_reported() {
+    let start = r#"{"type":"message_start","message":{"usage":{"input_tokens":7,"cache_read_input_tokens":3,"output_tokens":1}}}"#;
+    let error = failure(&local(Provider::anthropic()), 200, events(start));
+    assert_eq!((error.kind(), error.usage().input()), (Truncated, 10));
+}
+
+#[test]
 fn commentary_is_not_the_answer_in_any_order_of_keys() {
     let provider = local(Provider::openai_responses());
     let message =

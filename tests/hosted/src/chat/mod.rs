@@ -22,6 +22,12 @@ fn calls(body: &Value) -> impl Iterator<Item = &Value> {
         .flat_map(|it| items(&it["tool_calls"]))
 }
 
+fn has_image(message: &Value) -> bool {
+    items(&message["content"])
+        .iter()
+        .any(|part| part["type"] == "image_url")
+}
+
 fn is_forced(body: &Value) -> bool {
     body["tool_choice"] == "required" || body["tool_choice"].is_object()
 }

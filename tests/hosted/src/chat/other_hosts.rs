@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::{calls, is_forced, messages, thinks};
+use super::{calls, has_image, is_forced, messages, thinks};
 use crate::Rule;
 use crate::json::{has_other_key, items, list, remove, text};
 use crate::models::*;
@@ -97,6 +97,15 @@ pub(crate) const RULES: &[Rule] = &[
         },
         example: (DEEPSEEK, |body| {
             remove(&mut body["messages"][2], "reasoning_content")
+        }),
+    },
+    Rule {
+        refusal: "Failed to deserialize the JSON body: unknown variant `image_url`, expected `text`",
+        source: "0xPlaygrounds/rig b75850e, tests/cassettes/deepseek",
+        hosts: &[Host::DeepSeek],
+        is_broken: |_, body| messages(body).iter().any(has_image),
+        example: (DEEPSEEK, |body| {
+            body["messages"][1]["content"] = json!([{ "type": "image_url" }])
         }),
     },
     Rule {

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::{calls, is_forced, messages, thinks};
+use super::{calls, has_image, is_forced, messages, thinks};
 use crate::Rule;
 use crate::json::{has_other_key, is_name, items, list, remove, text};
 use crate::models::*;
@@ -35,6 +35,19 @@ pub(crate) const RULES: &[Rule] = &[
         example: (GPT_4O_MINI, |body| {
             remove(body, "tools");
             body["tool_choice"] = "required".into();
+        }),
+    },
+    Rule {
+        refusal: "Image URLs are only allowed for messages with role 'user'.",
+        source: "openai 3.76.1 for Python, types/chat/chat_completion_tool_message_param.py",
+        hosts: OPENAI,
+        is_broken: |_, body| {
+            messages(body)
+                .iter()
+                .any(|it| it["role"] != "user" && has_image(it))
+        },
+        example: (GPT_4O_MINI, |body| {
+            body["messages"][3]["content"] = json!([{ "type": "image_url" }])
         }),
     },
     Rule {

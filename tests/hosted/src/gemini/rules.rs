@@ -134,6 +134,18 @@ pub(crate) const RULES: &[Rule] = &[
         }),
     },
     Rule {
+        refusal: "Multimodal function responses are not supported for this model.",
+        source: PROFILES,
+        hosts: &[],
+        is_broken: |model, body| {
+            let mut parts = contents(body).iter().flat_map(|it| items(&it["parts"]));
+            !model.has_levels && parts.any(|it| it["functionResponse"]["parts"].is_array())
+        },
+        example: (GEMINI_2_5_PRO, |body| {
+            body["contents"][2]["parts"][0]["functionResponse"]["parts"] = json!([])
+        }),
+    },
+    Rule {
         refusal: "responseJsonSchema has a keyword that is not supported.",
         source: SDK,
         hosts: &[],

@@ -1,7 +1,7 @@
 //! What is done when a model cannot take a request as it is.
 
 use bespeak::memory::Memory;
-use bespeak::message::{Media, MediaKind, Message};
+use bespeak::message::{Media, MediaKind, Message, ToolCall};
 use bespeak::model::{Chat, Effort, Fallback, ToolChoice};
 use bespeak::schema::JsonSchema;
 use bespeak::tool::ToolSpec;
@@ -239,6 +239,44 @@ fn azure_gets_a_pdf_through_responses() {
     let messages = [Message::user("Read this.").with_media(pdf)];
     Chat::new(&messages).send(&server.client("ours")).unwrap();
     assert_eq!(endpoints(&server), "responses");
+}
+
+#[test]
+fn every_model_takes_a_result_with_an_image_or_a_note_of_it() {
+    let ask = |model: &dyn bespeak::Model| {
+        let call = ToolCall::new("a", "look", "{}");
+        let photo = Media::bytes(MediaKind::Image, "image/png", b"png");
+        let mut messages = vec![
+            Message::user("Look."),
+            Message::assistant("").with_tool_call(call),
+            Message::tool_success(call, "").with_media(photo),
+        ];
+        for _ in 0..2 {
+            let answer = Chat::new(&messages).send(model).unwrap();
+            messages.extend([answer.into_message(), Message::user("And?")]);
+        }
+    };
+    for model in ALL {
+        let server = StandIn::start(model);
+        ask(&server.client(model.name));
+        assert_eq!(server.refusals(), [""; 0], "{model:?}");
+        let body = server.requests()[1].body.to_string();
+        assert_eq!(
+            body.contains("cG5n"),
+            model.host != Host::DeepSeek,
+            "{body}"
+        );
+        assert_eq!(
+            body.contains("left out"),
+            model.host == Host::DeepSeek,
+            "{body}"
+        );
+    }
+    let server = StandIn::start(DEEPSEEK);
+    let blind = compatible(&server)
+        .map_provider(|it| it.with_body_field("thinking", r#"{"type":"disabled"}"#));
+    ask(&blind);
+    assert_eq!(endpoints(&server), "completions* completions completions");
 }
 
 #[test]

@@ -4,7 +4,7 @@ use bespeak::message::{MediaKind, MessageRef, Part, Role, ToolCall};
 
 use super::{REDACTED, SIGNATURE, THINKING, schema};
 use crate::Capability;
-use crate::draft::{Content, Draft, Ids, Prefix, is_blank};
+use crate::draft::{Content, Draft, Ids, Prefix, ToolOutput, is_blank};
 use crate::json::Writer;
 
 pub(super) fn prefix<'d, 'a>(draft: &'d Draft<'a>) -> Prefix<'d, 'a> {
@@ -31,11 +31,11 @@ pub(super) fn write_all(out: &mut Writer<'_>, draft: &Draft<'_>) {
         if is_assistant {
             assistant(out, draft, message, replays);
         } else {
-            user(out, message);
+            user(out, draft, message);
         }
         while let Some(next) = messages.next_if(|next| next.role() == Role::Tool && !is_assistant) {
             prefix.admits(next);
-            user(out, next);
+            user(out, draft, next);
         }
         out.end_array().end_object();
     }
@@ -48,20 +48,15 @@ fn is_only_text(message: MessageRef<'_>) -> bool {
         && message.tool_calls().next().is_none()
 }
 
-fn user(out: &mut Writer<'_>, message: MessageRef<'_>) {
-    if let Some(result) = message.tool_result() {
-        out.object().field("type", "tool_result");
-        out.key("tool_use_id").call_id(result.id(), Ids::Short);
-        out.field("content", result.text());
-        if result.is_error() {
-            out.key("is_error").flag(true);
-        }
-        out.end_object();
-        return;
+fn user(out: &mut Writer<'_>, draft: &Draft<'_>, message: MessageRef<'_>) {
+    if let Some(output) = ToolOutput::of(draft, message, |content, _| block_type(content).is_some())
+    {
+        return tool_result(out, output);
     }
     for media in message.media() {
-        let content = Content::of(media, out);
-        attachment(out, &content);
+        if let Some(content) = Content::of(media, out) {
+            attachment(out, &content);
+        }
     }
     if !is_blank(message.text()) || message.name().is_some() {
         out.object().field("type", "text").key("text");
@@ -70,15 +65,44 @@ fn user(out: &mut Writer<'_>, message: MessageRef<'_>) {
     }
 }
 
-fn attachment(out: &mut Writer<'_>, content: &Content<'_>) {
+fn tool_result(out: &mut Writer<'_>, output: ToolOutput<'_>) {
+    out.object().field("type", "tool_result");
+    out.key("tool_use_id")
+        .call_id(output.result.id(), Ids::Short);
+    out.key("content");
+    if output.has_media() {
+        out.array();
+        if output.has_text() {
+            output.write_text(out.object().field("type", "text").key("text"));
+            out.end_object();
+        }
+        output.media().for_each(|content| attachment(out, &content));
+        out.end_array();
+    } else {
+        output.write_text(out);
+    }
+    if output.result.is_error() {
+        out.key("is_error").flag(true);
+    }
+    out.end_object();
+}
+
+/// The type of block for `content`, if there is one.
+fn block_type(content: &Content<'_>) -> Option<&'static str> {
     let is_readable = matches!(
         content.mime_type,
         "" | "image/jpeg" | "image/png" | "image/gif" | "image/webp"
     );
-    let kind = match content.kind {
-        MediaKind::Image if is_readable => "image",
-        MediaKind::Pdf => "document",
-        _ => return content.refuse(out),
+    match content.kind {
+        MediaKind::Image if is_readable => Some("image"),
+        MediaKind::Pdf => Some("document"),
+        _ => None,
+    }
+}
+
+fn attachment(out: &mut Writer<'_>, content: &Content<'_>) {
+    let Some(kind) = block_type(content) else {
+        return content.refuse(out);
     };
     out.object().field("type", kind).key("source").object();
     if let Some(url) = content.link() {

@@ -1,18 +1,19 @@
 //! Writes the request with `functions`, which came before tools.
 
-use bespeak::message::{MessageRef, Role, ToolResult};
+use bespeak::message::{MessageRef, Role};
 use bespeak::model::ToolChoice;
 
 use super::{message, request};
-use crate::draft::Draft;
+use crate::draft::{Draft, ToolOutput};
 use crate::json::Writer;
 
 pub(super) fn write(out: &mut Writer<'_>, draft: &Draft<'_>) {
     request::open_messages(out, draft);
     let mut caller = None;
     for each in draft.request.messages() {
-        match each.tool_result() {
-            Some(result) => round(out, caller, result),
+        // The models of this format take no media.
+        match ToolOutput::of(draft, each, |_, _| false) {
+            Some(output) => round(out, caller, output),
             None if each.role() == Role::Assistant && each.tool_calls().next().is_some() => {
                 caller = Some(each);
             }
@@ -28,7 +29,8 @@ pub(super) fn write(out: &mut Writer<'_>, draft: &Draft<'_>) {
 }
 
 /// A message has room for one call here, so each call is written just before its result.
-fn round(out: &mut Writer<'_>, caller: Option<MessageRef<'_>>, result: ToolResult<'_>) {
+fn round(out: &mut Writer<'_>, caller: Option<MessageRef<'_>>, output: ToolOutput<'_>) {
+    let result = output.result;
     let calls = caller.into_iter().flat_map(MessageRef::tool_calls);
     if let Some((position, call)) = calls.enumerate().find(|call| call.1.id() == result.id()) {
         out.object().field("role", "assistant").key("content");
@@ -43,7 +45,8 @@ fn round(out: &mut Writer<'_>, caller: Option<MessageRef<'_>>, result: ToolResul
     }
     out.object().field("role", "function");
     out.key("name").name(result.name());
-    out.field("content", result.text()).end_object();
+    output.write_text(out.key("content"));
+    out.end_object();
 }
 
 fn functions(out: &mut Writer<'_>, draft: &Draft<'_>) {

@@ -1,12 +1,13 @@
 //! Writes one message.
 
 use bespeak::message::{MediaKind, MessageRef, Role};
+use bespeak_syntax::OrBug;
 
 use super::request::{Replay, open_function, role};
 use super::{EXTRA_CONTENT, REASONING_KEY, THINKING_PART};
 use crate::Capability;
 use crate::capability::Set;
-use crate::draft::{Content, Draft};
+use crate::draft::{Content, Draft, ToolOutput};
 use crate::json::{self, Writer};
 
 pub(super) fn write<'a>(
@@ -22,22 +23,24 @@ pub(super) fn write<'a>(
             assistant(out, draft, message);
             replay(out, message);
         }
-        _ => {
-            if let Some(result) = message.tool_result() {
+        _ => match ToolOutput::of(draft, message, takes) {
+            Some(output) => {
                 let ids = draft.provider.preset.ids;
-                out.key("tool_call_id").call_id(result.id(), ids);
+                out.key("tool_call_id").call_id(output.result.id(), ids);
+                output.write_text(out.key("content"));
             }
-            out.field("content", message.text());
-        }
+            None => _ = out.field("content", message.text()),
+        },
     }
     out.end_object();
 }
 
-fn user(out: &mut Writer<'_>, message: MessageRef<'_>, takes: Set) {
+fn user(out: &mut Writer<'_>, message: MessageRef<'_>, capabilities: Set) {
     let mut speaker = message.name().filter(|name| !name.is_empty());
     // The field is for ASCII, so a name such as 李明 goes into the text.
-    let fits =
-        |name: &mut &str| takes.has(Capability::Names) && name.bytes().all(|byte| byte < 0x80);
+    let fits = |name: &mut &str| {
+        capabilities.has(Capability::Names) && name.bytes().all(|byte| byte < 0x80)
+    };
     if let Some(name) = speaker.take_if(fits) {
         out.key("name").name(name);
     }
@@ -52,33 +55,59 @@ fn user(out: &mut Writer<'_>, message: MessageRef<'_>, takes: Set) {
         out.text_with_speaker(speaker, message.text()).end_object();
     }
     for media in message.media() {
-        let content = Content::of(media, out);
-        part(out, &content, takes);
+        match Content::of(media, out) {
+            Some(content) if takes(&content, capabilities) => part(out, &content),
+            Some(content) => content.refuse(out),
+            None => {}
+        }
     }
     out.end_array();
 }
 
-fn part(out: &mut Writer<'_>, content: &Content<'_>, takes: Set) {
-    let is_link = content.link().is_some();
-    let (needed, kind) = match content.kind {
-        MediaKind::Image => (Capability::Images, "image_url"),
-        MediaKind::Audio => (Capability::Audio, "input_audio"),
-        MediaKind::Pdf if is_link => (Capability::PdfLinks, "file"),
-        MediaKind::Pdf => (Capability::Pdfs, "file"),
-        _ => (Capability::Video, "video_url"),
-    };
-    if !takes.has(needed) {
-        return content.refuse(out);
+/// Writes the media of a tool's result as parts of a user's message, since only that can hold any.
+pub(super) fn tool_media(out: &mut Writer<'_>, output: ToolOutput<'_>) {
+    output.write_caption(out.object().field("type", "text").key("text"));
+    out.end_object();
+    for content in output.media() {
+        part(out, &content);
     }
+}
+
+pub(super) fn takes(content: &Content<'_>, capabilities: Set) -> bool {
+    capabilities.has(match content.kind {
+        MediaKind::Image => Capability::Images,
+        MediaKind::Audio if audio_format(content).is_none() => return false,
+        MediaKind::Audio => Capability::Audio,
+        MediaKind::Pdf if content.link().is_some() => Capability::PdfLinks,
+        MediaKind::Pdf => Capability::Pdfs,
+        _ => Capability::Video,
+    })
+}
+
+fn audio_format(content: &Content<'_>) -> Option<&'static str> {
+    match content.mime_type.strip_prefix("audio/")? {
+        _ if content.link().is_some() => None,
+        "wav" | "x-wav" | "wave" => Some("wav"),
+        "mpeg" | "mp3" => Some("mp3"),
+        _ => None,
+    }
+}
+
+/// Writes content that the server [`takes`].
+fn part(out: &mut Writer<'_>, content: &Content<'_>) {
+    let kind = match content.kind {
+        MediaKind::Image => "image_url",
+        MediaKind::Audio => "input_audio",
+        MediaKind::Pdf => "file",
+        _ => "video_url",
+    };
     out.object().field("type", kind).key(kind).object();
     match content.kind {
         MediaKind::Audio => {
-            let format = match content.mime_type.strip_prefix("audio/") {
-                Some("wav" | "x-wav" | "wave") if !is_link => "wav",
-                Some("mpeg" | "mp3") if !is_link => "mp3",
-                _ => return content.refuse(out),
-            };
-            content.write_data(out.field("format", format).key("data"));
+            content.write_data(
+                out.field("format", audio_format(content).or_bug())
+                    .key("data"),
+            );
         }
         MediaKind::Pdf => content.write_url(out.field("filename", "document.pdf").key("file_data")),
         _ => content.write_url(out.key("url")),

@@ -7,7 +7,7 @@ use bespeak::schema::SchemaRef;
 use super::message;
 use crate::Capability;
 use crate::capability::Set;
-use crate::draft::{Draft, Sampling, effort_name, is_silent};
+use crate::draft::{Draft, Sampling, ToolOutput, effort_name, is_silent};
 use crate::json::Writer;
 
 /// Stands between a tool's result and the user's next message, for a server that wants an answer there.
@@ -20,22 +20,52 @@ pub(super) fn write<'a>(out: &mut Writer<'_>, draft: &Draft<'a>, replay: Replay<
     open_messages(out, draft);
     // Where they are taken, empty answers stay, since chat templates want roles to alternate.
     let takes_empty = draft.plan.has(Capability::EmptyAnswers);
-    let mut last = Role::System;
-    for each in draft.request.messages() {
+    let mut follows_result = false;
+    let mut messages = draft.request.messages();
+    // The messages after the latest answer, which start with the results of its calls.
+    let mut round = messages.clone();
+    while let Some(each) = messages.next() {
         if !takes_empty && is_silent(each) {
             continue;
         }
-        if !takes_empty && (last, each.role()) == (Role::Tool, Role::User) {
-            out.object().field("role", "assistant");
-            out.field("content", NO_ANSWER).end_object();
+        if follows_result && each.role() != Role::Tool {
+            end_round(out, draft, &mut round, each.role() == Role::User);
         }
         message::write(out, draft, each, replay);
-        last = each.role();
+        follows_result = each.role() == Role::Tool;
+        if each.role() == Role::Assistant {
+            round = messages.clone();
+        }
+    }
+    if follows_result {
+        end_round(out, draft, &mut round, false);
     }
     out.end_array();
     tools(out, draft);
     settings(out, draft);
     stream(out, draft);
+}
+
+/// Writes what has to follow the `results` of a round: their media, in a user's message, and an
+/// answer before the user speaks, for a server that wants one.
+fn end_round<'a>(
+    out: &mut Writer<'_>,
+    draft: &Draft<'_>,
+    results: &mut dyn Iterator<Item = MessageRef<'a>>,
+    is_user_next: bool,
+) {
+    let outputs = results.map_while(|each| ToolOutput::of(draft, each, message::takes));
+    let mut with_media = outputs.filter(|output| output.has_media()).peekable();
+    let has_media = with_media.peek().is_some();
+    if (has_media || is_user_next) && !draft.plan.has(Capability::EmptyAnswers) {
+        out.object().field("role", "assistant");
+        out.field("content", NO_ANSWER).end_object();
+    }
+    if has_media {
+        out.object().field("role", "user").key("content").array();
+        with_media.for_each(|output| message::tool_media(out, output));
+        out.end_array().end_object();
+    }
 }
 
 pub(super) fn open_messages(out: &mut Writer<'_>, draft: &Draft<'_>) {

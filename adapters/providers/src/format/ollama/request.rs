@@ -6,7 +6,7 @@ use bespeak::schema::{Dialect, Keyword};
 
 use super::THINKING;
 use crate::Capability;
-use crate::draft::{Content, Draft, Sampling, effort_name};
+use crate::draft::{Content, Draft, Sampling, ToolOutput, effort_name};
 use crate::json::Writer;
 use crate::provider::GRAMMAR_DIALECT;
 
@@ -56,21 +56,26 @@ pub(super) fn write(out: &mut Writer<'_>, draft: &Draft<'_>) {
 
 fn message<'a>(out: &mut Writer<'_>, draft: &Draft<'a>, message: MessageRef<'a>) {
     out.object().field("role", message.role().as_str());
-    out.key("content")
-        .text_with_speaker(message.name(), message.text());
+    let output = ToolOutput::of(draft, message, |content, _| takes(content));
+    match output {
+        Some(output) => output.write_text(out.key("content")),
+        None => {
+            _ = out
+                .key("content")
+                .text_with_speaker(message.name(), message.text())
+        }
+    }
     if let Some((_, reasoning)) = draft.state(message, THINKING).zip(message.reasoning()) {
         out.field("thinking", reasoning);
     }
-    if message.media().next().is_some() {
-        out.key("images").array();
-        for media in message.media() {
-            let content = Content::of(media, out);
-            match (content.kind, content.link()) {
-                (MediaKind::Image, None) => content.write_data(out),
-                _ => content.refuse(out),
-            }
+    match output {
+        Some(output) if output.has_media() => {
+            out.key("images").array();
+            output.media().for_each(|content| content.write_data(out));
+            out.end_array();
         }
-        out.end_array();
+        None if message.media().next().is_some() => images(out, message),
+        _ => {}
     }
     if message.tool_calls().next().is_some() {
         out.key("tool_calls").array();
@@ -87,6 +92,22 @@ fn message<'a>(out: &mut Writer<'_>, draft: &Draft<'a>, message: MessageRef<'a>)
         out.field("tool_call_id", result.id());
     }
     out.end_object();
+}
+
+fn takes(content: &Content<'_>) -> bool {
+    content.kind == MediaKind::Image && content.link().is_none()
+}
+
+fn images(out: &mut Writer<'_>, message: MessageRef<'_>) {
+    out.key("images").array();
+    for media in message.media() {
+        match Content::of(media, out) {
+            Some(content) if takes(&content) => content.write_data(out),
+            Some(content) => content.refuse(out),
+            None => {}
+        }
+    }
+    out.end_array();
 }
 
 fn tools(out: &mut Writer<'_>, draft: &Draft<'_>) {

@@ -4,7 +4,7 @@ use bespeak::message::{MediaKind, MessageRef, Role, ToolCall};
 use bespeak::model::ToolChoice;
 
 use super::{CALL, COMMENTARY, ENCRYPTED, FINAL_ANSWER, MESSAGE, REASONING};
-use crate::draft::{Content, Draft, Ids, Sampling, effort_name};
+use crate::draft::{Content, Draft, Ids, Sampling, ToolOutput, effort_name};
 use crate::json::Writer;
 use crate::provider::OPENAI_DIALECT;
 
@@ -22,12 +22,10 @@ pub(super) fn write(out: &mut Writer<'_>, draft: &Draft<'_>) {
     draft.check_media(out);
     out.field("model", draft.model).key("input").array();
     for message in draft.request.messages() {
-        match (message.role(), message.tool_result()) {
-            (_, Some(result)) => {
-                out.object().field("type", "function_call_output");
-                out.key("call_id").call_id(result.id(), Ids::Short);
-                out.field("output", result.text()).end_object();
-            }
+        let takes =
+            |content: &Content<'_>, _| matches!(content.kind, MediaKind::Image | MediaKind::Pdf);
+        match (message.role(), ToolOutput::of(draft, message, takes)) {
+            (_, Some(output)) => function_call_output(out, output),
             (Role::Assistant, _) => assistant(out, draft, message),
             (Role::System, _) if draft.provider.quirks.developer_role => {
                 input(out, "developer", message);
@@ -81,28 +79,46 @@ fn input(out: &mut Writer<'_>, role: &str, message: MessageRef<'_>) {
             .end_object();
     }
     for media in message.media() {
-        let content = Content::of(media, out);
-        out.object();
-        match content.kind {
-            MediaKind::Image => {
-                out.field("type", "input_image");
-                content.write_url(
-                    out.field("detail", content.openai_detail())
-                        .key("image_url"),
-                );
-            }
-            MediaKind::Pdf if content.link().is_some() => {
-                content.write_url(out.field("type", "input_file").key("file_url"));
-            }
-            MediaKind::Pdf => {
-                out.field("type", "input_file");
-                content.write_url(out.field("filename", "document.pdf").key("file_data"));
-            }
-            _ => content.refuse(out),
+        if let Some(content) = Content::of(media, out) {
+            part(out, &content);
         }
-        out.end_object();
     }
     out.end_array().end_object();
+}
+
+fn function_call_output(out: &mut Writer<'_>, output: ToolOutput<'_>) {
+    out.object().field("type", "function_call_output");
+    out.key("call_id").call_id(output.result.id(), Ids::Short);
+    out.key("output");
+    if output.has_media() {
+        output.write_text(out.array().object().field("type", "input_text").key("text"));
+        out.end_object();
+        output.media().for_each(|content| part(out, &content));
+        out.end_array();
+    } else {
+        output.write_text(out);
+    }
+    out.end_object();
+}
+
+fn part(out: &mut Writer<'_>, content: &Content<'_>) {
+    out.object();
+    match content.kind {
+        MediaKind::Image => {
+            out.field("type", "input_image");
+            out.field("detail", content.openai_detail());
+            content.write_url(out.key("image_url"));
+        }
+        MediaKind::Pdf if content.link().is_some() => {
+            content.write_url(out.field("type", "input_file").key("file_url"));
+        }
+        MediaKind::Pdf => {
+            out.field("type", "input_file");
+            content.write_url(out.field("filename", "document.pdf").key("file_data"));
+        }
+        _ => content.refuse(out),
+    }
+    out.end_object();
 }
 
 /// Writes the items that the states list, in their order, and then any others.
