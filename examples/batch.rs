@@ -2,7 +2,7 @@
 //! same order. A message that fails gets a line with its error, and makes the exit status 1.
 //!
 //! ```sh
-//! BESPEAK_MODEL=ollama:llama3.2 cargo run --example batch < messages.txt > orders.jsonl
+//! BESPEAK_MODEL=ollama:qwen3.5 cargo run --example batch < messages.txt > orders.jsonl
 //! ```
 
 mod configured;

@@ -1,7 +1,7 @@
 //! A chat in the terminal, which streams each answer and remembers the conversation.
 //!
 //! ```sh
-//! BESPEAK_MODEL=ollama:llama3.2 cargo run --example chat
+//! BESPEAK_MODEL=ollama:qwen3.5 cargo run --example chat
 //! ```
 
 mod configured;

@@ -5,8 +5,8 @@ use bespeak_ureq::ChatModel;
 const HELP: &str = "\
 Set BESPEAK_MODEL to provider:model, and whatever that provider needs. For example:
 
-    BESPEAK_MODEL=openai:gpt-4o-mini OPENAI_API_KEY=...
-    BESPEAK_MODEL=ollama:llama3.2
+    BESPEAK_MODEL=openai:gpt-6-luna OPENAI_API_KEY=...
+    BESPEAK_MODEL=ollama:qwen3.5
     BESPEAK_MODEL=llama-cpp:smol LLAMA_BASE_URL=http://127.0.0.1:8080/v1
 
 `tests/live/run keep` starts a small local model.";

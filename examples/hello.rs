@@ -1,7 +1,7 @@
 //! Extracts a struct from a sentence, then lets the model call a tool and answer from its result.
 //!
 //! ```sh
-//! BESPEAK_MODEL=ollama:llama3.2 cargo run --example hello
+//! BESPEAK_MODEL=ollama:qwen3.5 cargo run --example hello
 //! ```
 
 mod configured;

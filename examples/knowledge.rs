@@ -1,7 +1,7 @@
 //! Answers questions about a folder of text and Markdown files, and cites its sources.
 //!
 //! ```sh
-//! export BESPEAK_MODEL=ollama:llama3.2 BESPEAK_EMBEDDER=ollama:all-minilm
+//! export BESPEAK_MODEL=ollama:qwen3.5 BESPEAK_EMBEDDER=ollama:all-minilm
 //! cargo run -p bespeak-examples --features knowledge --example knowledge -- docs "What is a tenant?"
 //! ```
 //!

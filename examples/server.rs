@@ -1,7 +1,7 @@
 //! A chat server for many users, whose conversations outlast it in SQLite.
 //!
 //! ```sh
-//! export BESPEAK_MODEL=ollama:llama3.2
+//! export BESPEAK_MODEL=ollama:qwen3.5
 //! cargo run -p bespeak-examples --features server --example server -- 127.0.0.1:3000 /tmp/chats.db
 //!
 //! curl localhost:3000/chats/ada -d 'I am Ada.'   # the reply

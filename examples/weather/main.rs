@@ -1,7 +1,7 @@
 //! A toolbox that calls an HTTP API.
 //!
 //! ```sh
-//! BESPEAK_MODEL=ollama:llama3.2 cargo run --example weather -- "How warm is it in Lisbon?"
+//! BESPEAK_MODEL=ollama:qwen3.5 cargo run --example weather -- "How warm is it in Lisbon?"
 //! ```
 //!
 //! It starts an API with made-up weather on this machine, unless `WEATHER_API` holds the URL of one

@@ -3,9 +3,9 @@
 //! # A model in one line
 //!
 //! ```no_run
-//! let hosted = bespeak_ureq::openai("gpt-4o-mini")?;
+//! let hosted = bespeak_ureq::openai("gpt-6-luna")?;
 //! let local = bespeak_ureq::openai_compatible("http://127.0.0.1:8080/v1", "smol")?;
-//! let configured = bespeak_ureq::model("ollama:llama3.2:3b")?;
+//! let configured = bespeak_ureq::model("ollama:qwen3.5:4b")?;
 //! # Ok::<(), bespeak::Error>(())
 //! ```
 //!
@@ -19,8 +19,8 @@
 //!
 //! let client = Client::builder().timeout(Duration::from_secs(30)).retries(1).build()?;
 //! let model = Fallback::new(
-//!     client.model("openai:gpt-4o-mini")?,
-//!     client.model_of(Provider::ollama(), "llama3.2")?,
+//!     client.model("openai:gpt-6-luna")?,
+//!     client.model_of(Provider::ollama(), "qwen3.5")?,
 //! );
 //! # Ok::<(), bespeak::Error>(())
 //! ```
@@ -31,7 +31,7 @@
 //!
 //! ```no_run
 //! let client = bespeak_ureq::Client::builder().replay("tests/greeting.jsonl").build()?;
-//! let model = client.model("openai:gpt-4o-mini")?;
+//! let model = client.model("openai:gpt-6-luna")?;
 //! # Ok::<(), bespeak::Error>(())
 //! ```
 //!

@@ -10,7 +10,7 @@ use lost_and_found::{Desk, Result};
 const USAGE: &str = "\
 usage: lost-and-found [--model PROVIDER:MODEL] [--database FILE] [--no-demo]
 
-  --model     such as openai:gpt-4o-mini, ollama:qwen3 or local:HuggingFaceTB/SmolLM2-360M-Instruct;
+  --model     such as openai:gpt-6-luna, ollama:qwen3.5 or local:HuggingFaceTB/SmolLM2-360M-Instruct;
               by default BESPEAK_MODEL, or else a model in this process
   --database  where your reports and conversation are kept; by default lost-and-found.db
   --no-demo   skips the opening conversation, and reads messages even from a pipe";
@@ -123,5 +123,5 @@ fn in_process(name: Option<&str>) -> Result<AnyModel> {
 
 #[cfg(not(feature = "local"))]
 fn in_process(_: Option<&str>) -> Result<AnyModel> {
-    Err("this build has no model of its own: pass --model, such as --model ollama:qwen3".into())
+    Err("this build has no model of its own: pass --model, such as --model ollama:qwen3.5".into())
 }
