@@ -6,7 +6,7 @@ use crate::error::error;
 use crate::message::ToolCall;
 use crate::model::{Request, ResponseRef, ToolCallDelta, Usage};
 use crate::retrieval::PassageRef;
-use crate::tool::ExecutionRef;
+use crate::tool::{ExecutionRef, ToolProgress};
 use crate::{Error, Result, Scope};
 
 /// One step of a call.
@@ -41,6 +41,12 @@ pub enum Event<'a> {
     /// More of a tool call. Only a listener that [asks for them](Listener::wants_tool_call_deltas)
     /// gets these.
     ToolCallDelta(ToolCallDelta<'a>),
+    /// A running tool says how far it has come.
+    ToolProgress(ToolProgress<'a>),
+    /// In place of `Finished`: the turn [waits](crate::pause), and has used this much so far.
+    Paused(Usage),
+    /// In place of `Started`: the call takes up a paused turn. No earlier event is repeated.
+    Resumed(Scope<'a>),
 }
 
 /// What a request lacks of its conversation. What is stored stays whole.

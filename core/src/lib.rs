@@ -75,6 +75,7 @@ pub mod memory;
 pub mod message;
 pub mod model;
 pub mod output;
+pub mod pause;
 pub mod retrieval;
 pub mod schema;
 pub mod service;

@@ -12,6 +12,7 @@ pub struct Limits {
     tool_calls: usize,
     tool_rounds: usize,
     tool_result_bytes: usize,
+    tool_media_bytes: usize,
     passage_bytes: usize,
     answer_retries: usize,
     #[cfg(feature = "blocks")]
@@ -61,6 +62,8 @@ limits! {
     tool_rounds, with_tool_rounds = 10;
     /// The size of one tool result: 256 KiB. A longer one is cut, with a mark that the model sees.
     tool_result_bytes, with_tool_result_bytes = 256 << 10;
+    /// The size of the media in one tool result: 16 MiB.
+    tool_media_bytes, with_tool_media_bytes = 16 << 20;
     /// The size of all retrieved passages together: 32 KiB. A passage that does not fit is left out.
     passage_bytes, with_passage_bytes = 32 << 10;
     /// How often the model is asked again after an answer that was not accepted: 2.

@@ -3,7 +3,7 @@
 //! The inner call is an ordinary method call that knows nothing of the outer one, so this goes through
 //! the thread: the depth, what can cancel them, and what they may spend and have spent.
 
-use core::cell::RefCell;
+use core::cell::{Cell, RefCell};
 
 use crate::cancel::Cancel;
 use crate::error::error;
@@ -81,6 +81,8 @@ impl Report {
 pub(crate) struct Nested {
     outer: Level,
     limits: Allowance,
+    /// What a turn had spent before it paused, which is not the cost of the call around this one.
+    excluded: Cell<Spent>,
 }
 
 impl Nested {
@@ -100,6 +102,7 @@ impl Nested {
         allowance.tokens = allowance.tokens.min(limits.tokens() as u64);
         Ok(Self {
             limits: *allowance,
+            excluded: Cell::default(),
             outer: inherited.install(),
         })
     }
@@ -116,9 +119,13 @@ impl Nested {
         })
     }
 
+    pub(crate) fn exclude(&self, earlier: Spent) {
+        self.excluded.set(earlier);
+    }
+
     /// `spent` is all that the call spent, and goes to the call around it.
     pub(crate) fn hand_up(&self, spent: Spent) {
-        INNERMOST.with_borrow_mut(|level| level.report.spent += spent);
+        INNERMOST.with_borrow_mut(|level| level.report.spent += spent.since(self.excluded.get()));
     }
 }
 

@@ -8,10 +8,10 @@ macro_rules! forward_through_pointers {
         $crate::forward_through_pointers!(@impl $trait for alloc::sync::Arc<T>, $methods);
     };
     (@impl $trait:ident for $pointer:ty, {
-        $(fn $method:ident(&self $(, $argument:ident: $type:ty)*) -> $output:ty;)*
+        $($(#[$attribute:meta])* fn $method:ident(&self $(, $argument:ident: $type:ty)*) -> $output:ty;)*
     }) => {
         impl<T: $trait + ?Sized> $trait for $pointer {
-            $(fn $method(&self $(, $argument: $type)*) -> $output {
+            $($(#[$attribute])* fn $method(&self $(, $argument: $type)*) -> $output {
                 (**self).$method($($argument),*)
             })*
         }

@@ -5,6 +5,7 @@ pub use alloc::vec::Vec;
 
 pub use crate::schema::node::{Kind, Member, Presence};
 pub use crate::schema::rules::Rules;
+pub use crate::scope::{ContextProbe, UnsharedContext};
 pub use crate::service::examples::{ExampleFn, ExampleWriter};
 pub use crate::service::method::{Declaration, Method, Moderation};
 pub use crate::template::source::Template;

@@ -14,7 +14,6 @@ pub struct Scope<'a> {
 }
 
 impl<'a> Scope<'a> {
-    #[cfg(feature = "alloc")]
     pub(crate) const NONE: Self = Self {
         service: "",
         method: "",
@@ -61,3 +60,26 @@ impl fmt::Debug for Scope<'_> {
             .finish_non_exhaustive()
     }
 }
+
+/// Finds out for generated code whether a context is `Sync`. The inherent method takes priority over
+/// that of [`UnsharedContext`], where it applies.
+#[derive(Debug)]
+#[expect(clippy::exhaustive_structs)]
+#[allow(missing_docs, reason = "only generated code names it")]
+pub struct ContextProbe<'a, T>(pub Option<&'a T>);
+
+#[allow(missing_docs, reason = "only generated code names it")]
+impl<'a, T: Any + Sync> ContextProbe<'a, T> {
+    pub fn shared_context(self) -> Option<&'a (dyn Any + Sync)> {
+        self.0.map(|context| context as _)
+    }
+}
+
+#[allow(missing_docs, reason = "only generated code names it")]
+pub trait UnsharedContext<'a>: Sized {
+    fn shared_context(self) -> Option<&'a (dyn Any + Sync)> {
+        None
+    }
+}
+
+impl<'a, T> UnsharedContext<'a> for ContextProbe<'a, T> {}

@@ -6,6 +6,7 @@
 /// | The user, by saying it otherwise | `Flagged`, `Guard`, `Refusal`, `ContentFilter` |
 /// | The operator | `Auth`, `Quota`, `Store`, `Retrieval`, `Tool` |
 /// | Nobody: a later try may succeed | `Connection`, `Timeout`, `RateLimit`, `Overloaded`, `Server`, `Malformed`, `Truncated`, `Unreadable` |
+/// | Nobody: another process has the turn | `Conflict` |
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 #[non_exhaustive]
@@ -70,6 +71,9 @@ pub enum ErrorKind {
 
     /// None of the above, for use by your own code.
     Other,
+
+    /// A paused turn is being run by another process, or has been resumed or ended since it was read.
+    Conflict,
 }
 
 impl ErrorKind {
@@ -103,12 +107,13 @@ impl ErrorKind {
         Self::Server,
         Self::Malformed,
         Self::Other,
+        Self::Conflict,
     ];
 }
 
 const _: () = {
     let mut index = 0;
-    while index <= ErrorKind::Other as usize {
+    while index <= ErrorKind::Conflict as usize {
         assert!(
             ErrorKind::ALL[index] as usize == index,
             "`ErrorKind::ALL` must list every kind, in order"

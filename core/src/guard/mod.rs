@@ -26,6 +26,7 @@ use core::fmt::{self, Display};
 pub use moderation::{FromFn, Moderator, Review, from_fn};
 
 use crate::error::error;
+use crate::tool::{Hints, ToolSpec};
 use crate::transcript::{Span, Transcript};
 use crate::{Error, Result, Scope};
 
@@ -37,6 +38,8 @@ pub(crate) enum Verdict {
     Rewrite(Span),
     /// This text goes back to the model.
     Reject(Span),
+    /// Someone else must decide.
+    Defer,
 }
 
 /// What all guards are made of.
@@ -167,13 +170,27 @@ impl<'a> Output<'a> {
 #[derive(Debug)]
 pub struct Approval<'a> {
     pub(crate) judgement: Judgement<'a>,
-    pub(crate) name: &'a str,
+    pub(crate) call_id: &'a str,
+    pub(crate) spec: &'a ToolSpec<'a>,
 }
+
+/// What the model is told before the reason for which a call was declined.
+pub(crate) const DECLINED: &str = "The call was declined: ";
 
 impl<'a> Approval<'a> {
     /// The tool's own name.
     pub fn name(&self) -> &'a str {
-        self.name
+        self.spec.name()
+    }
+
+    /// The call's id, as its tool will see it.
+    pub fn call_id(&self) -> &'a str {
+        self.call_id
+    }
+
+    /// What the tool says of its own effects.
+    pub fn hints(&self) -> Hints {
+        self.spec.hints()
     }
 
     /// The arguments exactly as the tool will get them, as strict JSON.
@@ -188,7 +205,16 @@ impl<'a> Approval<'a> {
 
     /// Keeps the tool from running, and tells the model why.
     pub fn decline(&mut self, reason: impl Display) -> Result<()> {
-        let text = format_args!("The call was declined: {reason}");
+        let text = format_args!("{DECLINED}{reason}");
         self.judgement.decide(Verdict::Reject, &text)
+    }
+
+    /// Leaves the decision to a person: the turn [pauses](crate::pause) until the call is approved or
+    /// declined. For a call that has been approved since, this does nothing.
+    pub fn defer(&mut self) -> Result<()> {
+        if self.judgement.verdict == Verdict::Pass {
+            self.judgement.verdict = Verdict::Defer;
+        }
+        Ok(())
     }
 }

@@ -9,10 +9,12 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use bespeak_syntax::OrBug;
 
-use super::{Archive, Listing, Load, Paging, Store, Turn};
+use super::in_process_journal::InProcessJournal;
+use super::{Archive, Journal, Listing, Load, Paging, Store, Turn};
 use crate::Result;
 
-/// Conversations in this process's memory, within bounds. The newest turn is always kept.
+/// Conversations in this process's memory, within bounds. The newest turn is always kept, and so is
+/// a paused turn until it is resumed, abandoned or [expired](super::Memory::expire_paused_turns).
 ///
 /// ```
 /// use bespeak::memory::{InProcessStore, Memory};
@@ -24,6 +26,7 @@ use crate::Result;
 /// ```
 pub struct InProcessStore {
     state: Mutex<State>,
+    journal: InProcessJournal,
     max_conversations: usize,
     max_bytes: usize,
     max_conversation_bytes: usize,
@@ -77,6 +80,7 @@ impl InProcessStore {
     pub fn new() -> Self {
         Self {
             state: Mutex::default(),
+            journal: InProcessJournal::default(),
             max_conversations: 10_000,
             max_bytes: 256 << 20,
             max_conversation_bytes: 4 << 20,
@@ -228,6 +232,10 @@ impl Store for InProcessStore {
 
     fn archive(&self) -> Option<&dyn Archive> {
         Some(self)
+    }
+
+    fn journal(&self) -> Option<&dyn Journal> {
+        Some(&self.journal)
     }
 }
 

@@ -22,8 +22,13 @@ mod flow_log;
 mod id;
 #[cfg(feature = "std")]
 mod in_process;
+#[cfg(feature = "std")]
+mod in_process_journal;
+#[cfg(feature = "std")]
+mod journal;
 #[cfg(feature = "alloc")]
 mod owned;
+mod paused;
 mod store;
 mod turn;
 mod window;
@@ -48,8 +53,13 @@ pub(crate) use id::Key;
 pub use id::MemoryId;
 #[cfg(feature = "std")]
 pub use in_process::{Dropped, InProcessStore};
+#[cfg(feature = "std")]
+pub use journal::{Entries, Journal, Swap};
+#[cfg(feature = "std")]
+pub(crate) use journal::{conflict, new_turn_id};
 pub use store::{Load, Store};
 pub use turn::Turn;
+pub(crate) use turn::{check_messages, parts_fault};
 pub use window::{Window, estimate_tokens};
 
 use crate::Result;
@@ -180,6 +190,8 @@ impl<S: Store> Memory<S> {
     /// Forgets a conversation. A memory with a summariser forgets its summary too.
     pub fn clear(&self, id: impl MemoryId) -> Result<()> {
         let key = id.key();
+        #[cfg(feature = "std")]
+        self.clear_paused_turns(key.as_str())?;
         self.store.clear(key.as_str())?;
         #[cfg(feature = "std")]
         (self.policy.compaction).clear_marks(&self.store, key.as_str())?;
@@ -288,6 +300,10 @@ impl Store for AnyStore {
 
     fn archive(&self) -> Option<&dyn Archive> {
         self.store.archive()
+    }
+
+    fn journal(&self) -> Option<&dyn Journal> {
+        self.store.journal()
     }
 }
 

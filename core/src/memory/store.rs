@@ -31,6 +31,12 @@ pub trait Store {
     fn archive(&self) -> Option<&dyn Archive> {
         None
     }
+
+    /// `Some(self)` if the store can keep paused turns.
+    #[cfg(feature = "std")]
+    fn journal(&self) -> Option<&dyn super::Journal> {
+        None
+    }
 }
 
 crate::forward_through_pointers!(Store {
@@ -39,6 +45,8 @@ crate::forward_through_pointers!(Store {
     fn clear(&self, conversation: &str) -> Result<()>;
     fn evicts(&self) -> bool;
     fn archive(&self) -> Option<&dyn Archive>;
+    #[cfg(feature = "std")]
+    fn journal(&self) -> Option<&dyn super::Journal>;
 });
 
 /// Takes a conversation's turns from a [`Store`], newest first, until the window is full.

@@ -81,48 +81,58 @@ pub(super) fn encode(messages: &[crate::message::Message]) -> alloc::vec::Vec<u8
 }
 
 const DAMAGED: &str = "is damaged";
+const UNFINISHED: &str = "does not end with an answer";
 
 /// What is wrong with a turn's records. They must be user messages, then assistant messages, each
 /// followed by the results of its calls in their order, and the last one must have no calls.
 pub(super) fn fault(records: &[u8]) -> Option<&'static str> {
     let mut records = Records(records);
+    match check_messages(&mut records) {
+        Err(fault) => Some(fault),
+        _ if !records.0.is_empty() => Some(DAMAGED),
+        Ok((Some(Role::Assistant), mut parts)) => (parts.seek(tag::CALL)).map(|_| UNFINISHED),
+        Ok(_) => Some(UNFINISHED),
+    }
+}
+
+/// Checks messages that a turn can begin with. Returns the role of the last, and the last reply's
+/// parts from its first unanswered call on.
+pub(crate) fn check_messages<'a>(
+    records: &mut dyn Iterator<Item = Record<'a>>,
+) -> Result<(Option<Role>, Records<'a>), &'static str> {
     let mut unanswered = Records(&[]);
     let mut last = None;
-    for record in records.by_ref() {
+    for record in records {
         let message = MessageRef::from_record(record).filter(|_| record.tag < tag::FIRST_PRIVATE);
         let Some(role) = message.map(MessageRef::role) else {
-            return Some(DAMAGED);
+            return Err(DAMAGED);
         };
         if let Some(fault) = parts_fault(role, record.body) {
-            return Some(fault);
+            return Err(fault);
         }
         let call_id = unanswered.seek(tag::CALL).map(first_field);
         let result =
             Records(record.body).find(|part| matches!(part.tag, tag::RESULT | tag::FAILURE));
         match (last, role) {
-            (_, Role::System) => return Some("holds a system message"),
+            (_, Role::System) => return Err("holds a system message"),
             (None | Some(Role::User), Role::User) => {}
-            (None, _) => return Some("does not open with the user"),
+            (None, _) => return Err("does not open with the user"),
             (_, Role::Tool) if call_id == result.map(|part| first_field(part.body)) => {}
-            (_, Role::Tool) => return Some("has a tool result that answers no call"),
-            _ if call_id.is_some() => return Some("has a tool call without a result"),
-            (_, Role::User) => return Some("has a user message before its answer"),
+            (_, Role::Tool) => return Err("has a tool result that answers no call"),
+            _ if call_id.is_some() => return Err("has a tool call without a result"),
+            (_, Role::User) => return Err("has a user message before its answer"),
             (_, Role::Assistant) => unanswered = Records(record.body),
         }
         last = Some(role);
     }
-    match last {
-        _ if !records.0.is_empty() => Some(DAMAGED),
-        Some(Role::Assistant) if unanswered.seek(tag::CALL).is_none() => None,
-        _ => Some("does not end with an answer"),
-    }
+    Ok((last, unanswered))
 }
 
 fn first_field(part: &[u8]) -> &[u8] {
     Records(part).next_bytes()
 }
 
-fn parts_fault(role: Role, parts: &[u8]) -> Option<&'static str> {
+pub(crate) fn parts_fault(role: Role, parts: &[u8]) -> Option<&'static str> {
     let mut parts = Records(parts);
     let mut results = 0;
     for part in parts.by_ref() {

@@ -50,6 +50,10 @@ impl ResultRecords {
         })
     }
 
+    pub(crate) fn text_start(&self) -> usize {
+        self.text.body_start()
+    }
+
     /// Returns the message, which can be closed again after more parts are written.
     pub(crate) fn close(self, out: &mut Transcript<'_>, succeeded: bool) -> Open {
         for record in [self.text, self.part, self.message] {

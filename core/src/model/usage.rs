@@ -113,9 +113,20 @@ pub(crate) struct Spent {
     pub(crate) requests: usize,
 }
 
+#[cfg(feature = "std")]
+impl Spent {
+    pub(crate) fn since(mut self, earlier: Self) -> Self {
+        for (count, before) in self.usage.0.iter_mut().zip(earlier.usage.0) {
+            *count = count.saturating_sub(before);
+        }
+        self.requests = self.requests.saturating_sub(earlier.requests);
+        self
+    }
+}
+
 impl AddAssign for Spent {
     fn add_assign(&mut self, other: Self) {
         self.usage += other.usage;
-        self.requests += other.requests;
+        self.requests = self.requests.saturating_add(other.requests);
     }
 }

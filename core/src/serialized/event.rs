@@ -27,6 +27,15 @@ impl Serialize for OwnedEvent {
             } => {
                 event!("tool_call", "id": id, "name": name, "arguments": arguments)
             }
+            Self::ToolProgress {
+                id,
+                name,
+                done,
+                total,
+                message,
+            } => {
+                event!("tool_progress", "id": id, "name": name, "done": done, "total": total, "message": message)
+            }
             Self::ToolCallDelta {
                 index,
                 id,
@@ -61,6 +70,13 @@ impl<'de> Deserialize<'de> for OwnedEvent {
                 id: object.take("id")?,
                 name: object.take("name")?,
                 arguments: object.take("arguments")?,
+            },
+            "tool_progress" => Self::ToolProgress {
+                id: object.take("id")?,
+                name: object.take("name")?,
+                done: object.take("done")?,
+                total: object.take("total")?,
+                message: object.take("message")?,
             },
             "tool_result" => Self::ToolResult(object.take("execution")?),
             "withdrawn" => Self::Withdrawn,

@@ -12,11 +12,13 @@ use crate::json::{ReadError, Reader};
 use crate::message::MessageRef;
 use crate::model::{ResponseRef, Usage};
 use crate::output::Parser;
+use crate::pause::storage::Write;
+use crate::pause::{Paused, Progress, Storage};
 use crate::schema::{Schema, SchemaRef};
 use crate::{Describe, Result};
 
 /// What a service method can return: anything that is `Deserialize` and [`Describe`], a
-/// `Message`, or an [`Outcome`] of either.
+/// `Message`, an [`Outcome`] of either, or a [`Progress`] of any of these.
 #[diagnostic::on_unimplemented(
     message = "a service cannot return `{Self}`",
     label = "the model's answer cannot be read into this",
@@ -32,8 +34,19 @@ impl<T: Complete> Answer for T {}
 pub trait Complete: Sized {
     type Value: Readable;
 
+    const CAN_PAUSE: bool = false;
+    const REPORTS_SOURCES: bool = false;
+
     fn complete(value: Self::Value, report: &Report<'_>) -> Self;
+
+    /// Only a type that [can pause](Self::CAN_PAUSE) is asked for this.
+    fn paused(_turn: SavedTurn<'_>) -> Option<Result<Self>> {
+        None
+    }
 }
+
+/// Writes a paused turn into whatever will hold it.
+pub struct SavedTurn<'a>(Write<'a>);
 
 pub trait Readable: Any + Sized {
     const SCHEMA: &'static Schema;
@@ -77,8 +90,25 @@ impl<T: Readable> Complete for T {
     }
 }
 
+impl<T: Complete, S: Storage> Complete for Progress<T, S> {
+    type Value = T::Value;
+
+    const CAN_PAUSE: bool = true;
+    const REPORTS_SOURCES: bool = T::REPORTS_SOURCES;
+
+    fn complete(value: T::Value, report: &Report<'_>) -> Self {
+        Self::Done(T::complete(value, report))
+    }
+
+    fn paused(turn: SavedTurn<'_>) -> Option<Result<Self>> {
+        Some(Paused::new(turn.0).map(Self::Paused))
+    }
+}
+
 impl<T: Readable> Complete for Outcome<T> {
     type Value = T;
+
+    const REPORTS_SOURCES: bool = cfg!(feature = "alloc");
 
     fn complete(value: T, report: &Report<'_>) -> Self {
         Self::from_report(value, report)
@@ -115,6 +145,7 @@ pub(super) trait AnySlot {
     fn fill(&mut self, source: AnswerSource<'_>) -> Result<(), ReadError>;
     fn value(&self) -> &dyn Any;
     fn complete(&mut self, report: &Report<'_>);
+    fn pause(&mut self, write: Write<'_>) -> Result<()>;
 }
 
 pub(super) enum AnswerSlot<A: Answer> {
@@ -139,6 +170,13 @@ impl<A: Answer> AnySlot for AnswerSlot<A> {
 
     fn fill(&mut self, source: AnswerSource<'_>) -> Result<(), ReadError> {
         *self = Self::Read(A::Value::read(source).map_err(|unread| unread.0)?);
+        Ok(())
+    }
+
+    fn pause(&mut self, write: Write<'_>) -> Result<()> {
+        if let Some(paused) = A::paused(SavedTurn(write)) {
+            *self = Self::Complete(paused?);
+        }
         Ok(())
     }
 

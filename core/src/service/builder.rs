@@ -91,13 +91,33 @@ impl<D, P, B> Builder<D, P, B> {
         self.with(parts::OutputGuardPart(guard))
     }
 
-    /// Adds a check of each tool call that is about to run, which can decline it.
+    /// Adds a check of each tool call that is about to run, which can decline or defer it.
     pub fn approve<F>(mut self, hook: F) -> Builder<D, With<P, parts::ApproverPart<F>>, B>
     where
         F: Fn(&mut Approval<'_>) -> Result<()>,
     {
         self.linked().approve = Some(run::approve);
         self.with(parts::ApproverPart(hook))
+    }
+
+    /// Lets up to `at_once` tools of one reply run at the same time, each on a thread of its own.
+    ///
+    /// All calls are checked and approved first. Results, events and history keep the order of the
+    /// calls. It needs [`build`](Self::build), and a call whose context is not `Sync` runs them in turn.
+    #[cfg(feature = "std")]
+    pub fn parallel_tools(mut self, at_once: usize) -> Self {
+        self.engine.settings.parallel_tools = at_once;
+        self.linked().scheduler = Some(super::linked::SchedulerHooks::ALL);
+        self
+    }
+
+    /// Saves each turn of a conversation to the memory's store before and after every tool, so that
+    /// after a crash it can be [found](Memory::paused_turns) and resumed, and no tool runs twice.
+    #[cfg(feature = "std")]
+    pub fn durable(mut self) -> Self {
+        self.engine.settings.is_durable = true;
+        self.linked().scheduler = Some(super::linked::SchedulerHooks::ALL);
+        self
     }
 
     /// Adds a hook that can change each request's parameters, system message and user message.
@@ -281,6 +301,8 @@ impl<D: Declaration, P, B> Builder<D, P, B> {
         B: Buffer,
     {
         check::check_service::<D>(self.engine.assembly())?;
+        #[cfg(feature = "std")]
+        check::check_is_sequential(&self.engine.settings)?;
         Ok(D::wrap(Service(self.engine)))
     }
 }

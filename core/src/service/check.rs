@@ -45,6 +45,15 @@ fn check_parts(assembly: Assembly<'_>, methods: Option<&[Method<'_>]>) -> Result
             "no method uses the memory: add a #[memory_id] parameter, or #[memory] to share one conversation"
         ));
     }
+    #[cfg(feature = "std")]
+    if settings.is_durable
+        && (parts.memory()).is_none_or(|memory| memory.store.as_store().journal().is_none())
+    {
+        return Err(error!(
+            Config,
+            "a durable service needs memory whose store can keep paused turns"
+        ));
+    }
     let linked = &settings.linked;
     if let Some((check_moderator_is_used, methods)) = linked.check_moderator_is_used.zip(methods) {
         check_moderator_is_used(methods)?;
@@ -57,6 +66,18 @@ fn check_parts(assembly: Assembly<'_>, methods: Option<&[Method<'_>]>) -> Result
         check_injection_template(assembly)?;
     }
     Ok(())
+}
+
+/// The parts of an inline service need not be `Sync`, so no other thread may call its tools.
+#[cfg(feature = "std")]
+pub(super) fn check_is_sequential(settings: &super::engine::Settings) -> Result<()> {
+    match settings.parallel_tools {
+        0 | 1 => Ok(()),
+        _ => Err(error!(
+            Config,
+            "parallel tools need a service that threads can share: use .build()"
+        )),
+    }
 }
 
 pub(super) fn check_moderator_is_used(methods: &[Method<'_>]) -> Result<()> {

@@ -30,6 +30,9 @@ pub struct Assembly<'a> {
     pub(super) parts: &'a dyn List,
     pub(super) buffer: &'a dyn Lend,
     pub(super) settings: &'a Settings,
+    /// The engine itself, if threads can share it.
+    #[cfg(feature = "std")]
+    pub(super) shared: Option<&'a (dyn Assemble + Sync)>,
 }
 
 #[derive(Debug, Default)]
@@ -41,6 +44,11 @@ pub(super) struct Settings {
     pub(super) format: Format,
     pub(super) strict: bool,
     pub(super) linked: ByBuilder,
+    /// How many tools may run at once. Below two they run in turn.
+    #[cfg(feature = "std")]
+    pub(super) parallel_tools: usize,
+    #[cfg(feature = "std")]
+    pub(super) is_durable: bool,
     #[cfg(feature = "std")]
     pub(super) lessons: super::run::Lessons,
     #[cfg(feature = "tracing")]
@@ -60,6 +68,8 @@ impl<P: Parts, B: Buffer> Assemble for Inline<P, B> {
             parts: &self.parts,
             buffer: &self.buffer,
             settings: &self.settings,
+            #[cfg(feature = "std")]
+            shared: None,
         }
     }
 
@@ -88,7 +98,11 @@ pub struct Boxed {
 #[cfg(feature = "alloc")]
 impl Assemble for Boxed {
     fn assembly(&self) -> Assembly<'_> {
-        self.engine.assembly()
+        Assembly {
+            #[cfg(feature = "std")]
+            shared: Some(&*self.engine),
+            ..self.engine.assembly()
+        }
     }
 
     fn json_only(&self) -> Option<&'static Parser> {

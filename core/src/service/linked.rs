@@ -22,13 +22,15 @@ use core::ops::ControlFlow;
 use super::Method;
 use super::engine::Assembly;
 use super::run::{self, FormatRequest, Listeners, PendingEvent, ReplySpan};
-use super::run::{Run, Setup, Toolset};
+use super::run::{Run, Setup, Step, Toolset};
+use crate::guard::Verdict;
 use crate::model::ToolChoice;
 use crate::output::{BareAnswerParser, Parser};
+use crate::pause::format::Saved;
 use crate::schema::{Kind, Schema, SchemaRef};
 use crate::template::{Syntax, Template};
 use crate::tool::{Catalog, Entry, WireName};
-use crate::transcript::{Span, Transcript};
+use crate::transcript::{Full, Span, Transcript};
 use crate::{Event, Label, Parameters, Result};
 
 type Stage = fn(&mut Run<'_>) -> Result<()>;
@@ -36,7 +38,7 @@ type CheckService = fn(Assembly<'_>) -> Result<()>;
 type CheckMethods = fn(&[Method<'_>]) -> Result<()>;
 type CheckMethod = fn(Assembly<'_>, &Method<'_>) -> Result<()>;
 type CheckTools = fn(&Toolset<'_>) -> Result<()>;
-type Approve = fn(&mut Run<'_>, &Entry<'_>, Span) -> Result<Option<Span>>;
+type Approve = fn(&mut Run<'_>, Span, &Entry<'_>, Span) -> Result<Verdict>;
 type GuardOutput = fn(&mut Run<'_>, &mut ReplySpan) -> Result<Option<Span>>;
 type WriteNameAndMedia = fn(&Setup<'_>, &mut Transcript<'_>) -> Result<bool>;
 type WriteInstruction = fn(&mut Transcript<'_>, SchemaRef<'_>) -> Result<()>;
@@ -63,6 +65,7 @@ pub(super) struct ByBuilder {
     pub(super) apply_parameters: Option<ApplyParameters>,
     pub(super) check_budget: Option<Stage>,
     pub(super) approve: Option<Approve>,
+    pub(super) scheduler: Option<&'static SchedulerHooks>,
     pub(super) guard_output: Option<GuardOutput>,
     pub(super) events: Option<&'static EventHooks>,
 }
@@ -76,6 +79,8 @@ pub(super) struct ByPrompt {
     pub(super) syntax: Syntax,
     pub(super) apply_parameters: Option<ApplyParameters>,
     pub(super) events: Option<&'static EventHooks>,
+    pub(super) scheduler: Option<&'static SchedulerHooks>,
+    pub(super) resume: Option<&'static ResumeHooks>,
     /// For a schema that takes the place of the return type's.
     pub(super) codec: Option<&'static AnswerCodec>,
 }
@@ -90,6 +95,32 @@ impl EventHooks {
     pub(super) const ALL: &Self = &Self {
         relay: run::relay,
         emit_from_turn: run::emit_from_turn,
+    };
+}
+
+/// What a round needs whose calls may wait, be saved or run side by side.
+pub(super) struct SchedulerHooks {
+    pub(super) schedule_calls: fn(&mut Run<'_>, &Toolset<'_>) -> Result<Step>,
+    pub(super) close_round: fn(&mut Run<'_>) -> Result<(), Full>,
+}
+
+impl SchedulerHooks {
+    pub(super) const ALL: &Self = &Self {
+        schedule_calls: run::schedule_calls,
+        close_round: run::close_round,
+    };
+}
+
+/// What takes up a paused turn.
+pub(super) struct ResumeHooks {
+    pub(super) restore_turn: fn(&mut Run<'_>, Saved<'_>) -> Result<()>,
+    pub(super) continue_round: fn(&mut Run<'_>, &Toolset<'_>, Saved<'_>) -> Result<Step>,
+}
+
+impl ResumeHooks {
+    pub(super) const ALL: &Self = &Self {
+        restore_turn: run::restore_turn,
+        continue_round: run::continue_round,
     };
 }
 

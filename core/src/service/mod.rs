@@ -21,7 +21,7 @@ pub use answer::Answer;
 pub use builder::Builder;
 pub use engine::{Boxed, Engine, Inline};
 pub use examples::Examples;
-use linked::AnswerCodec;
+use linked::{AnswerCodec, SchedulerHooks};
 use method::{Declaration, Method, Moderation};
 pub use outcome::Outcome;
 pub use parts::{Base, Parts, With};
@@ -60,6 +60,11 @@ impl<E: Engine> Service<E> {
     /// Runs one turn, and reads its answer as an `A`.
     pub fn ask<A: Answer>(&self, mut prompt: Prompt<'_>) -> Result<A> {
         let mut slot = answer::AnswerSlot::<A>::Empty;
+        prompt.inputs.reports_sources = A::REPORTS_SOURCES;
+        if A::CAN_PAUSE {
+            prompt.inputs.can_pause = true;
+            prompt.inputs.linked.scheduler = Some(SchedulerHooks::ALL);
+        }
         let codec = AnswerCodec::of::<A::Value>(self.0.json_only());
         run::call(&self.0, &mut prompt, &mut slot, &codec)?;
         slot.into_answer()

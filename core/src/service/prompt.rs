@@ -3,11 +3,13 @@ use core::fmt;
 
 use serde::Serialize;
 
-use super::linked::{AnswerCodec, ByPrompt, EventHooks};
+use super::linked::{AnswerCodec, ByPrompt, EventHooks, ResumeHooks, SchedulerHooks};
 use super::{Examples, Method, Moderation, check, run};
 use crate::memory::{Key, MemoryId};
 use crate::message::Attachments;
 use crate::output::Format;
+use crate::pause::format::Saved;
+use crate::pause::{Paused, Storage};
 use crate::schema::SchemaRef;
 use crate::template::{Named, Template, Value};
 use crate::{Listener, Parameters};
@@ -37,6 +39,15 @@ pub(super) struct Inputs<'a> {
     /// What is asked for in place of the return type's schema.
     pub(super) schema: Option<SchemaRef<'a>>,
     pub(super) examples: Option<&'a dyn Examples>,
+    /// The context again, if threads can share it.
+    #[cfg(feature = "std")]
+    pub(super) shared_context: Option<&'a (dyn Any + Sync)>,
+    /// The paused turn that the call takes up.
+    pub(super) resumed: Option<Saved<'a>>,
+    /// Whether the return type is a `Progress`.
+    pub(super) can_pause: bool,
+    /// Whether the return type holds an `Outcome` that lists its sources.
+    pub(super) reports_sources: bool,
     pub(super) linked: ByPrompt,
 }
 
@@ -57,6 +68,21 @@ impl<'a> Prompt<'a> {
         prompt
     }
 
+    /// Takes up a turn that paused, with the decisions that it now holds. Give it the memory id, the
+    /// method's name, the context, the tools and any schema that the turn began with.
+    pub fn resume(turn: &'a Paused<impl Storage>) -> Self {
+        Self::text("").declared_turn(turn)
+    }
+
+    #[doc(hidden)]
+    #[inline(always)]
+    pub fn declared_turn(mut self, turn: &'a Paused<impl Storage>) -> Self {
+        self.inputs.resumed = Some(turn.saved());
+        self.inputs.linked.resume = Some(ResumeHooks::ALL);
+        self.inputs.linked.scheduler = Some(SchedulerHooks::ALL);
+        self
+    }
+
     #[doc(hidden)]
     #[inline(always)]
     pub fn declared(method: &Method<'a>, variables: &'a dyn Value) -> Self {
@@ -75,6 +101,11 @@ impl<'a> Prompt<'a> {
             call_parameters: None,
             schema: None,
             examples: None,
+            #[cfg(feature = "std")]
+            shared_context: None,
+            resumed: None,
+            can_pause: false,
+            reports_sources: false,
             linked: ByPrompt::default(),
         };
         let mut prompt = Self {
@@ -166,6 +197,25 @@ impl<'a> Prompt<'a> {
         self.declared_context(Some(context))
     }
 
+    /// Like [`with_context`](Self::with_context), for a context that
+    /// [parallel tools](super::Builder::parallel_tools) can share. With any other they run in turn.
+    #[cfg(feature = "std")]
+    pub fn with_shared_context(self, context: &'a (impl Any + Sync)) -> Self {
+        self.with_context(context)
+            .declared_shared_context(Some(context))
+    }
+
+    #[doc(hidden)]
+    #[inline(always)]
+    #[cfg_attr(not(feature = "std"), expect(unused_mut, unused_variables))]
+    pub fn declared_shared_context(mut self, context: Option<&'a (dyn Any + Sync)>) -> Self {
+        #[cfg(feature = "std")]
+        {
+            self.inputs.shared_context = context;
+        }
+        self
+    }
+
     /// Overrides the service's parameters.
     #[inline(always)]
     pub fn with_parameters(self, parameters: &'a Parameters) -> Self {
@@ -252,6 +302,7 @@ impl<'a> Prompt<'a> {
     #[inline(always)]
     pub fn declared_context(mut self, context: Option<&'a impl Any>) -> Self {
         self.inputs.context = context.map(|context| context as _);
+        self = self.declared_shared_context(None);
         // The context may be a `Parameters`.
         self.inputs.linked.apply_parameters = Some(run::apply_parameters);
         self

@@ -92,6 +92,20 @@ pub enum OwnedEvent {
         /// More of the arguments, or nothing.
         arguments: String,
     },
+    /// A running tool says how far it has come.
+    #[non_exhaustive]
+    ToolProgress {
+        /// The call's id.
+        id: String,
+        /// The tool's name.
+        name: String,
+        /// How much is done, in a unit of the tool's choosing.
+        done: f64,
+        /// How much there is to do, if the tool knows.
+        total: Option<f64>,
+        /// What the tool is doing. It may be empty.
+        message: String,
+    },
 }
 
 /// How far the call may run ahead of its reader.
@@ -158,9 +172,21 @@ fn owned(event: Event<'_>) -> Option<OwnedEvent> {
             name: delta.name().into(),
             arguments: delta.arguments().into(),
         },
+        Event::ToolProgress(progress) => OwnedEvent::ToolProgress {
+            id: progress.id().into(),
+            name: progress.name().into(),
+            done: progress.done(),
+            total: progress.total(),
+            message: progress.message().into(),
+        },
         Event::Withdrawn => OwnedEvent::Withdrawn,
         Event::LeftOut(omission) => OwnedEvent::LeftOut(omission),
-        Event::Started(_) | Event::Request(_) | Event::Finished(_) | Event::Failed(_) => {
+        Event::Started(_)
+        | Event::Resumed(_)
+        | Event::Request(_)
+        | Event::Finished(_)
+        | Event::Paused(_)
+        | Event::Failed(_) => {
             return None;
         }
     })

@@ -2,12 +2,13 @@
 
 use core::fmt::Write;
 
+use super::extras::Extras;
 use super::{Catalog, Entry, Invocation, Status, Tools, WireName};
 use crate::json::Reader;
 use crate::message::{ResultRecords, ToolCall};
 use crate::output::{BareAnswerParser, Parsed, Parser, Purpose, Task};
 use crate::transcript::{Full, Offset, Span, Transcript};
-use crate::{Error, Limits, Result, Scope};
+use crate::{Error, Limits, Listener, Result, Scope};
 
 /// What holds for every tool call of a turn. Its methods take a call as the body of its record.
 #[derive(Clone, Copy)]
@@ -17,6 +18,8 @@ pub(crate) struct Caller<'a> {
     pub(crate) limits: &'a Limits,
     pub(crate) parser: &'static Parser,
     pub(crate) is_strict: bool,
+    /// Whether the passages that a result was made from stay in the turn, for an `Outcome`.
+    pub(crate) keeps_passages: bool,
 }
 
 /// Whether a call can run. If it cannot, executing it tells the model why.
@@ -36,16 +39,24 @@ pub(crate) enum Prepared<'a> {
     Declined {
         reason: Span,
     },
+    /// The application gave the result while the turn was paused.
+    Answered {
+        text: Span,
+        succeeded: bool,
+        is_direct: bool,
+    },
 }
 
 /// A call whose result has been written.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub(crate) struct Executed {
     /// The tool message.
     pub(crate) result: Offset,
     pub(crate) has_run: bool,
     pub(crate) succeeded: bool,
     pub(crate) is_direct: bool,
+    /// The result will come later, so the message does not count.
+    pub(crate) is_deferred: bool,
 }
 
 /// A call that ends the turn.
@@ -92,6 +103,7 @@ impl<'a> Caller<'a> {
         transcript: &mut Transcript<'_>,
         call: Span,
         prepared: &Prepared<'_>,
+        listener: &mut dyn Listener,
     ) -> Result<Executed, Aborted> {
         let (tool, arguments) = match prepared {
             Prepared::Ready { tool, arguments } => (Some(tool), *arguments),
@@ -99,16 +111,20 @@ impl<'a> Caller<'a> {
         };
         let mut executed = Executed {
             result: Offset(transcript.len()),
-            has_run: false,
-            succeeded: false,
-            is_direct: tool.is_some_and(|tool| tool.spec.is_direct),
+            is_direct: match prepared {
+                Prepared::Ready { tool, .. } => tool.spec.is_direct,
+                Prepared::Answered { is_direct, .. } => *is_direct,
+                _ => false,
+            },
+            ..Executed::default()
         };
         let scratch_len = Reader::scratch_len(arguments.bytes(transcript.turn()));
         let written = transcript.split(scratch_len, |mut split| {
             let call = ToolCall::decode(call.bytes(split.turn));
             let records = ResultRecords::open(&mut split.out, call)?;
             let mut invocation = Invocation {
-                index: tool.map_or(0, |tool| tool.index),
+                index: tool.map_or(0, |tool| tool.at.tool),
+                call_id: call.id(),
                 name: tool.map_or(call.name(), |tool| tool.spec.name()),
                 json: arguments.text(split.turn),
                 scratch: split.scratch,
@@ -119,7 +135,10 @@ impl<'a> Caller<'a> {
                     true => usize::MAX,
                     false => self.limits.tool_result_bytes(),
                 },
-                passage_bytes: self.limits.passage_bytes(),
+                limits: self.limits,
+                listener: &mut *listener,
+                keeps_passages: self.keeps_passages,
+                extras: Extras::default(),
                 status: Status::Unanswered,
             };
             match tool.and_then(|tool| tool.toolbox) {
@@ -128,10 +147,15 @@ impl<'a> Caller<'a> {
                     executed.has_run = invocation.status != Status::Rejected;
                     result?;
                 }
-                None => self.explain_refusal(prepared, split.turn, &mut invocation)?,
+                None => self.answer_without_tool(prepared, split.turn, &mut invocation)?,
             }
             executed.succeeded = invocation.status == Status::Succeeded;
-            records.close(&mut split.out, executed.succeeded);
+            executed.is_deferred = invocation.status == Status::Deferred;
+            let extras = invocation.extras;
+            match extras.close_with_extras {
+                Some(close) => close(extras, records, &mut split.out, executed.succeeded),
+                None => drop(records.close(&mut split.out, executed.succeeded)),
+            }
             Ok(())
         });
         match written {
@@ -143,7 +167,7 @@ impl<'a> Caller<'a> {
         }
     }
 
-    fn explain_refusal(
+    fn answer_without_tool(
         &self,
         prepared: &Prepared<'_>,
         turn: &[u8],
@@ -154,6 +178,15 @@ impl<'a> Caller<'a> {
                 invocation.explain_invalid_arguments(format_args!("{}", reason.text(turn)))
             }
             Prepared::Declined { reason } => Ok(invocation.out.push(reason.bytes(turn))?),
+            Prepared::Answered {
+                text, succeeded, ..
+            } => {
+                let status = match succeeded {
+                    true => Status::Succeeded,
+                    false => Status::Failed,
+                };
+                invocation.answer(status, &mut |out| Ok(out.write_str(text.text(turn))?))
+            }
             Prepared::AnswerAmongCalls => {
                 invocation.fail("Call this tool alone, when you have the other results.")
             }
@@ -179,13 +212,21 @@ impl<'a> Caller<'a> {
     }
 }
 
+/// The error of deferring a call where nothing can take the paused turn.
+pub(crate) fn cannot_pause() -> Error {
+    crate::error::error!(
+        Config,
+        "a call was deferred: its method must return `Progress`, and not be in a flow"
+    )
+}
+
 fn invoke(toolbox: &dyn Tools, invocation: &mut Invocation<'_>) -> Result<()> {
     let result = call_without_unwinding(toolbox, invocation);
     match invocation.status {
         // The tool only passed on the error of `arguments`, whose reason goes to the model.
         Status::Rejected => Ok(()),
         Status::Unanswered => result.and_then(|()| invocation.succeed(&())),
-        Status::Succeeded | Status::Failed => result,
+        Status::Succeeded | Status::Failed | Status::Deferred => result,
     }
 }
 

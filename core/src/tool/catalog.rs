@@ -29,8 +29,8 @@ pub(crate) struct Entry<'a> {
     pub(crate) spec: ToolSpec<'a>,
     /// `None` for a tool that is offered and never run, such as the answer tool.
     pub(crate) toolbox: Option<&'a dyn Tools>,
-    /// The tool's index in its toolbox.
-    pub(crate) index: usize,
+    /// Where it is in the catalog. `at.tool` is its index in its toolbox.
+    pub(crate) at: Cursor,
 }
 
 impl<'a> Entry<'a> {
@@ -38,7 +38,7 @@ impl<'a> Entry<'a> {
         Self {
             spec,
             toolbox: None,
-            index: 0,
+            at: Cursor::default(),
         }
     }
 }
@@ -55,6 +55,10 @@ impl dyn Catalog + '_ {
 
     pub(crate) fn find(&self, call: ToolCall<'_>) -> Option<Entry<'_>> {
         self.iter().find(|entry| entry.spec.matches(call))
+    }
+
+    pub(crate) fn is_direct(&self, call: ToolCall<'_>) -> bool {
+        self.find(call).is_some_and(|entry| entry.spec.is_direct)
     }
 
     /// `call`, with the tool's own name in place of an alias.

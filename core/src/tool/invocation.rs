@@ -2,16 +2,19 @@ use core::fmt::{self, Display, Write};
 
 use serde::{Deserialize, Serialize};
 
+use super::ToolProgress;
+use super::extras::Extras;
 use crate::error::error;
 use crate::json::{self, Chars, Reader, Style, WriteError};
 use crate::message::write_cut_mark;
 use crate::text::prefix;
 use crate::transcript::Transcript;
-use crate::{Result, Scope};
+use crate::{Event, Limits, Listener, Result, Scope};
 
 /// One call of a tool: its arguments, and the place for its result.
 pub struct Invocation<'a> {
     pub(crate) index: usize,
+    pub(crate) call_id: &'a str,
     pub(crate) name: &'a str,
     pub(crate) json: &'a str,
     pub(crate) scratch: &'a mut [u8],
@@ -20,7 +23,10 @@ pub struct Invocation<'a> {
     /// Where the result begins in `out`.
     pub(crate) start: usize,
     pub(crate) limit: usize,
-    pub(crate) passage_bytes: usize,
+    pub(crate) limits: &'a Limits,
+    pub(crate) listener: &'a mut dyn Listener,
+    pub(crate) keeps_passages: bool,
+    pub(crate) extras: Extras,
     pub(crate) status: Status,
 }
 
@@ -31,12 +37,20 @@ pub(crate) enum Status {
     Failed,
     /// The arguments were refused, so the tool did not run.
     Rejected,
+    /// The result will be given to the paused turn.
+    Deferred,
 }
 
 impl<'a> Invocation<'a> {
     /// Which tool of the toolbox is called.
     pub fn index(&self) -> usize {
         self.index
+    }
+
+    /// The call's id. It stays the same if the call is run again after a crash, so together with the
+    /// memory id it is a key for making a side effect happen once.
+    pub fn call_id(&self) -> &'a str {
+        self.call_id
     }
 
     /// The tool's own name.
@@ -79,6 +93,9 @@ impl<'a> Invocation<'a> {
 
     /// Sets the result: `()` as `Success`, text as it is, and anything else as JSON.
     pub fn succeed<T: Serialize + ?Sized>(&mut self, value: &T) -> Result<()> {
+        if self.status == Status::Deferred {
+            return Ok(());
+        }
         self.answer(Status::Succeeded, &mut |out| {
             json::write(out, Style::ToolResult, value)
         })
@@ -87,6 +104,27 @@ impl<'a> Invocation<'a> {
     /// Tells the model that the tool failed, and why.
     pub fn fail(&mut self, reason: impl Display) -> Result<()> {
         self.answer(Status::Failed, &mut |out| Ok(write!(out, "{reason}")?))
+    }
+
+    /// Says that the result will come from elsewhere: a browser, a queue or a person. The turn
+    /// [pauses](crate::pause), and the application gives the result under the [call's id](Self::call_id).
+    ///
+    /// From here on [`succeed`](Self::succeed) does nothing, so a `#[tool]` can simply return.
+    /// [`fail`](Self::fail) takes the deferral back.
+    pub fn defer(&mut self) {
+        self.status = Status::Deferred;
+    }
+
+    /// Tells the listeners how far the tool has come. Pass the error on: it is how they cancel.
+    pub fn report(&mut self, done: f64, total: Option<f64>, message: &str) -> Result<()> {
+        let progress = ToolProgress {
+            id: self.call_id,
+            name: self.name,
+            done,
+            total,
+            message,
+        };
+        crate::event::tell(self.listener, Event::ToolProgress(progress))
     }
 
     fn reader(&mut self, json: &'a str) -> Reader<'a> {

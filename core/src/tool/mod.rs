@@ -5,30 +5,37 @@
 
 mod caller;
 mod catalog;
+mod dispatch;
 pub(crate) mod exclusive;
 mod execution;
+mod extras;
+mod hints;
 #[cfg(feature = "alloc")]
 mod history;
 mod invocation;
 #[cfg(feature = "std")]
 mod locked;
+mod progress;
 pub(crate) mod returned;
 #[cfg(feature = "alloc")]
 mod runtime;
 mod search;
 mod spec;
 
-pub(crate) use caller::{Caller, Executed, Prepared};
+pub(crate) use caller::{Aborted, Caller, Executed, Prepared, cannot_pause};
 pub(crate) use catalog::{Catalog, Cursor, Entry, NoTools};
+pub use dispatch::Dispatch;
 #[cfg(feature = "alloc")]
 pub use execution::Execution;
 pub use execution::ExecutionRef;
+pub use hints::Hints;
 #[cfg(feature = "alloc")]
 pub use history::HistoryTool;
 pub use invocation::Invocation;
 pub(crate) use invocation::Status;
 #[cfg(feature = "std")]
 pub use locked::Locked;
+pub use progress::ToolProgress;
 pub use returned::ToolError;
 #[cfg(feature = "alloc")]
 pub use runtime::Tool;

@@ -2,11 +2,11 @@ use alloc::string::String;
 use alloc::vec::Vec;
 use core::fmt;
 
-use super::{Invocation, ToolSpec, Tools};
-use crate::Result;
+use super::{Hints, Invocation, ToolSpec, Tools};
 use crate::error::error;
 use crate::pointers::Shared;
 use crate::schema::JsonSchema;
+use crate::{Result, Scope};
 
 /// A tool that is made at run time. It is a toolbox, and so is a `Vec` of them.
 ///
@@ -29,6 +29,7 @@ pub struct Tool {
     description: String,
     parameters: JsonSchema,
     is_direct: bool,
+    hints: Hints,
     run: Shared<Body>,
 }
 
@@ -47,8 +48,47 @@ impl Tool {
             description: description.into(),
             parameters,
             is_direct: false,
+            hints: Hints::new(),
             run: Shared::new(run),
         }
+    }
+
+    /// Offers another service as a tool, with one parameter: the `message` to pass on. `ask` also gets
+    /// the calling service's memory id and context. An error of `ask` goes to the calling model.
+    ///
+    /// ```
+    /// # use bespeak::{Result, service, testing::ScriptedModel, tool::Tool};
+    /// #[service]
+    /// trait Lawyer {
+    ///     fn advise(&self, question: &str) -> Result<String>;
+    /// }
+    ///
+    /// let lawyer = LawyerService::builder(ScriptedModel::new(["No."])).build()?;
+    /// let tool = Tool::service("lawyer", "Ask about the law.", move |text, _| lawyer.advise(text));
+    /// # Ok::<(), bespeak::Error>(())
+    /// ```
+    pub fn service<A: serde::Serialize>(
+        name: impl Into<String>,
+        description: impl Into<String>,
+        ask: impl Fn(&str, Scope<'_>) -> Result<A> + Send + Sync + 'static,
+    ) -> Self {
+        let about = "The question or task, with all that is needed to understand it";
+        let parameters = JsonSchema::object().with_field::<String>("message", about);
+        Self::new(name, description, parameters, move |call| {
+            match ask(call.argument("message")?, call.scope()) {
+                Ok(answer) => call.succeed(&answer),
+                // The model would try again, and the inner tool would run again.
+                Err(error) if error.lost_record().is_some() => Err(error),
+                Err(error) => call.fail(error),
+            }
+        })
+    }
+
+    /// Says what the tool's effects are.
+    #[must_use]
+    pub fn with_hints(mut self, hints: Hints) -> Self {
+        self.hints = hints;
+        self
     }
 
     /// Makes the tool's result the method's answer, without asking the model again.
@@ -63,7 +103,7 @@ impl Tools for Tool {
     fn spec(&self, index: usize) -> Option<ToolSpec<'_>> {
         let mut spec = ToolSpec::new(&self.name, &self.description, (&self.parameters).into());
         spec.is_direct = self.is_direct;
-        (index == 0).then_some(spec)
+        (index == 0).then_some(spec.with_hints(self.hints))
     }
 
     fn call(&self, invocation: &mut Invocation<'_>) -> Result<()> {

@@ -51,7 +51,7 @@ fn search(retriever: &dyn Retriever, invocation: &mut Invocation<'_>) -> Result<
             question,
             scope,
             split,
-            budget: invocation.passage_bytes.min(invocation.limit),
+            budget: invocation.limits.passage_bytes().min(invocation.limit),
         })
     })?;
     let end = invocation.out.len();
@@ -62,7 +62,10 @@ fn search(retriever: &dyn Retriever, invocation: &mut Invocation<'_>) -> Result<
         let found = PassageRef::joined(Offset(start).onwards(split.turn), true);
         split.out.push_fmt(format_args!("{found}"))
     })?;
-    invocation.out.remove(start..end);
+    match invocation.keeps_passages {
+        true => invocation.keep_passages(end - start),
+        false => invocation.out.remove(start..end),
+    }
     invocation.status = Status::Succeeded;
     Ok(())
 }

@@ -1,6 +1,7 @@
 use core::any::{Any, TypeId};
 use core::fmt::{self, Write};
 
+use super::Hints;
 use crate::message::ToolCall;
 use crate::schema::SchemaRef;
 use crate::text::{Short, can_continue_name, can_start_name, hash, is_legal_name};
@@ -11,9 +12,10 @@ pub struct ToolSpec<'a> {
     name: &'a str,
     description: &'a str,
     parameters: SchemaRef<'a>,
-    pub(crate) needs_memory_id: bool,
-    pub(crate) needs_context: Option<fn() -> TypeId>,
+    needs_memory_id: bool,
+    needs_context: Option<fn() -> TypeId>,
     pub(crate) is_direct: bool,
+    hints: Hints,
 }
 
 impl<'a> ToolSpec<'a> {
@@ -38,6 +40,7 @@ impl<'a> ToolSpec<'a> {
             needs_memory_id: false,
             needs_context: None,
             is_direct: false,
+            hints: Hints::new(),
         }
     }
 
@@ -60,6 +63,24 @@ impl<'a> ToolSpec<'a> {
     pub const fn with_direct_return(mut self) -> Self {
         self.is_direct = true;
         self
+    }
+
+    /// Says what the tool's effects are.
+    #[must_use]
+    pub const fn with_hints(mut self, hints: Hints) -> Self {
+        self.hints = hints;
+        self
+    }
+
+    /// What the tool says of its effects.
+    pub const fn hints(&self) -> Hints {
+        self.hints
+    }
+
+    /// Whether a call that has these can supply the tool's hidden inputs.
+    pub(crate) fn can_run_with(&self, has_memory_id: bool, context: Option<TypeId>) -> bool {
+        let has_context = (self.needs_context).is_none_or(|wanted| context == Some(wanted()));
+        has_context && (has_memory_id || !self.needs_memory_id)
     }
 
     /// The tool's own name.

@@ -231,6 +231,15 @@ impl<'a> Transcript<'a> {
         self.marks.turn_len = self.len().min(len);
     }
 
+    /// Runs `work`, which must write nothing new, as if the turn ended at `len`.
+    pub(crate) fn with_len<R>(&mut self, len: usize, work: impl FnOnce(&mut Self) -> R) -> R {
+        let whole_len = self.len();
+        self.truncate(len);
+        let result = work(self);
+        self.marks.turn_len = whole_len;
+        result
+    }
+
     /// Cuts `range` out of the turn and moves what follows it down.
     pub(crate) fn remove(&mut self, range: Range<usize>) {
         debug_assert!(range.start <= range.end && range.end <= self.len());

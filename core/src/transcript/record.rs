@@ -42,6 +42,10 @@ pub(crate) mod tag {
     pub(crate) const SENT_TEXT: u8 = 69;
     /// The messages of worked examples.
     pub(crate) const EXAMPLES: u8 = 70;
+    /// The state of each call of a round that is under the scheduler.
+    pub(crate) const CALL_TABLE: u8 = 71;
+    /// What will become a call's result, once the calls before it have theirs.
+    pub(crate) const PARKED: u8 = 72;
 
     /// A whole turn of history.
     pub(crate) const TURN: u8 = 96;

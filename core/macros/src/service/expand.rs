@@ -34,11 +34,14 @@ pub(super) fn service(
             );
             continue;
         };
-        let constant = format_ident!("__BESPEAK_{}", signature.ident);
-        let method = constant_of(root, name, shared, checked);
+        let resumed = checked.method.options.resumes.as_ref();
+        let constant = format_ident!("__BESPEAK_{}", resumed.unwrap_or(&signature.ident));
+        if resumed.is_none() {
+            let method = constant_of(root, name, shared, checked);
+            constants.push(quote!(#cfgs const #constant: #private::Method<'static> = #method;));
+            table.push(quote!(#cfgs #constant));
+        }
         let body = body(root, &constant, shared, checked);
-        constants.push(quote!(#cfgs const #constant: #private::Method<'static> = #method;));
-        table.push(quote!(#cfgs #constant));
         bodies.push(quote!(#cfgs #signature { #body }));
     }
 
@@ -50,6 +53,7 @@ pub(super) fn service(
         #[allow(non_upper_case_globals, unused_braces, unused_imports, clippy::useless_conversion)]
         const _: () = {
             #value_traits
+            use #private::UnsharedContext as _;
 
             #(#constants)*
 
@@ -235,6 +239,9 @@ fn body(root: &Root, constant: &Ident, shared: &Options, checked: &Checked) -> T
             quote!(&#ident)
         };
         settings.extend(match role {
+            Role::Plain if options.resumes.is_some() => {
+                quote_spanned!(ty.span()=> .declared_turn(#borrowed))
+            }
             Role::Plain | Role::Variable | Role::Message => continue,
             Role::Media => {
                 media.push(quote_spanned!(ty.span()=> &#ident));
@@ -253,7 +260,9 @@ fn body(root: &Root, constant: &Ident, shared: &Options, checked: &Checked) -> T
                 };
                 let parameters = has_parameters
                     .then(|| quote_spanned!(ty.span()=> .declared_call_parameters(#context)));
-                quote_spanned!(ty.span()=> .declared_context(#context) #parameters)
+                let shared = quote!(#private::ContextProbe(#context).shared_context());
+                let shared = quote!(.declared_shared_context(#shared));
+                quote_spanned!(ty.span()=> .declared_context(#context) #shared #parameters)
             }
             Role::Stream if referent(ty).is_some() => {
                 quote_spanned!(ty.span()=> .with_stream(#ident))
@@ -304,6 +313,7 @@ fn examples(private: &TokenStream, source: &syn::Expr, checked: &Checked) -> Tok
         ReturnType::Type(_, ty) => last_segment(ty).and_then(|(_, answer)| answer),
         ReturnType::Default => None,
     };
+    let ty = ty.map(|ty| unwrapped(ty, "Progress").unwrap_or(ty));
     let ty = ty.map(|ty| unwrapped(ty, "Outcome").unwrap_or(ty));
     // Free text is easier to write as a `&str`.
     let is_typed =

@@ -11,7 +11,8 @@ use crate::syntax::{attribute_name, fail, parameter_name, plain_name, take_attri
 use crate::template::Template;
 
 const ON_TRAITS: [&str; 3] = ["system", "parameters", "moderate"];
-const ON_METHODS: [&str; 10] = [
+const ON_METHODS: [&str; 11] = [
+    "resumes",
     "system",
     "user",
     "parameters",
@@ -61,6 +62,8 @@ pub(super) struct Options {
     pub(super) format: Option<Ident>,
     pub(super) strict: bool,
     pub(super) examples: Option<Expr>,
+    /// The method whose paused turns this one takes up.
+    pub(super) resumes: Option<Ident>,
 }
 
 pub(super) struct Method {
@@ -198,9 +201,22 @@ fn options(attributes: Vec<Attribute>) -> Result<Options> {
             }
             "no_tools" => options.tools = Some(Vec::new()),
             "no_retrieval" => options.no_retrieval = true,
+            "resumes" => {
+                let usage = |_| {
+                    fail(
+                        &attribute,
+                        "name the method that pauses: `#[resumes(chat)]`",
+                    )
+                };
+                options.resumes = Some(attribute.parse_args().or_else(usage)?);
+            }
             "answer" => answer(&attribute, &mut options)?,
             _ => options.examples = Some(attribute.parse_args()?),
         }
+    }
+    if let (Some(original), [_, _, ..]) = (&options.resumes, &*seen) {
+        let message = format!("this method has the attributes of `{original}`: remove its others");
+        return fail(original, message);
     }
     Ok(options)
 }

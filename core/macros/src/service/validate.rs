@@ -2,7 +2,7 @@
 
 use std::mem::discriminant;
 
-use syn::{Result, ReturnType};
+use syn::{Ident, Result, ReturnType};
 
 use super::parse::{Method, Options, Parameter, Role};
 use crate::syntax::{fail, last_segment};
@@ -18,6 +18,13 @@ pub(super) struct Checked {
 pub(super) fn method(method: Method, shared: &Options) -> Result<Checked> {
     signature(&method)?;
     roles(&method)?;
+    if method.options.resumes.is_some() {
+        return Ok(Checked {
+            method,
+            variables: Vec::new(),
+            uses_clock: false,
+        });
+    }
     let Method {
         options,
         parameters,
@@ -101,6 +108,38 @@ pub(super) fn method(method: Method, shared: &Options) -> Result<Checked> {
         variables,
         uses_clock,
     })
+}
+
+/// Checks that a `#[resumes]` method fits the one that it names, and returns that one.
+pub(super) fn resumed<'m>(
+    method: &Method,
+    name: &Ident,
+    others: impl Iterator<Item = &'m Method>,
+) -> Result<&'m Method> {
+    let mut others = others.filter(|other| other.options.resumes.is_none());
+    let Some(original) = others.find(|other| other.signature.ident == *name) else {
+        return fail(
+            name,
+            format!("this service has no method `{name}` that begins a turn"),
+        );
+    };
+    let count = |method: &Method, is_role: fn(Role) -> bool| {
+        let roles = method.parameters.iter().map(|parameter| parameter.role);
+        roles.filter(|role| is_role(*role)).count()
+    };
+    let is_input = |role| !matches!(role, Role::MemoryId | Role::Context { .. } | Role::Stream);
+    let differs = |is_role| count(method, is_role) != count(original, is_role);
+    let problem = if count(method, is_input) != 1 || count(method, |role| role == Role::Plain) != 1
+    {
+        "the turn already holds its message: take only `turn: &Paused` in its place".into()
+    } else if differs(|role| role == Role::MemoryId) {
+        format!("take a `#[memory_id]` if `{name}` does, and only then")
+    } else if differs(|role| matches!(role, Role::Context { .. })) {
+        format!("a context is not saved: take a `#[context]` if `{name}` does, and only then")
+    } else {
+        return Ok(original);
+    };
+    fail(&method.signature.ident, problem)
 }
 
 /// The parameter that is `{{it}}` and, with no template, the message.

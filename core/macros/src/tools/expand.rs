@@ -57,6 +57,7 @@ fn spec(root: &Root, tool: &Tool) -> TokenStream {
     let Tool {
         name,
         description,
+        hints,
         cfgs,
         ..
     } = tool;
@@ -81,7 +82,7 @@ fn spec(root: &Root, tool: &Tool) -> TokenStream {
                 ty,
                 is_optional: false,
             } => needs.extend(quote!(.with_context::<#ty>())),
-            Source::MemoryId | Source::Context { .. } => {}
+            Source::MemoryId | Source::Call | Source::Context { .. } => {}
         }
     }
     let direct = tool.is_direct.then(|| quote!(.with_direct_return()));
@@ -89,7 +90,7 @@ fn spec(root: &Root, tool: &Tool) -> TokenStream {
     quote! {
         #cfgs
         #root::tool::ToolSpec::new(#name, #description, #root::schema::SchemaRef::from_static(const { &#schema }))
-            #needs #direct
+            #needs #direct.with_hints(#root::tool::Hints::new() #hints)
     }
 }
 
@@ -123,6 +124,10 @@ fn call(private: &TokenStream, tool: &Tool, path: &TokenStream) -> TokenStream {
                 let convert = is_text.then(|| quote!(.into()));
                 let given = quote_spanned!(ty.span()=> #invocation.optional::<#read_as>(#name)?);
                 (quote!(#given.unwrap_or_else(|| #default #convert)), adapter)
+            }
+            Source::Call => {
+                arguments.push(quote_spanned!(ty.span()=> &mut *#invocation));
+                continue;
             }
             Source::MemoryId => {
                 let extract = quote_spanned!(ty.span()=> #private::FromMemoryId::extract(#invocation.scope().memory_id())?);

@@ -1,7 +1,7 @@
 //! What a function's signature and attributes say about it as a tool.
 
 use proc_macro2::TokenStream;
-use quote::ToTokens;
+use quote::{ToTokens, format_ident, quote};
 use syn::parse::Parser;
 use syn::{Attribute, Expr, FnArg, Ident, LitStr, Result, ReturnType, Signature, Type};
 
@@ -16,6 +16,8 @@ pub(super) struct Tool {
     pub(super) name: String,
     pub(super) description: String,
     pub(super) is_direct: bool,
+    /// Calls of `Hints`' setters.
+    pub(super) hints: TokenStream,
     pub(super) receiver: Receiver,
     pub(super) parameters: Vec<Parameter>,
     pub(super) output: ReturnType,
@@ -41,6 +43,8 @@ pub(super) enum Source {
         default: Option<Box<Expr>>,
     },
     MemoryId,
+    /// The `Invocation` itself.
+    Call,
     /// The context's own type, and whether the tool can do without it.
     Context {
         ty: Box<Type>,
@@ -59,7 +63,7 @@ pub(super) fn tool(
         FnArg::Typed(typed) => {
             let ours = take_attributes(
                 &mut typed.attrs,
-                &["doc", "describe", "default", "memory_id", "context"],
+                &["doc", "describe", "default", "memory_id", "context", "call"],
             );
             Some((typed.clone(), ours))
         }
@@ -71,6 +75,7 @@ pub(super) fn tool(
         name: plain_name(&signature.ident),
         description: docs(attributes),
         is_direct: false,
+        hints: TokenStream::new(),
         receiver: receiver(signature)?,
         parameters: typed
             .iter()
@@ -84,8 +89,16 @@ pub(super) fn tool(
             "name" => tool.name = meta.value()?.parse::<LitStr>()?.value(),
             "description" => tool.description = meta.value()?.parse::<LitStr>()?.value(),
             "direct" => tool.is_direct = true,
+            hint @ ("read_only" | "destructive" | "idempotent" | "open_world") => {
+                let setter = format_ident!("with_{hint}");
+                let value = match meta.input.peek(syn::Token![=]) {
+                    true => meta.value()?.parse::<syn::LitBool>()?.value,
+                    false => true,
+                };
+                tool.hints.extend(quote!(.#setter(#value)));
+            }
             _ if root.parse(&meta)? => {}
-            _ => return Err(meta.error("unknown option: use `name`, `description` or `direct`")),
+            _ => return Err(meta.error("unknown option: use `name`, `description`, `direct`, or a hint such as `read_only`")),
         }
         Ok(())
     });
@@ -126,6 +139,8 @@ fn parameter(typed: &syn::PatType, attributes: &[Attribute]) -> Result<Parameter
     let ty = &*typed.ty;
     let source = if find("memory_id").is_some() {
         Source::MemoryId
+    } else if find("call").is_some() {
+        Source::Call
     } else if find("context").is_some() {
         let inner = unwrapped(ty, "Option");
         let Some(context) = referent(inner.unwrap_or(ty)) else {

@@ -1,5 +1,6 @@
 //! What is sent beside the user's message: history and retrieved passages.
 
+use super::setup::Conversation;
 use super::{PendingEvent, Run};
 use crate::Result;
 use crate::guard::Review;
@@ -18,24 +19,33 @@ const INJECTION: &str = "{{userMessage}}\n\nAnswer using the following informati
 
 impl Run<'_> {
     pub(super) fn gather_background(&mut self) -> Result<()> {
-        let (method, linked) = (&self.setup.prompt.method, &self.setup.settings.linked);
-        if let Some(conversation) = self.setup.conversation {
-            let history = self.transcript.reborrow();
-            conversation.memory.load(conversation.id, history)?;
-        }
-        if let Some(retrieve) = linked.retrieve
-            && method.retrieval
+        self.load_history()?;
+        if let Some(retrieve) = self.setup.settings.linked.retrieve
+            && self.setup.prompt.method.retrieval
         {
             retrieve(self)?;
         }
-        if let Some(moderate_background) = linked.moderate_background
-            && method.moderation == Moderation::All
+        self.judge_background()?;
+        self.emit(PendingEvent::Passages)
+    }
+
+    pub(super) fn load_history(&mut self) -> Result<()> {
+        match self.setup.conversation {
+            Some(Conversation { memory, id }) => memory.load(id, self.transcript.reborrow()),
+            None => Ok(()),
+        }
+    }
+
+    /// Decides what of history is sent, by the moderator's judgement and by earlier recovery.
+    pub(super) fn judge_background(&mut self) -> Result<()> {
+        if let Some(moderate_background) = self.setup.settings.linked.moderate_background
+            && self.setup.prompt.method.moderation == Moderation::All
         {
             moderate_background(self)?;
         }
         #[cfg(feature = "std")]
         self.recall_lesson();
-        self.emit(PendingEvent::Passages)
+        Ok(())
     }
 
     /// Has the moderators judge the system message and the passages, together with `history`.

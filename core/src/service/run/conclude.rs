@@ -1,15 +1,13 @@
 //! Ending a turn: storing it, whether it succeeded or failed, and telling the listeners.
 
 use super::Run;
-use super::state::Round;
+use super::state::{Ending, Round};
 use crate::memory::{FAILURE_NOTE, Turn};
 use crate::message::{ResultRecords, ToolCall, write_text};
+use crate::pause::closing::{NOT_RUN, RESULT_LOST};
 use crate::transcript::Full;
 use crate::transcript::record::{HEADER, Records, tag};
 use crate::{Event, Listener, Result};
-
-const NOT_RUN: &str = "not run";
-const RESULT_LOST: &str = "started, but its result was lost";
 
 const NOTE_LEN: usize = 2 * HEADER + FAILURE_NOTE.len();
 
@@ -20,10 +18,14 @@ pub(super) fn not_run_len(call: ToolCall<'_>) -> usize {
 
 impl Run<'_> {
     #[inline(never)]
-    pub(super) fn conclude(&mut self, result: Result<()>) -> Result<()> {
+    pub(super) fn conclude(&mut self, result: Result<Ending>) -> Result<()> {
         self.close_accounts();
         let result = match result {
-            Ok(()) => self.store().map_err(|error| match self.state.has_run_tool {
+            Ok(Ending::Paused) => {
+                let _ = (self.listeners).on_event(Event::Paused(self.state.spent.usage));
+                return Ok(());
+            }
+            Ok(Ending::Answered) => self.store().map_err(|error| match self.state.has_run_tool {
                 true => error.into_lost_record(),
                 false => error,
             }),
@@ -73,6 +75,8 @@ impl Run<'_> {
             }
         }
         if !self.state.has_run_tool || self.setup.stores_in().is_none() {
+            #[cfg(feature = "std")]
+            let _ = self.claim.finish(self.journal(), &mut || Ok(()));
             return Ok(());
         }
         self.close_failed_turn()?;
@@ -90,7 +94,7 @@ impl Run<'_> {
             _ if self.setup.stores_in().is_none() => 0,
             0 if self.state.has_run_tool => NOTE_LEN,
             0 => 0,
-            results => results + RESULT_LOST.len() + NOTE_LEN,
+            results => results + round.extra_closing_len + RESULT_LOST.len() + NOTE_LEN,
         })
     }
 
@@ -100,6 +104,9 @@ impl Run<'_> {
         self.transcript.forget_history();
         self.transcript.truncate(self.state.settled_len);
         self.transcript.reserve(0)?;
+        if let Some(hooks) = self.setup.scheduler() {
+            (hooks.close_round)(self)?;
+        }
         let round = self.state.round;
         self.transcript.split(0, |mut split| {
             let mut text = match round.has_lost_result {
@@ -130,9 +137,15 @@ impl Run<'_> {
                 false => self.transcript.remove(offset..offset + record.size()),
             }
         }
+        #[cfg(feature = "std")]
+        let journal = self.journal();
         let turn = Turn::trusted(conversation.id, self.transcript.turn());
         debug_assert!(Turn::decode(conversation.id, turn.encoded()).is_ok());
-        let stored = conversation.memory.store.append_turn(&turn);
+        let append = || conversation.memory.store.append_turn(&turn);
+        #[cfg(feature = "std")]
+        let stored = self.claim.finish(journal, &mut { append });
+        #[cfg(not(feature = "std"))]
+        let stored = append();
         stored.map_err(|error| match turn.messages().last() {
             Some(answer) => error.with_reply(answer.text()),
             None => error,

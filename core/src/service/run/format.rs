@@ -1,6 +1,6 @@
 //! Asking for the return type, and writing all else that is sent but never stored.
 
-use super::{Run, Setup, Toolset};
+use super::{Run, Setup};
 use crate::Result;
 use crate::message::MessageRef;
 use crate::model::SchemaSupport;
@@ -51,16 +51,10 @@ impl FormatRequest {
     }
 }
 
-impl<'a> Run<'a> {
+impl Run<'_> {
     #[inline(never)]
-    pub(super) fn request_format<'t>(&mut self, tools: &mut Toolset<'t>) -> Result<()>
-    where
-        'a: 't,
-    {
+    pub(super) fn request_format(&mut self, tools: &dyn Catalog) -> Result<()> {
         let (setup, hooks) = (self.setup, self.setup.codec.format);
-        if let Some(check_named_tools) = setup.prompt.linked.check_named_tools {
-            check_named_tools(tools)?;
-        }
         let view = setup.schema.view();
         let is_text = is_raw_text(setup.schema);
         let (format, write_instruction) = match hooks.choose_format {
@@ -92,10 +86,7 @@ impl<'a> Run<'a> {
         if let Some(write_examples) = setup.prompt.linked.write_examples {
             write_examples(self)?;
         }
-        match self.answer_tool() {
-            Some(hooks) => (hooks.offer_answer_tool)(tools, setup.schema),
-            None => Ok(()),
-        }
+        Ok(())
     }
 
     fn write_question_with_passages(&mut self) -> Result<()> {

@@ -10,6 +10,9 @@
 //! | `Return` | `read` | Makes a direct tool's result the answer | `Read` |
 //! | `Read` | `read` | Fills the return type and runs the output guards | `Done`, or `Ask` with the reason |
 //!
+//! In a turn that can pause, is durable or runs tools in parallel, `schedule` takes the place of `round`
+//! and answers all of a reply's calls. Its next step may also be `Paused`.
+//!
 //! However the turn ends, `conclude` stores what must be remembered of it.
 //!
 //! Steps are kept out of line, so that they share their stack and do not add it up.
@@ -26,6 +29,7 @@ mod question;
 mod read;
 mod recovery;
 mod round;
+mod schedule;
 mod setup;
 mod state;
 mod toolset;
@@ -46,9 +50,11 @@ pub(super) use read::guard_output;
 pub(super) use recovery::Lessons;
 pub(super) use recovery::moderate_background;
 pub(super) use round::approve;
+pub(super) use schedule::{close_round, continue_round, restore_turn, schedule_calls};
 pub(super) use setup::{Setup, unrendered};
 pub(super) use state::ReplySpan;
-use state::{State, Step};
+pub(super) use state::Step;
+use state::{Ending, State};
 pub(super) use toolset::{Toolset, check_named_tools};
 
 use super::Prompt;
@@ -57,7 +63,6 @@ use super::engine::Assemble;
 use super::linked::AnswerCodec;
 use crate::message::MessageRef;
 use crate::panics::on_panic;
-use crate::tool::Catalog;
 use crate::transcript::{Marks, Offset, Transcript};
 use crate::{Event, Listener, Result};
 
@@ -71,6 +76,8 @@ pub(super) struct Run<'a> {
     slot: &'a mut dyn AnySlot,
     #[cfg(feature = "std")]
     nested: &'a crate::nesting::Nested,
+    #[cfg(feature = "std")]
+    claim: schedule::Claim,
     state: State,
 }
 
@@ -98,6 +105,8 @@ pub(super) fn call(
             slot,
             #[cfg(feature = "std")]
             nested: &nested,
+            #[cfg(feature = "std")]
+            claim: schedule::Claim::default(),
             state: State::default(),
         };
         let result = on_panic(&mut run, Run::answer, Run::conclude_after_panic);
@@ -106,34 +115,57 @@ pub(super) fn call(
 }
 
 impl Run<'_> {
-    fn answer(&mut self) -> Result<()> {
-        self.listeners.tell(Event::Started(self.setup.scope))?;
-        self.check_between_steps()?;
-        self.write_question()?;
-        self.gather_background()?;
+    fn answer(&mut self) -> Result<Ending> {
+        let prompt = self.setup.prompt;
+        let resumed = prompt.linked.resume.zip(prompt.resumed);
+        match resumed {
+            Some((hooks, saved)) => (hooks.restore_turn)(self, saved)?,
+            None => {
+                self.listeners.tell(Event::Started(self.setup.scope))?;
+                self.check_between_steps()?;
+                self.write_question()?;
+                self.gather_background()?;
+            }
+        }
 
         #[cfg(feature = "alloc")]
         let provided = self.provide_tools()?;
         let mut tools = Toolset::for_call(self.setup);
         #[cfg(feature = "alloc")]
-        tools.add_provided(&provided)?;
-        self.request_format(&mut tools)?;
+        tools.add_provided(self.setup, &provided)?;
+        if let Some(check_named_tools) = prompt.linked.check_named_tools {
+            check_named_tools(&tools)?;
+        }
+        if resumed.is_none() {
+            self.request_format(&tools)?;
+        }
+        if let Some(hooks) = self.answer_tool() {
+            (hooks.offer_answer_tool)(&mut tools, self.setup.schema)?;
+        }
 
-        self.advance(&tools, Step::Ask)
+        let first = match resumed {
+            Some((hooks, saved)) => (hooks.continue_round)(self, &tools, saved)?,
+            None => Step::Ask,
+        };
+        self.advance(&tools, first)
     }
 
-    fn advance(&mut self, tools: &dyn Catalog, mut step: Step) -> Result<()> {
+    fn advance(&mut self, tools: &Toolset<'_>, mut step: Step) -> Result<Ending> {
         loop {
             self.check_between_steps()?;
             step = match step {
                 Step::Ask => self.ask(tools)?,
-                Step::CallTool { call } => self.call_tool(tools, call)?,
+                Step::CallTool { call } => match self.setup.scheduler() {
+                    Some(hooks) => (hooks.schedule_calls)(self, tools)?,
+                    None => self.call_tool(tools, call)?,
+                },
                 Step::Return { result } => self.return_directly(result)?,
                 Step::Read { reply, author } => self.read(reply, author)?,
                 Step::Done { reply } => {
                     self.report(reply, tools);
-                    return Ok(());
+                    return Ok(Ending::Answered);
                 }
+                Step::Paused => return Ok(Ending::Paused),
             };
         }
     }

@@ -160,7 +160,7 @@ pub(in crate::service) fn guard_output(
             output.judgement.finish()
         })?;
         match verdict {
-            Verdict::Pass => {}
+            Verdict::Pass | Verdict::Defer => {}
             Verdict::Rewrite(new_text) => *reply = rewrite_answer(run, *reply, new_text)?,
             Verdict::Reject(reason) => return Ok(Some(reason)),
         }

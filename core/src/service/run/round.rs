@@ -8,7 +8,7 @@ use crate::error::error;
 use crate::guard::{Approval, Judgement, Verdict};
 use crate::message::ToolCall;
 use crate::service::parts::Role;
-use crate::tool::{Caller, Catalog, Entry, Executed, Prepared};
+use crate::tool::{Aborted, Catalog, Entry, Executed, Prepared, cannot_pause};
 use crate::transcript::{Offset, Span};
 
 impl<'a> Run<'a> {
@@ -40,57 +40,84 @@ impl<'a> Run<'a> {
     #[inline(never)]
     pub(super) fn call_tool(&mut self, tools: &dyn Catalog, call: Span) -> Result<Step> {
         self.emit(PendingEvent::ToolCall { tools, call })?;
-        let prepared = self.prepare_call(tools, call)?;
-        let executed = self.execute(tools, call, &prepared)?;
-        self.record_result(tools, call, executed)
+        let prepared = self.prepare_call(tools, call, Approved::NotYet)?;
+        let executed = match &prepared {
+            Some(prepared) => Some(self.execute(tools, call, prepared)?),
+            None => None,
+        };
+        match executed {
+            Some(executed) if !executed.is_deferred => self.record_result(tools, call, executed),
+            _ => Err(cannot_pause()),
+        }
     }
 
-    /// Finds the tool, checks the arguments and asks the approvers.
-    fn prepare_call<'t>(&mut self, tools: &'t dyn Catalog, call: Span) -> Result<Prepared<'t>>
+    /// Finds the tool, checks the arguments and asks the approvers. `None` if one defers the call.
+    pub(super) fn prepare_call<'t>(
+        &mut self,
+        tools: &'t dyn Catalog,
+        call: Span,
+        approved: Approved,
+    ) -> Result<Option<Prepared<'t>>>
     where
         'a: 't,
     {
-        let prepared = self.caller(tools).prepare(&mut self.transcript, call)?;
-        if let Prepared::Ready { tool, arguments } = &prepared
-            && let Some(approve) = self.setup.settings.linked.approve
-            && let Some(reason) = approve(self, tool, *arguments)?
-        {
-            return Ok(Prepared::Declined { reason });
-        }
-        Ok(prepared)
+        let caller = self.setup.caller(tools);
+        let prepared = caller.prepare(&mut self.transcript, call)?;
+        let (Prepared::Ready { tool, arguments }, Some(approve)) =
+            (&prepared, self.setup.settings.linked.approve)
+        else {
+            return Ok(Some(prepared));
+        };
+        Ok(match approve(self, call, tool, *arguments)? {
+            Verdict::Reject(reason) => Some(Prepared::Declined { reason }),
+            Verdict::Defer if approved == Approved::NotYet => None,
+            _ => Some(prepared),
+        })
     }
 
     /// Runs the tool, or else tells the model why not.
-    fn execute(
+    pub(super) fn execute(
         &mut self,
         tools: &dyn Catalog,
         call: Span,
         prepared: &Prepared<'_>,
     ) -> Result<Executed> {
-        let caller = self.caller(tools);
-        let executed = caller.execute(&mut self.transcript, call, prepared);
-        let has_run = match &executed {
-            Ok(executed) => executed.has_run,
-            Err(aborted) => aborted.has_run,
+        let caller = self.setup.caller(tools);
+        let executed = caller.execute(&mut self.transcript, call, prepared, &mut self.listeners);
+        let name = match prepared {
+            Prepared::Ready { tool, .. } => tool.spec.name(),
+            _ => "",
+        };
+        self.note_execution(name, executed)
+    }
+
+    /// Keeps track of the side effects of the tool `name`.
+    #[cfg_attr(not(feature = "alloc"), expect(unused_variables))]
+    pub(super) fn note_execution(
+        &mut self,
+        name: &str,
+        executed: Result<Executed, Aborted>,
+    ) -> Result<Executed> {
+        let (has_run, has_result) = match &executed {
+            Ok(executed) => (executed.has_run, !executed.is_deferred),
+            Err(aborted) => (aborted.has_run, false),
         };
         self.state.has_run_tool |= has_run;
-        self.state.round.has_lost_result = has_run && executed.is_err();
+        self.state.round.has_lost_result = has_run && !has_result;
         #[cfg(feature = "alloc")]
-        if let (Some(flow), Prepared::Ready { tool, .. }) = (self.setup.flow(), prepared)
-            && has_run
-        {
+        if let Some(flow) = self.setup.flow().filter(|_| has_run) {
             let ending = match &executed {
+                _ if !has_result => crate::pause::closing::RESULT_LOST,
                 Ok(executed) if executed.succeeded => "succeeded",
-                Ok(_) => "failed",
-                Err(_) => "started, but its result was lost",
+                _ => "failed",
             };
-            flow.add_tool(tool.spec.name(), ending);
+            flow.add_tool(name, ending);
         }
         executed.map_err(|aborted| aborted.error)
     }
 
     /// Makes the result the next message of the turn, and drops what preparing the call had written.
-    fn record_result(
+    pub(super) fn record_result(
         &mut self,
         tools: &dyn Catalog,
         call: Span,
@@ -115,28 +142,23 @@ impl<'a> Run<'a> {
         })?;
         Ok(step)
     }
-
-    fn caller<'t>(&self, tools: &'t dyn Catalog) -> Caller<'t>
-    where
-        'a: 't,
-    {
-        Caller {
-            tools,
-            scope: self.setup.scope,
-            limits: self.setup.limits(),
-            parser: self.setup.codec.parser,
-            is_strict: self.setup.is_strict(),
-        }
-    }
 }
 
-/// Returns the reason, if an approver declines the call.
+/// Whether the application has approved a call since it was deferred.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Approved {
+    NotYet,
+    Already,
+}
+
+/// One approver's refusal ends the asking, and outweighs another's wish to defer.
 pub(in crate::service) fn approve(
     run: &mut Run<'_>,
+    call: Span,
     tool: &Entry<'_>,
     arguments: Span,
-) -> Result<Option<Span>> {
-    let scope = run.setup.scope;
+) -> Result<Verdict> {
+    let (scope, mut outcome) = (run.setup.scope, Verdict::Pass);
     for part in run.setup.parts.iter() {
         let Role::Approver(approver) = part else {
             continue;
@@ -144,14 +166,17 @@ pub(in crate::service) fn approve(
         let verdict = run.transcript.split(0, |split| {
             let mut approval = Approval {
                 judgement: Judgement::new(arguments.text(split.turn), scope, split.out),
-                name: tool.spec.name(),
+                call_id: ToolCall::decode(call.bytes(split.turn)).id(),
+                spec: &tool.spec,
             };
             approver(&mut approval)?;
             approval.judgement.finish()
         })?;
-        if let Verdict::Reject(reason) = verdict {
-            return Ok(Some(reason));
+        match verdict {
+            Verdict::Reject(_) => return Ok(verdict),
+            Verdict::Defer => outcome = verdict,
+            Verdict::Pass | Verdict::Rewrite(_) => {}
         }
     }
-    Ok(None)
+    Ok(outcome)
 }

@@ -4,10 +4,11 @@ use crate::error::error;
 use crate::memory::{MemoryRef, SHARED};
 use crate::schema::SchemaRef;
 use crate::service::engine::{Assembly, Settings};
-use crate::service::linked::AnswerCodec;
+use crate::service::linked::{AnswerCodec, SchedulerHooks};
 use crate::service::parts::List;
 use crate::service::prompt::Inputs;
 use crate::template::{Clock, Rendering, Unrendered, Value};
+use crate::tool::{Caller, Catalog};
 use crate::transcript::Transcript;
 use crate::{Error, Limits, Result, Scope};
 
@@ -22,7 +23,10 @@ pub(in crate::service) struct Setup<'a> {
     pub(super) codec: &'a AnswerCodec,
     pub(super) conversation: Option<Conversation<'a>>,
     /// A call in a flow reads its conversation, and leaves the writing to the flow.
-    is_in_flow: bool,
+    pub(super) is_in_flow: bool,
+    /// The whole service, if threads can share it.
+    #[cfg(feature = "std")]
+    pub(super) shared: Option<&'a (dyn crate::service::engine::Assemble + Sync)>,
 }
 
 #[derive(Clone, Copy)]
@@ -73,11 +77,32 @@ impl<'a> Setup<'a> {
                 Some(Conversation { memory, id })
             }),
             is_in_flow,
+            #[cfg(feature = "std")]
+            shared: assembly.shared,
         })
     }
 
     pub(super) fn limits(&self) -> &'a Limits {
         &self.settings.limits
+    }
+
+    pub(super) fn caller<'t>(&self, tools: &'t dyn Catalog) -> Caller<'t>
+    where
+        'a: 't,
+    {
+        Caller {
+            tools,
+            scope: self.scope,
+            limits: self.limits(),
+            parser: self.codec.parser,
+            is_strict: self.is_strict(),
+            keeps_passages: self.prompt.reports_sources,
+        }
+    }
+
+    /// `None` if the calls of a round simply run in turn.
+    pub(super) fn scheduler(&self) -> Option<&'static SchedulerHooks> {
+        (self.prompt.linked.scheduler).or(self.settings.linked.scheduler)
     }
 
     pub(super) fn is_strict(&self) -> bool {

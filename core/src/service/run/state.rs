@@ -33,7 +33,7 @@ pub(super) struct State {
 
 /// What the loop does next.
 #[derive(Clone, Copy)]
-pub(super) enum Step {
+pub(in crate::service) enum Step {
     Ask,
     /// `call` is the body of a `CALL` record.
     CallTool {
@@ -50,6 +50,8 @@ pub(super) enum Step {
     Done {
         reply: ReplySpan,
     },
+    /// The saved turn is the call's answer.
+    Paused,
 }
 
 /// An assistant's message, with the `METADATA` record that may follow it.
@@ -64,7 +66,7 @@ impl ReplySpan {
 
 /// Who wrote an answer.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Author {
+pub(in crate::service) enum Author {
     Model,
     /// The model cannot mend this one, so it is never asked again.
     DirectTool,
@@ -80,6 +82,10 @@ pub(super) struct Round {
     /// Whether the tool of the first unanswered call ran, and its result could not be recorded.
     pub(super) has_lost_result: bool,
     pub(super) direct_answer: DirectAnswer,
+    /// Under the scheduler, the rows of its table for the unanswered calls.
+    pub(super) table: Span,
+    /// Under the scheduler, the room that closing takes beyond `closing_len`.
+    pub(super) extra_closing_len: usize,
 }
 
 impl Round {
@@ -111,4 +117,11 @@ impl DirectAnswer {
             Self::Found(_) | Self::RuledOut => Self::RuledOut,
         }
     }
+}
+
+/// How a call ended, if it did not fail.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Ending {
+    Answered,
+    Paused,
 }

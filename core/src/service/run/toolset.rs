@@ -20,6 +20,29 @@ pub(in crate::service) struct Toolset<'a> {
     provided: Option<&'a dyn Tools>,
     /// The schema of the answer tool, if that is offered.
     pub(super) answer: Option<SchemaRef<'a>>,
+    #[cfg(feature = "std")]
+    pub(super) shared: Option<SharedTools<'a>>,
+}
+
+/// The toolboxes of a call, in a form that other threads can use.
+#[cfg(feature = "std")]
+#[derive(Clone, Copy)]
+pub(super) struct SharedTools<'a> {
+    engine: &'a (dyn crate::service::engine::Assemble + Sync),
+    provided: &'a (dyn Tools + Sync),
+}
+
+#[cfg(feature = "std")]
+impl<'a> SharedTools<'a> {
+    /// The entry that the call's own [`Toolset`] has at this place.
+    pub(super) fn entry(self, at: Cursor) -> Result<Entry<'a>> {
+        let tools = Toolset {
+            provided: Some(self.provided),
+            ..Toolset::everything(self.engine.assembly().parts)
+        };
+        let entry = tools.advance(&mut { at });
+        entry.ok_or_else(|| error!(Config, "a toolbox has lost a tool during the call"))
+    }
 }
 
 impl<'a> Toolset<'a> {
@@ -30,6 +53,8 @@ impl<'a> Toolset<'a> {
             context: None,
             provided: None,
             answer: None,
+            #[cfg(feature = "std")]
+            shared: None,
         }
     }
 
@@ -49,7 +74,16 @@ impl<'a> Toolset<'a> {
     }
 
     #[cfg(feature = "alloc")]
-    pub(super) fn add_provided(&mut self, provided: &'a dyn Tools) -> Result<()> {
+    #[cfg_attr(not(feature = "std"), expect(unused_variables))]
+    pub(super) fn add_provided(
+        &mut self,
+        setup: &Setup<'a>,
+        provided: &'a (dyn Tools + Sync),
+    ) -> Result<()> {
+        #[cfg(feature = "std")]
+        {
+            self.shared = setup.shared.map(|engine| SharedTools { engine, provided });
+        }
         if provided.spec(0).is_none() {
             return Ok(());
         }
@@ -63,15 +97,12 @@ impl<'a> Toolset<'a> {
             return true;
         };
         let is_named = (method.tools).is_none_or(|names| names.contains(&spec.name()));
-        let has_context = (spec.needs_context).is_none_or(|wanted| self.context == Some(wanted()));
-        is_named && has_context && (method.uses_memory || !spec.needs_memory_id)
+        is_named && spec.can_run_with(method.uses_memory, self.context)
     }
-}
 
-impl Catalog for Toolset<'_> {
     /// `cursor.toolbox` counts through the service's parts. One past them are the provided tools, and
     /// one further is the answer tool.
-    fn next(&self, cursor: &mut Cursor) -> Option<Entry<'_>> {
+    fn advance(&self, cursor: &mut Cursor) -> Option<Entry<'a>> {
         loop {
             let toolbox = match cursor.toolbox.checked_sub(self.parts.len()) {
                 None => match self.parts.get(cursor.toolbox)?.0 {
@@ -87,20 +118,22 @@ impl Catalog for Toolset<'_> {
                 }
                 Some(_) => return None,
             };
-            let index = cursor.tool;
+            let at = *cursor;
             cursor.tool += 1;
-            match toolbox.and_then(|toolbox| toolbox.spec(index)) {
+            match toolbox.and_then(|toolbox| toolbox.spec(at.tool)) {
                 Some(spec) if self.admits(&spec) => {
-                    return Some(Entry {
-                        spec,
-                        toolbox,
-                        index,
-                    });
+                    return Some(Entry { spec, toolbox, at });
                 }
                 Some(_) => {}
                 None => (cursor.toolbox, cursor.tool) = (cursor.toolbox + 1, 0),
             }
         }
+    }
+}
+
+impl Catalog for Toolset<'_> {
+    fn next(&self, cursor: &mut Cursor) -> Option<Entry<'_>> {
+        self.advance(cursor)
     }
 }
 

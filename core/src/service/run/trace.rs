@@ -1,7 +1,7 @@
 //! Spans that follow OpenTelemetry's conventions for generative AI.
 
 use alloc::format;
-use alloc::string::ToString;
+use alloc::string::{String, ToString};
 use alloc::vec::Vec;
 
 use serde_json::{Value, json};
@@ -20,6 +20,9 @@ pub(super) struct Tracer<'a> {
     with_content: bool,
     /// A request or a tool call. It is declared first, so that it is left first.
     step: Option<EnteredSpan>,
+    /// The tool calls that have no result yet, by their ids. There are several if they wait or run
+    /// side by side.
+    tools: Vec<(String, Span)>,
     call: Option<EnteredSpan>,
 }
 
@@ -29,16 +32,20 @@ impl<'a> Tracer<'a> {
             profile,
             with_content,
             step: None,
+            tools: Vec::new(),
             call: None,
         }
     }
 
     pub(super) fn record(&mut self, event: Event<'_>) {
         match event {
-            Event::Started(scope) => self.call = Some(self.call_span(scope).entered()),
+            Event::Started(scope) | Event::Resumed(scope) => {
+                self.call = Some(self.call_span(scope).entered())
+            }
             Event::Request(request) => self.step = Some(self.request_span(request).entered()),
             Event::Response(response) => self.finish_request(response),
             Event::ToolCall(call) => {
+                self.step = None;
                 let span = info_span!(
                     target: TARGET,
                     "execute_tool",
@@ -50,10 +57,16 @@ impl<'a> Tracer<'a> {
                     gen_ai.tool.call.result = Empty,
                     error.type = Empty,
                 );
+                if !span.is_disabled() {
+                    self.tools.push((call.id().into(), span.clone()));
+                }
                 self.step = Some(span.entered());
             }
             Event::ToolResult(execution) => {
-                if let Some(span) = self.step.take() {
+                // In a round that runs in turn, this leaves the span of this very call.
+                self.step = None;
+                let index = self.tools.iter().position(|(id, _)| id == execution.id());
+                if let Some((_, span)) = index.map(|index| self.tools.remove(index)) {
                     span.record(
                         "gen_ai.tool.call.result",
                         self.with_content.then_some(execution.result()),
@@ -64,11 +77,12 @@ impl<'a> Tracer<'a> {
                     );
                 }
             }
-            Event::Finished(usage) => self
-                .call
-                .take()
-                .into_iter()
-                .for_each(|span| record_usage(&span, usage)),
+            Event::Finished(usage) | Event::Paused(usage) => {
+                (self.step, self.tools) = (None, Vec::new());
+                if let Some(span) = self.call.take() {
+                    record_usage(&span, usage);
+                }
+            }
             Event::Failed(error) => {
                 for span in [self.step.take(), self.call.take()].into_iter().flatten() {
                     span.record("error.type", debug(error.kind()));
