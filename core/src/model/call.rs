@@ -72,6 +72,11 @@ impl<'a> Call<'a> {
     pub fn reply(&mut self) -> Reply<'_> {
         // A listener that cancels here is asked again with the first text.
         let _ = self.discard_reply();
+        self.progress.think_tags.sort_text = self.options.sort_text;
+        self.continue_reply()
+    }
+
+    fn continue_reply(&mut self) -> Reply<'_> {
         Reply {
             transcript: self.transcript.reborrow(),
             progress: &mut self.progress,
@@ -207,6 +212,9 @@ impl<'a> Call<'a> {
     fn settle(&mut self) -> Result<()> {
         if self.progress.is_settled {
             return Ok(());
+        }
+        if let Some(sort_text) = self.progress.think_tags.sort_text {
+            sort_text(&mut self.continue_reply(), None)?;
         }
         super::gather::gather(&mut self.transcript, &self.progress)?;
         let summary = self.progress.summary;

@@ -27,6 +27,7 @@ mod profile;
 mod reply;
 mod request;
 mod response;
+mod think_tags;
 mod usage;
 
 pub use call::Call;
@@ -45,6 +46,7 @@ pub use request::{OfferedTool, Request, ToolChoice};
 pub(crate) use response::OwnedMetadata;
 pub(crate) use response::Summary;
 pub use response::{FinishReason, Metadata, ResponseRef};
+pub(crate) use think_tags::{SortText, sort_text};
 pub(crate) use usage::Spent;
 pub use usage::Usage;
 

@@ -7,6 +7,7 @@ use core::fmt;
 
 use bespeak_syntax::OrBug;
 
+use super::think_tags::ThinkTags;
 use super::{FinishReason, Summary, ToolCallDelta, Usage};
 use crate::error::error;
 use crate::event::tell;
@@ -55,11 +56,11 @@ pub(super) struct Progress {
     /// Where the log begins.
     pub(super) start: usize,
     /// The last piece, which the next one joins if it has the same key.
-    last: Option<(Open, u16)>,
+    pub(super) last: Option<(Open, u16)>,
     /// The first piece that waits for `release` to say what it is.
     held: Option<Open>,
     pub(super) slots: u16,
-    calls: u16,
+    pub(super) calls: u16,
     /// The length of all the pieces' text, which the `reply_bytes` limit bounds.
     pub(super) bytes: usize,
     pub(super) summary: Summary,
@@ -68,6 +69,7 @@ pub(super) struct Progress {
     pub(super) told: bool,
     /// Whether the log has been replaced by the message.
     pub(super) is_settled: bool,
+    pub(super) think_tags: ThinkTags,
 }
 
 impl Progress {
@@ -130,7 +132,10 @@ pub enum Destination {
 impl Reply<'_> {
     /// Adds to the text.
     pub fn text(&mut self, text: &str) -> Result<()> {
-        self.log_and_emit(key::TEXT, text)
+        match self.progress.think_tags.sort_text {
+            Some(sort_text) => sort_text(self, Some(text)),
+            None => self.log_and_emit(key::TEXT, text),
+        }
     }
 
     /// Adds to the reasoning.
@@ -228,14 +233,26 @@ impl Reply<'_> {
         }
         self.progress.refused |= destination == Destination::Refusal;
 
-        let mut log = self.transcript.since_mut(first.start());
+        self.move_pieces(first.start(), key::HELD, key, destination)
+    }
+
+    /// Gives the key `new`, which is that of `destination`, to each piece from `start` on that has the
+    /// key `old`, and tells the listener of them.
+    pub(super) fn move_pieces(
+        &mut self,
+        start: usize,
+        old: u16,
+        new: u16,
+        destination: Destination,
+    ) -> Result<()> {
+        let mut log = self.transcript.since_mut(start);
         while let Some(size) = Records(log).next().map(|piece| piece.size()) {
             let piece = log.split_off_mut(..size).or_bug();
             let body = piece.get_mut(HEADER..).or_bug();
-            if let Some((old_key, text)) = body.split_first_chunk_mut()
-                && *old_key == key::HELD.to_le_bytes()
+            if let Some((key, text)) = body.split_first_chunk_mut()
+                && *key == old.to_le_bytes()
             {
-                *old_key = key.to_le_bytes();
+                *key = new.to_le_bytes();
                 let event = match destination {
                     Destination::Text => Event::Text(as_text(text)),
                     Destination::Reasoning => Event::Reasoning(as_text(text)),
@@ -271,7 +288,7 @@ impl Reply<'_> {
         self.progress.summary.finish_reason = reason;
     }
 
-    fn log_and_emit(&mut self, key: u16, text: &str) -> Result<()> {
+    pub(super) fn log_and_emit(&mut self, key: u16, text: &str) -> Result<()> {
         if text.is_empty() {
             return Ok(());
         }

@@ -41,6 +41,8 @@ pub(crate) struct RequestOptions<'a> {
     pub(crate) tool_choice: ToolChoice<'a>,
     pub(crate) schema: Option<SchemaRef<'a>>,
     pub(crate) streamed: bool,
+    /// Takes reasoning out of the reply's text, unless the model says otherwise.
+    pub(crate) sort_text: Option<super::SortText>,
     pub(crate) scope: &'a Scope<'a>,
     #[cfg(feature = "alloc")]
     pub(crate) shortened: Option<&'a Shortened>,

@@ -34,6 +34,7 @@ mod streaming;
 mod summaries;
 mod support;
 mod templates;
+mod thinking;
 mod tool_call_deltas;
 mod tool_results;
 mod tools;

@@ -2,7 +2,6 @@
 
 mod calls;
 mod metadata;
-mod think;
 
 use bespeak::ErrorKind;
 pub(crate) use bespeak::model::MetadataField as Field;
@@ -16,7 +15,6 @@ use crate::fault::Fault;
 use crate::json::{Frame, Reader};
 use crate::token::{Inline, Token};
 use calls::Calls;
-use think::ThinkTags;
 
 /// Where a piece of text goes.
 #[derive(Clone, Copy)]
@@ -50,7 +48,6 @@ pub(crate) struct Assembly<'a, 'f> {
     /// Who the reply's states are for.
     owner: Owner,
     is_streamed: bool,
-    think: ThinkTags,
     held_len: usize,
     /// One bit for each metadata field that is written.
     fields: u8,
@@ -84,7 +81,6 @@ pub(crate) fn assemble(
         max_tokens: call.request().parameters().max_tokens(),
         reply: call.reply(),
         owner: Owner::of(provider, plan.format),
-        think: ThinkTags::new(provider.quirks.think_tags),
         held_len: 0,
         fields: 0,
         has_payload: false,
@@ -99,6 +95,7 @@ pub(crate) fn assemble(
         finish: None,
         is_over: false,
     };
+    assembly.reply.think_tags(provider.quirks.think_tags);
     read(json, &mut assembly);
     if let Some(binding) = plan.binding.filter(|_| assembly.has_state) {
         assembly.state(BOUND, binding.as_str());
@@ -158,7 +155,6 @@ impl<'a, 'f> Assembly<'a, 'f> {
     pub(crate) fn push(&mut self, target: Target, piece: &str) {
         self.count(target, piece.len());
         match target {
-            Target::Text if !self.think.is_past() => self.sort_thoughts(Some(piece)),
             Target::Held => {
                 self.held_len += piece.len();
                 write(&mut self.reply, self.fault, target, piece);
@@ -212,7 +208,6 @@ impl<'a, 'f> Assembly<'a, 'f> {
     }
 
     fn end(&mut self) {
-        self.sort_thoughts(None);
         let count = |count: Option<u32>| count.map_or(0, u64::from);
         let usage = Usage::new(count(self.counts.input), count(self.counts.output))
             .with_cached(count(self.counts.cached))
@@ -220,22 +215,6 @@ impl<'a, 'f> Assembly<'a, 'f> {
             .with_reasoning(count(self.counts.reasoning));
         self.reply.usage(usage);
         self.reply.finish(self.finish.unwrap_or_default());
-    }
-
-    /// Passes text through the search for think tags. `None` is the end of the text.
-    fn sort_thoughts(&mut self, piece: Option<&str>) {
-        let mut sink = |piece: &str, is_thought| {
-            let target = if is_thought {
-                Target::Reasoning
-            } else {
-                Target::Text
-            };
-            write(&mut self.reply, self.fault, target, piece);
-        };
-        match piece {
-            Some(piece) => self.think.push(piece, &mut sink),
-            None => self.think.flush(&mut sink),
-        }
     }
 }
 

@@ -90,8 +90,8 @@ impl Provider {
         self
     }
 
-    /// Reads a `<think>…</think>` that opens an answer as reasoning. On by default, except for
-    /// OpenAI, Azure, Anthropic and Gemini.
+    /// Reads a `<think>…</think>` or the like that opens an answer as reasoning. On by default,
+    /// except for OpenAI, Azure, Anthropic and Gemini.
     #[must_use]
     pub fn with_think_tags(mut self, on: bool) -> Self {
         self.quirks.think_tags = on;

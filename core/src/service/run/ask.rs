@@ -60,6 +60,7 @@ impl Run<'_> {
             tool_choice,
             schema: has_schema.then_some(setup.schema),
             streamed: self.listeners.is_streaming(),
+            sort_text: setup.codec.parser.sort_text.filter(|_| !setup.is_strict()),
             scope: &setup.scope,
             #[cfg(feature = "alloc")]
             shortened: shortened.as_ref(),
