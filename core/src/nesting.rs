@@ -56,6 +56,13 @@ pub(crate) struct Report {
 }
 
 impl Report {
+    /// Of tokens that were used outside any service, as by a re-ranker.
+    pub(crate) fn of_usage(usage: crate::model::Usage) -> Self {
+        let mut report = Self::default();
+        report.spent.usage = usage;
+        report
+    }
+
     pub(crate) fn check_depth(self) -> Result<()> {
         match self.crossed_limit {
             Some(limit) => Err(error!(

@@ -18,6 +18,7 @@
 //! }
 //! ```
 
+mod citation;
 #[cfg(feature = "alloc")]
 mod embed;
 #[cfg(feature = "blocks")]
@@ -25,6 +26,8 @@ mod list;
 mod passage;
 #[cfg(feature = "alloc")]
 mod query;
+#[cfg(feature = "alloc")]
+mod rerank;
 
 use core::fmt;
 
@@ -37,8 +40,11 @@ pub use passage::Passage;
 pub use passage::PassageRef;
 #[cfg(feature = "alloc")]
 pub use query::Query;
+#[cfg(feature = "alloc")]
+pub use rerank::{Candidates, Reranker, Scores, rerank};
 
 use crate::message::{MessageRef, Messages};
+use crate::model::Usage;
 use crate::transcript::Split;
 use crate::{Result, Scope};
 
@@ -73,14 +79,33 @@ impl<F: Fn(&mut Search<'_>) -> Result<()>> Retriever for FromFn<F> {
 
 /// A question, and the place for the passages that answer it.
 pub struct Search<'a> {
-    pub(crate) question: &'a str,
-    pub(crate) scope: Scope<'a>,
-    pub(crate) split: Split<'a>,
+    question: &'a str,
+    scope: Scope<'a>,
+    split: Split<'a>,
+    /// The conversation, where another retriever asks this one and `split` does not hold it.
+    outer_history: Option<&'a [u8]>,
+    pub(crate) usage: Usage,
     /// How many more bytes of text may be added.
     pub(crate) budget: usize,
 }
 
 impl<'a> Search<'a> {
+    pub(crate) fn new(
+        question: &'a str,
+        scope: Scope<'a>,
+        split: Split<'a>,
+        budget: usize,
+    ) -> Self {
+        Self {
+            question,
+            scope,
+            split,
+            outer_history: None,
+            usage: Usage::default(),
+            budget,
+        }
+    }
+
     /// The user's message.
     pub fn question(&self) -> &'a str {
         self.question
@@ -93,7 +118,13 @@ impl<'a> Search<'a> {
 
     /// The conversation before the question, oldest first.
     pub fn history(&self) -> impl Iterator<Item = MessageRef<'_>> + Clone {
-        Messages::new(self.split.history())
+        Messages::new(self.history_records())
+    }
+
+    /// Counts tokens toward the call's usage, such as those of a [`Chat`](crate::model::Chat) that
+    /// the retriever sent.
+    pub fn add_usage(&mut self, usage: Usage) {
+        self.usage += usage;
     }
 
     /// Adds a passage, and tells whether it was taken: one that would cross the
@@ -107,6 +138,10 @@ impl<'a> Search<'a> {
         written.inspect_err(|_| self.split.out.truncate(start))?;
         self.budget = budget;
         Ok(true)
+    }
+
+    fn history_records(&self) -> &[u8] {
+        self.outer_history.unwrap_or_else(|| self.split.history())
     }
 }
 

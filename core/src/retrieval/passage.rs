@@ -64,10 +64,10 @@ impl<'a> PassageRef<'a> {
             let mut separator = "";
             Self::among(records).try_for_each(|passage| {
                 f.write_str(core::mem::replace(&mut separator, "\n\n"))?;
-                if let Some(source) = passage.source().filter(|_| cited) {
-                    writeln!(f, "[{source}]")?;
+                match cited {
+                    true => super::citation::write(passage, f),
+                    false => f.write_str(passage.text),
                 }
-                f.write_str(passage.text)
             })
         })
     }
@@ -97,6 +97,15 @@ pub struct Passage {
 
 #[cfg(feature = "alloc")]
 impl Passage {
+    /// The same passage, borrowed.
+    pub fn view(&self) -> PassageRef<'_> {
+        PassageRef {
+            text: &self.text,
+            source: &self.source,
+            score: self.score,
+        }
+    }
+
     /// The text.
     pub fn text(&self) -> &str {
         &self.text

@@ -47,12 +47,12 @@ fn search(retriever: &dyn Retriever, invocation: &mut Invocation<'_>) -> Result<
     let question: &str = invocation.argument("query")?;
     let (scope, start) = (invocation.scope, invocation.start);
     invocation.out.split(0, |split| {
-        retriever.retrieve(&mut Search {
-            question,
-            scope,
-            split,
-            budget: invocation.limits.passage_bytes().min(invocation.limit),
-        })
+        let budget = invocation.limits.passage_bytes().min(invocation.limit);
+        let mut search = Search::new(question, scope, split, budget);
+        let outcome = retriever.retrieve(&mut search);
+        #[cfg(feature = "std")]
+        crate::nesting::Report::of_usage(search.usage).deliver();
+        outcome
     })?;
     let end = invocation.out.len();
     if end == start {

@@ -6,6 +6,7 @@ mod blocks;
 mod blocks_in_services;
 mod buffers;
 mod building;
+mod citations;
 mod faults;
 mod guards;
 mod history;

@@ -75,14 +75,14 @@ pub(in crate::service) fn retrieve(run: &mut Run<'_>) -> Result<()> {
         let Role::Retriever(retriever) = part else {
             continue;
         };
-        budget = run.transcript.split(0, |split| {
-            let mut search = Search {
-                question: MessageRef::at(split.turn, question).text(),
-                scope: setup.scope,
-                split,
-                budget,
-            };
-            retriever.retrieve(&mut search).map(|()| search.budget)
+        let usage = &mut run.state.spent.usage;
+        run.transcript.split(0, |split| {
+            let question = MessageRef::at(split.turn, question).text();
+            let mut search = Search::new(question, setup.scope, split, budget);
+            let outcome = retriever.retrieve(&mut search);
+            *usage += search.usage;
+            budget = search.budget;
+            outcome
         })?;
     }
     run.state.passages = run.transcript.span_since(start);
