@@ -8,6 +8,8 @@ use bespeak::{Error, ErrorKind, Result, Scope};
 use crate::ingest::Splitter;
 use crate::{Filter, Index, Knowledge, Method};
 
+pub(crate) const DEFAULT_PASSAGES: usize = 4;
+
 /// Far more than any prompt holds, and small enough for every database's `LIMIT`.
 const MOST_PASSAGES: usize = 10_000;
 
@@ -78,7 +80,7 @@ impl KnowledgeBuilder {
             index,
             embedder: None,
             filter: Box::new(|_| Ok(Filter::new())),
-            max_passages: 4,
+            max_passages: DEFAULT_PASSAGES,
             min_score: None,
             min_keyword_score: None,
             only: None,

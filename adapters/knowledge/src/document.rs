@@ -10,6 +10,7 @@ pub struct Document {
     tenant: Option<String>,
     metadata: Metadata,
     body: Body,
+    warnings: Vec<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -18,7 +19,14 @@ pub(crate) enum Body {
     #[cfg(feature = "ingest")]
     Text(String),
     #[cfg(feature = "ingest")]
-    Markdown(String),
+    Markdown {
+        /// Stands above every heading.
+        title: Option<String>,
+        text: String,
+    },
+    /// Markdown, in pages that no passage crosses.
+    #[cfg(feature = "ingest")]
+    Pages(Vec<String>),
 }
 
 impl Document {
@@ -38,6 +46,7 @@ impl Document {
             tenant: None,
             metadata: Metadata::new(),
             body,
+            warnings: Vec::new(),
         }
     }
 
@@ -64,6 +73,13 @@ impl Document {
         self
     }
 
+    /// Notes a part of the file that could not be read, for a reader that gives the rest.
+    #[must_use]
+    pub fn with_warning(mut self, warning: impl Into<String>) -> Self {
+        self.warnings.push(warning.into());
+        self
+    }
+
     /// The id.
     pub fn id(&self) -> &str {
         &self.id
@@ -77,6 +93,11 @@ impl Document {
     /// The labels.
     pub fn metadata(&self) -> &Metadata {
         &self.metadata
+    }
+
+    /// What its file holds and it does not, such as "page 3 is a picture without text".
+    pub fn warnings(&self) -> &[String] {
+        &self.warnings
     }
 
     pub(crate) fn body(&self) -> &Body {
@@ -94,7 +115,9 @@ impl Document {
         let texts = match &self.body {
             Body::Passages(passages) => passages.as_slice(),
             #[cfg(feature = "ingest")]
-            Body::Text(text) | Body::Markdown(text) => std::slice::from_ref(text),
+            Body::Text(text) | Body::Markdown { text, .. } => std::slice::from_ref(text),
+            #[cfg(feature = "ingest")]
+            Body::Pages(pages) => pages,
         };
         if self.id.is_empty() || self.id.contains('\0') {
             return Err("an id must not be empty or hold a NUL");

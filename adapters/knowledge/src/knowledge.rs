@@ -5,16 +5,13 @@ use std::collections::HashSet;
 use std::slice;
 use std::sync::Arc;
 
-use bespeak::retrieval::{Embedder, Purpose, embed};
-use bespeak::{Error, ErrorKind, Result};
+use bespeak::{Error, Result};
 
 use crate::builder::Settings;
 use crate::document::Body;
-use crate::index::{Entry, Fingerprint};
-use crate::{Document, Index, Key, KnowledgeBuilder, invalid};
-
-/// How many passages go to the embedder between two reports of progress.
-const BATCH: usize = 32;
+use crate::index::{Entry, Fingerprint, Stored};
+use crate::vectors::embed_passages;
+use crate::{Document, Index, Key, KnowledgeBuilder, Metadata, invalid};
 
 /// Documents that can be searched. It is a [`Retriever`](bespeak::retrieval::Retriever), and a
 /// cheap handle: keep a clone to add and remove documents while a service answers from them.
@@ -43,17 +40,16 @@ impl Knowledge {
         mut report: impl FnMut(Progress<'_>),
     ) -> Result<()> {
         let keys = distinct_keys(documents)?;
-        let passages = documents.iter().map(|document| self.passages(document));
-        let passages = passages.collect::<Result<Vec<_>>>()?;
+        let splits = documents.iter().map(|document| self.split(document));
+        let splits = splits.collect::<Result<Vec<_>>>()?;
         let mut progress = Progress {
             document: "",
             done: 0,
-            total: passages.iter().map(Vec::len).sum(),
+            total: splits.iter().map(|split| split.passages.len()).sum(),
         };
-        for ((document, key), passages) in documents.iter().zip(&keys).zip(&passages) {
+        for ((document, key), split) in documents.iter().zip(&keys).zip(&splits) {
             progress.document = document.id();
-            let texts: Vec<&str> = passages.iter().map(AsRef::as_ref).collect();
-            let stored = self.store(document, key, &texts, &mut |count| {
+            let stored = self.store(key, split, None, &mut |count| {
                 progress.done += count;
                 report(progress);
             });
@@ -82,34 +78,51 @@ impl Knowledge {
 
     /// The passages that `document` would be stored as. Use it to tune their size.
     pub fn passages<'a>(&self, document: &'a Document) -> Result<Vec<Cow<'a, str>>> {
-        match document.body() {
-            Body::Passages(passages) => Ok(passages.iter().map(Cow::from).collect()),
-            #[cfg(feature = "ingest")]
-            Body::Text(text) => self.0.splitter.text(text),
-            #[cfg(feature = "ingest")]
-            Body::Markdown(text) => self.0.splitter.markdown(text),
-        }
+        Ok(self.split(document)?.passages)
     }
 
-    fn store(
+    pub(crate) fn split<'a>(&self, document: &'a Document) -> Result<Split<'a>> {
+        let metadata = Cow::Borrowed(document.metadata());
+        let passages = match document.body() {
+            Body::Passages(passages) => passages.iter().map(Cow::from).collect(),
+            #[cfg(feature = "ingest")]
+            Body::Text(text) => self.0.splitter.text(text)?,
+            #[cfg(feature = "ingest")]
+            Body::Markdown { title, text } => self.0.splitter.markdown(title.as_deref(), text)?,
+            #[cfg(feature = "ingest")]
+            Body::Pages(pages) => {
+                let pages = self.0.splitter.pages(pages)?;
+                let counts = pages.iter().map(Vec::len);
+                return Ok(Split {
+                    metadata: Cow::Owned(crate::pages::record(&metadata, counts)),
+                    passages: pages.into_iter().flatten().collect(),
+                });
+            }
+        };
+        Ok(Split { passages, metadata })
+    }
+
+    /// A passage that `previous` has too keeps its vector.
+    pub(crate) fn store(
         &self,
-        document: &Document,
         key: &Key,
-        texts: &[&str],
+        split: &Split<'_>,
+        previous: Option<&Stored>,
         advance: &mut dyn FnMut(usize),
     ) -> Result<()> {
+        let texts: Vec<&str> = split.passages.iter().map(AsRef::as_ref).collect();
         if texts.is_empty() {
             return self.0.index.remove(key).map(drop);
         }
         let (fingerprint, vectors) = match &self.0.embedder {
-            Some(embedder) => embed_passages(embedder, texts, advance)?,
+            Some(embedder) => embed_passages(embedder, &texts, previous, advance)?,
             None => (Fingerprint::NONE, Vec::new()),
         };
         self.0.index.replace(&Entry {
             key,
-            metadata: document.metadata(),
+            metadata: &split.metadata,
             fingerprint: &fingerprint,
-            texts,
+            texts: &texts,
             vectors: &vectors,
         })?;
         if vectors.is_empty() {
@@ -117,6 +130,12 @@ impl Knowledge {
         }
         Ok(())
     }
+}
+
+/// A document as an index holds it, but for the vectors.
+pub(crate) struct Split<'a> {
+    pub(crate) passages: Vec<Cow<'a, str>>,
+    pub(crate) metadata: Cow<'a, Metadata>,
 }
 
 /// How far [`Knowledge::add_all`] has come.
@@ -157,39 +176,8 @@ fn distinct_keys(documents: &[Document]) -> Result<Vec<Key>> {
     Ok(keys)
 }
 
-fn embed_passages(
-    embedder: &dyn Embedder,
-    texts: &[&str],
-    advance: &mut dyn FnMut(usize),
-) -> Result<(Fingerprint, Vec<Vec<f32>>)> {
-    let name = embedder.name();
-    let malformed = |what| Error::new(ErrorKind::Malformed, format_args!("{name} gave {what}"));
-    let mut vectors = Vec::with_capacity(texts.len());
-    for batch in texts.chunks(BATCH) {
-        for vector in embed(embedder, Purpose::Document, batch)? {
-            vectors.push(to_unit(vector).ok_or_else(|| malformed("a vector of zeros"))?);
-        }
-        advance(batch.len());
-    }
-    let dimensions = vectors.first().map_or(0, Vec::len);
-    if vectors.iter().any(|vector| vector.len() != dimensions) {
-        return Err(malformed("vectors of unequal length"));
-    }
-    Ok((Fingerprint::new(name, dimensions), vectors))
-}
-
-/// The vector at length 1, unless it has no direction.
-pub(crate) fn to_unit(mut vector: Vec<f32>) -> Option<Vec<f32>> {
-    let squares = vector.iter().map(|&x| f64::from(x).powi(2));
-    let length = Some(squares.sum::<f64>().sqrt()).filter(|&length| length > 0.0)?;
-    for x in &mut vector {
-        *x = (f64::from(*x) / length) as f32;
-    }
-    Some(vector)
-}
-
 /// Names the document, and keeps what a caller needs to decide on trying again.
-fn not_added(document: &Document, cause: Error) -> Error {
+pub(crate) fn not_added(document: &Document, cause: Error) -> Error {
     let message = format_args!("{:?} was not added: {cause}", document.id());
     let mut error = Error::new(cause.kind(), message);
     if let Some(status) = cause.status() {

@@ -18,21 +18,28 @@
 //! }
 //! ```
 //!
-//! The default feature `ingest` reads text and Markdown files, and splits them into passages.
+//! # Features
+//!
+//! - `ingest` (default): reads text and Markdown files, splits them into passages, and syncs folders.
+//! - `html` (default), `pdf` and `docx`: each adds its format to `Readers`.
 
 #![forbid(unsafe_code)]
 #![cfg_attr(docsrs, feature(doc_cfg))]
 
 pub mod index;
+pub mod retrievers;
 pub mod testing;
 
 mod builder;
 mod document;
 mod filter;
+mod fuse;
 #[cfg(feature = "ingest")]
 mod ingest;
 mod knowledge;
+mod pages;
 mod search;
+mod vectors;
 
 use std::fmt::Display;
 
@@ -42,7 +49,7 @@ pub use document::Document;
 pub use filter::{Filter, Metadata};
 pub use index::{Hit, Index, Key, MemoryIndex, Method};
 #[cfg(feature = "ingest")]
-pub use ingest::Folder;
+pub use ingest::{Contents, Folder, Readers, Synced};
 pub use knowledge::{Knowledge, Progress};
 
 fn invalid(message: impl Display) -> Error {

@@ -1,16 +1,12 @@
 //! Searching by one method, or by two with their rankings fused.
 
-use std::collections::BTreeMap;
-
 use bespeak::retrieval::{PassageRef, Purpose, Retriever, Search, embed};
 use bespeak::{Error, ErrorKind, Result};
 
+use crate::fuse::fuse;
 use crate::index::{Fingerprint, Lookup, Needle};
-use crate::knowledge::to_unit;
-use crate::{Filter, Hit, Knowledge, Method, invalid};
-
-/// The k of reciprocal rank fusion: a passage scores 1 / (k + rank) for each ranking that it is in.
-const FUSION_K: f32 = 60.0;
+use crate::vectors::to_unit;
+use crate::{Filter, Hit, Knowledge, Method, invalid, pages};
 
 /// Fusion looks at least this far down each ranking, since a passage that is middling in both
 /// beats one that leads only one.
@@ -37,12 +33,14 @@ impl Knowledge {
             return self.by_vector(question, filter, limit);
         }
         let depth = limit.max(FUSION_DEPTH);
-        let mut hits = fuse([
+        let rankings = [
             self.by_vector(question, filter, depth)?,
             self.by_keywords(question, filter, depth)?,
-        ]);
-        hits.truncate(limit);
-        Ok(hits)
+        ];
+        // The text counts too, as the document may have been replaced between the searches.
+        let fused = fuse(&rankings, |hit| (hit.key(), hit.position(), hit.text()));
+        let best = fused.into_iter().take(limit);
+        Ok(best.map(|(hit, sum)| hit.clone().with_score(sum)).collect())
     }
 
     fn by_keywords(&self, question: &str, filter: &Filter, limit: usize) -> Result<Vec<Hit>> {
@@ -82,38 +80,20 @@ impl Knowledge {
         }
         hits.retain(|hit| min_score.is_none_or(|least| hit.score() >= least));
         hits.truncate(lookup.limit);
+        hits.iter_mut().for_each(pages::restore);
         Ok(hits)
     }
 }
 
-/// Each passage has its document's id as its source.
+/// Each passage has its [`Hit::source`] as its source.
 impl Retriever for Knowledge {
     fn retrieve(&self, search: &mut Search<'_>) -> Result<()> {
         let filter = (self.0.filter)(search.scope())?;
         for hit in self.search(search.question(), &filter)? {
-            let passage = PassageRef::new(hit.text()).with_source(hit.key().id());
+            let source = hit.source();
+            let passage = PassageRef::new(hit.text()).with_source(&source);
             search.push(passage.with_score(hit.score()))?;
         }
         Ok(())
     }
-}
-
-/// Reciprocal rank fusion. Ties keep the order of the rankings.
-fn fuse(rankings: [Vec<Hit>; 2]) -> Vec<Hit> {
-    let mut fused: Vec<(&Hit, f32)> = Vec::new();
-    let mut places = BTreeMap::new();
-    for ranking in &rankings {
-        for (rank, hit) in (1u16..).zip(ranking) {
-            // The text counts too, as the document may have been replaced between the searches.
-            let passage = (hit.key(), hit.position(), hit.text());
-            let place = *places.entry(passage).or_insert_with(|| {
-                fused.push((hit, 0.0));
-                fused.len() - 1
-            });
-            fused[place].1 += 1.0 / (FUSION_K + f32::from(rank));
-        }
-    }
-    fused.sort_by(|a, b| b.1.total_cmp(&a.1));
-    let hits = fused.into_iter();
-    hits.map(|(hit, sum)| hit.clone().with_score(sum)).collect()
 }

@@ -1,3 +1,5 @@
+use std::borrow::Cow;
+
 use super::{Fingerprint, Key};
 use crate::{Filter, Metadata};
 
@@ -45,7 +47,8 @@ pub struct Hit {
     key: Key,
     position: usize,
     text: String,
-    metadata: Metadata,
+    pub(crate) metadata: Metadata,
+    pub(crate) page: Option<usize>,
     score: f32,
 }
 
@@ -57,6 +60,7 @@ impl Hit {
             position,
             text: text.into(),
             metadata: Metadata::new(),
+            page: None,
             score: 0.0,
         }
     }
@@ -81,6 +85,20 @@ impl Hit {
     /// Its place in the document, from 0.
     pub fn position(&self) -> usize {
         self.position
+    }
+
+    /// The page that it is on, counted from 1, if the document has pages.
+    pub fn page(&self) -> Option<usize> {
+        self.page
+    }
+
+    /// What to cite it by: the document's id, and `#page=3` if it has pages. A PDF viewer opens
+    /// such a link at that page.
+    pub fn source(&self) -> Cow<'_, str> {
+        match self.page {
+            Some(page) => format!("{}#page={page}", self.key.id()).into(),
+            None => self.key.id().into(),
+        }
     }
 
     /// The text.

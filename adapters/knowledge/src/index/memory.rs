@@ -4,22 +4,22 @@ use std::sync::{PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
 
 use bespeak::{Error, ErrorKind, Result};
 
-use super::{Entry, Fingerprint, Hit, Index, Key, Lookup, Method, Needle};
+use super::{Entry, Fingerprint, Hit, Index, Key, Lookup, Method, Needle, Stored};
 use crate::Metadata;
 
 /// A vector index in this process. Search is exact: it compares the question with every passage
 /// that the filter admits.
 #[derive(Default)]
-pub struct MemoryIndex(RwLock<Shelves>);
+pub struct MemoryIndex(RwLock<State>);
 
 #[derive(Default)]
-struct Shelves {
+struct State {
     fingerprint: Option<Fingerprint>,
-    /// Documents by tenant, then by id.
-    tenants: BTreeMap<String, BTreeMap<String, Stored>>,
+    /// By tenant, then by id.
+    documents: BTreeMap<String, BTreeMap<String, Document>>,
 }
 
-struct Stored {
+struct Document {
     metadata: Metadata,
     passages: Vec<(String, Vec<f32>)>,
 }
@@ -40,11 +40,11 @@ impl MemoryIndex {
     }
 
     // Each change is one insertion or removal, so a panic cannot leave one half done.
-    fn read(&self) -> RwLockReadGuard<'_, Shelves> {
+    fn read(&self) -> RwLockReadGuard<'_, State> {
         self.0.read().unwrap_or_else(PoisonError::into_inner)
     }
 
-    fn write(&self) -> RwLockWriteGuard<'_, Shelves> {
+    fn write(&self) -> RwLockWriteGuard<'_, State> {
         self.0.write().unwrap_or_else(PoisonError::into_inner)
     }
 }
@@ -59,34 +59,34 @@ impl Index for MemoryIndex {
             let vector = chunk.vector().ok_or_else(vectors_only)?;
             Ok((chunk.text().to_owned(), vector.to_vec()))
         });
-        let document = Stored {
+        let document = Document {
             metadata: entry.metadata().clone(),
             passages: passages.collect::<Result<_>>()?,
         };
         let (key, fingerprint) = (entry.key(), entry.fingerprint());
 
-        let mut shelves = self.write();
-        fingerprint.check(shelves.fingerprint.get_or_insert(fingerprint.clone()))?;
-        let documents = shelves.tenants.entry(key.tenant().into()).or_default();
+        let mut state = self.write();
+        fingerprint.check(state.fingerprint.get_or_insert(fingerprint.clone()))?;
+        let documents = state.documents.entry(key.tenant().into()).or_default();
         documents.insert(key.id().into(), document);
         Ok(())
     }
 
     fn remove(&self, key: &Key) -> Result<bool> {
-        let mut shelves = self.write();
-        let Some(documents) = shelves.tenants.get_mut(key.tenant()) else {
+        let mut state = self.write();
+        let Some(documents) = state.documents.get_mut(key.tenant()) else {
             return Ok(false);
         };
         let was_there = documents.remove(key.id()).is_some();
         if documents.is_empty() {
-            shelves.tenants.remove(key.tenant());
+            state.documents.remove(key.tenant());
         }
         Ok(was_there)
     }
 
     fn list(&self, tenant: &str) -> Result<Vec<String>> {
-        let shelves = self.read();
-        let documents = shelves.tenants.get(tenant).into_iter();
+        let state = self.read();
+        let documents = state.documents.get(tenant).into_iter();
         Ok(documents.flat_map(BTreeMap::keys).cloned().collect())
     }
 
@@ -94,19 +94,19 @@ impl Index for MemoryIndex {
         let Needle::Vector(question, fingerprint) = lookup.needle() else {
             return Err(vectors_only());
         };
-        let shelves = self.read();
-        if let Some(stored) = &shelves.fingerprint {
+        let state = self.read();
+        if let Some(stored) = &state.fingerprint {
             fingerprint.check(stored)?;
         }
 
         let filter = lookup.filter();
-        let mut tenants: Vec<_> = filter.tenants().collect();
-        tenants.sort_unstable();
-        tenants.dedup();
+        let mut names: Vec<_> = filter.tenants().collect();
+        names.sort_unstable();
+        names.dedup();
 
         let mut candidates = Vec::new();
-        for tenant in tenants {
-            for (id, document) in shelves.tenants.get(tenant).into_iter().flatten() {
+        for tenant in names {
+            for (id, document) in state.documents.get(tenant).into_iter().flatten() {
                 if !filter.admits(tenant, &document.metadata) {
                     continue;
                 }
@@ -120,6 +120,20 @@ impl Index for MemoryIndex {
             }
         }
         Ok(best(candidates, lookup.limit()))
+    }
+
+    fn stored(&self, key: &Key) -> Result<Option<Stored>> {
+        let state = self.read();
+        let documents = state.documents.get(key.tenant());
+        let document = documents.and_then(|documents| documents.get(key.id()));
+        let (Some(document), Some(fingerprint)) = (document, &state.fingerprint) else {
+            return Ok(None);
+        };
+        let mut stored = Stored::new(fingerprint.clone(), document.metadata.clone());
+        for (text, vector) in &document.passages {
+            stored.push(text, Some(vector.clone()));
+        }
+        Ok(Some(stored))
     }
 }
 

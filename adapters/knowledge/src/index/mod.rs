@@ -7,6 +7,7 @@
 mod entry;
 mod lookup;
 mod memory;
+mod stored;
 
 use std::sync::Arc;
 
@@ -14,6 +15,7 @@ use bespeak::Result;
 pub use entry::{Chunk, Entry, Fingerprint, Key};
 pub use lookup::{Hit, Lookup, Needle};
 pub use memory::MemoryIndex;
+pub use stored::Stored;
 
 /// A way to find passages.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -47,6 +49,13 @@ pub trait Index: Send + Sync {
     /// The best passages among those that the lookup's filter admits, best first. The filter
     /// applies before the limit. An index that has never held anything finds nothing.
     fn search(&self, lookup: &Lookup<'_>) -> Result<Vec<Hit>>;
+
+    /// Gives a document back, so that syncing a folder need not embed what is unchanged. An index
+    /// that leaves this out has every file embedded each time.
+    fn stored(&self, key: &Key) -> Result<Option<Stored>> {
+        let _ = key;
+        Ok(None)
+    }
 }
 
 macro_rules! forward_through {
@@ -70,6 +79,10 @@ macro_rules! forward_through {
 
             fn search(&self, lookup: &Lookup<'_>) -> Result<Vec<Hit>> {
                 T::search(self, lookup)
+            }
+
+            fn stored(&self, key: &Key) -> Result<Option<Stored>> {
+                T::stored(self, key)
             }
         }
     )+};

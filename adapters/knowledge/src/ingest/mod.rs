@@ -1,62 +1,80 @@
 //! From files and texts to passages.
 
-mod decode;
 mod folder;
+#[cfg(any(feature = "docx", feature = "html", feature = "pdf"))]
+mod formats;
+mod front_matter;
+mod read;
 mod split;
+mod sync;
+mod tidy;
 
-use std::path::{Component, MAIN_SEPARATOR, Path, PathBuf};
-use std::{fs, io};
+use std::path::Path;
 
-use bespeak::{Error, Result};
+use bespeak::Result;
 pub use folder::Folder;
+use front_matter::FrontMatter;
+pub use read::{Contents, Readers};
 pub(crate) use split::Splitter;
+pub use sync::Synced;
+use tidy::tidy;
 
+use crate::Document;
 use crate::document::Body;
-use crate::{Document, invalid};
+
+/// The key of a document's title in its metadata.
+const TITLE: &str = "title";
 
 impl Document {
     /// Plain text, to be split between paragraphs or sentences where it can be.
     pub fn text(id: impl Into<String>, text: impl AsRef<str>) -> Self {
-        Self::new(id.into(), Body::Text(decode::tidy(text.as_ref())))
+        Self::new(id.into(), Body::Text(tidy(text.as_ref())))
     }
 
     /// Markdown, to be split along its structure. Each passage opens with the headings above it.
+    ///
+    /// Front matter in YAML or TOML becomes metadata, and its `title` stands above the headings.
     pub fn markdown(id: impl Into<String>, text: impl AsRef<str>) -> Self {
-        Self::new(id.into(), Body::Markdown(decode::tidy(text.as_ref())))
+        let text = tidy(text.as_ref());
+        let Some(FrontMatter { metadata, rest }) = FrontMatter::of(&text) else {
+            return Self::titled(id.into(), None, text);
+        };
+        let title = metadata.get(TITLE).map(String::as_str);
+        let document = Self::titled(id.into(), title, rest.into());
+        let labels = metadata.into_iter();
+        labels.fold(document, |document, (key, value)| {
+            document.with_metadata(key, value)
+        })
     }
 
-    /// Reads a file in UTF-8 or UTF-16: as Markdown if its name ends in `.md` or `.markdown`, and
-    /// else as plain text. Its id is `path`, with `/` between the parts and without a leading `./`.
+    /// Pages of Markdown. No passage crosses from one to the next, and each is cited with the
+    /// number of its page, so give a blank page its place too.
+    pub fn from_pages(
+        id: impl Into<String>,
+        pages: impl IntoIterator<Item = impl AsRef<str>>,
+    ) -> Self {
+        let pages = pages.into_iter().map(|page| tidy(page.as_ref()));
+        Self::new(id.into(), Body::Pages(pages.collect()))
+    }
+
+    /// Reads a file as [`Readers::new`] does: by the ending of its name, or else as plain text in
+    /// UTF-8 or UTF-16. Its id is `path`, with `/` between the parts and without a leading `./`.
     pub fn read(path: impl AsRef<Path>) -> Result<Self> {
-        let path = path.as_ref();
-        let bytes = fs::read(path).map_err(|cause| unreadable(path, cause))?;
-        let text = decode::decode(bytes).map_err(|fault| {
-            let path = path.display();
-            invalid(format_args!("{path} {fault}; save it as UTF-8 text"))
-        })?;
-        if has_extension(path, MARKDOWN) {
-            Ok(Self::markdown(id_of(path), text))
-        } else {
-            Ok(Self::text(id_of(path), text))
-        }
+        Readers::new().read(path)
     }
-}
 
-const MARKDOWN: &[&str] = &["md", "markdown"];
-const PLAIN_TEXT: &[&str] = &["txt", "text"];
-
-fn has_extension(path: &Path, extensions: &[&str]) -> bool {
-    let extension = path.extension().unwrap_or_default();
-    extensions.iter().any(|e| extension.eq_ignore_ascii_case(e))
-}
-
-/// The same for `docs/a.md`, `./docs/a.md` and `docs//a.md`, so that each replaces the others.
-fn id_of(path: &Path) -> String {
-    let parts = path.components().filter(|part| *part != Component::CurDir);
-    let path: PathBuf = parts.collect();
-    path.to_string_lossy().replace(MAIN_SEPARATOR, "/")
-}
-
-fn unreadable(path: &Path, cause: io::Error) -> Error {
-    invalid(format_args!("cannot read {}: {cause}", path.display()))
+    fn titled(id: String, title: Option<&str>, text: String) -> Self {
+        let title = title.map(tidy::one_line).filter(|title| !title.is_empty());
+        let mut document = Self::new(
+            id,
+            Body::Markdown {
+                title: title.clone(),
+                text,
+            },
+        );
+        if let Some(title) = title {
+            document = document.with_metadata(TITLE, title);
+        }
+        document
+    }
 }

@@ -5,9 +5,9 @@ use std::{panic, thread};
 use bespeak::{ErrorKind, Result};
 
 use super::Rule;
-use super::probe::{NOTHING, Probe, metadata, same, texts};
+use super::probe::{NOTHING, Probe, metadata, same, texts, vector};
 use crate::Filter;
-use crate::index::{Entry, Fingerprint, Key, Method};
+use crate::index::{Entry, Fingerprint, Key, Method, Stored};
 
 pub(super) const RULES: &[Rule] = &[
     ("a new index is empty", starts_empty),
@@ -19,6 +19,7 @@ pub(super) const RULES: &[Rule] = &[
     ("the filter applies before the limit", filters_first),
     ("another embedder is refused", refuses_another_embedder),
     ("replacement is atomic", replaces_atomically),
+    ("a document comes back as it was, if at all", gives_back),
 ];
 
 fn starts_empty(probe: &Probe<'_>) -> Result<()> {
@@ -42,6 +43,25 @@ fn keeps_any_text(probe: &Probe<'_>) -> Result<()> {
         same(hit.metadata(), &metadata(&labels), "the hit's metadata")?;
     }
     same(probe.index.list(odd)?, [odd], "listing")
+}
+
+fn gives_back(probe: &Probe<'_>) -> Result<()> {
+    let (key, labels) = (Key::new("acme", "a"), [("floor", "2")]);
+    let texts = ["cherry", "apple", "banana"];
+    probe.put_labelled(&key, &[], &["apple", "apple", "apple", "apple"])?;
+    probe.put_labelled(&key, &labels, &texts)?;
+    let others = probe.index.stored(&Key::new("", "a"))?;
+    same(others, None, "asking for another tenant's")?;
+
+    let mut wanted = Stored::new(probe.fingerprint(), metadata(&labels));
+    for text in texts {
+        wanted.push(
+            text,
+            (probe.method == Method::Vectors).then(|| vector(text)),
+        );
+    }
+    let stored = probe.index.stored(&key)?;
+    stored.map_or(Ok(()), |stored| same(stored, wanted, "asking for it"))
 }
 
 fn replaces(probe: &Probe<'_>) -> Result<()> {

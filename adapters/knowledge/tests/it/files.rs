@@ -61,16 +61,16 @@ fn a_file_that_is_not_text_is_named_in_the_error() {
     let folder = tempdir().unwrap();
     let results = files.map(|(name, bytes)| Document::read(write(&folder, name, bytes)));
     let prefix = folder.path().join("").display().to_string();
-    assert_snapshot!(errors(results).replace(&prefix, ""), @r"
-    InvalidInput: latin1.txt is in an unknown encoding (line 2 is not UTF-8); save it as UTF-8 text
-    InvalidInput: gbk.txt is in an unknown encoding (line 1 is not UTF-8); save it as UTF-8 text
+    assert_snapshot!(errors(results).replace(&prefix, ""), @r#"
+    InvalidInput: latin1.txt is in an unknown encoding (line 2 is not UTF-8); save it as UTF-8 text, or name its encoding, as in `Readers::with_encoding(path, "windows-1252")`
+    InvalidInput: gbk.txt is in an unknown encoding (line 1 is not UTF-8); save it as UTF-8 text, or name its encoding, as in `Readers::with_encoding(path, "windows-1252")`
     InvalidInput: utf32.txt is in UTF-32; save it as UTF-8 text
     InvalidInput: cut.txt starts as UTF-16, but is damaged or cut off; save it as UTF-8 text
     InvalidInput: surrogate.txt starts as UTF-16, but is damaged or cut off; save it as UTF-8 text
     InvalidInput: binary.txt is binary, or in an unknown encoding (it holds a NUL); save it as UTF-8 text
     InvalidInput: pdf.txt is a PDF document; save it as UTF-8 text
     InvalidInput: rtf.txt is an RTF document; save it as UTF-8 text
-    ");
+    "#);
 }
 
 #[test]

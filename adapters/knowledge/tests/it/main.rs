@@ -2,11 +2,24 @@
 
 mod contract;
 mod documents;
+#[cfg(feature = "docx")]
+mod docx;
+mod encodings;
 mod fakes;
 mod files;
+mod front_matter;
+#[cfg(feature = "html")]
+mod html;
+#[cfg(feature = "pdf")]
+mod pdf;
+mod readers;
+mod retrievers;
+mod scratch;
 mod search;
 mod service;
 mod splitting;
+mod sync;
+mod tables;
 mod tenants;
 
 use bespeak::Result;

@@ -15,7 +15,7 @@ fn split(builder: KnowledgeBuilder, document: &Document) -> Vec<String> {
 
 #[test]
 fn markdown_passages_open_with_their_headings() {
-    let text = "---\ntitle: Rules\n---\n\n# Desk\n\n## Fees\n\n\
+    let text = "# Desk\n\n## Fees\n\n\
         Storage is free for the first thirty days. After that it costs one euro a day. \
         Bicycles cost twice as much. We take cards, but we do not take cash at night.\n\n\
         ```sh\n# not a heading\n```\n\n> # Nor is this\n\n\
@@ -24,10 +24,6 @@ fn markdown_passages_open_with_their_headings() {
     let document = Document::markdown("rules", text);
     let passages = split(by_vectors().passage_tokens(32), &document);
     assert_snapshot!(passages.join("\n=====\n"), @r"
-    ---
-    title: Rules
-    ---
-    =====
     # Desk
 
     ## Fees

@@ -1,9 +1,14 @@
+//! Cutting texts into passages.
+
+mod headings;
+mod tables;
+
 use std::borrow::Cow;
-use std::ops::Range;
 
 use bespeak::memory::estimate_tokens;
 use bespeak::{Error, ErrorKind, Result};
-use pulldown_cmark::{Event, HeadingLevel, Options, Parser, Tag};
+use headings::{Trail, headings};
+use tables::{Tables, unpadded};
 use text_splitter::{ChunkConfig, ChunkSizer, MarkdownSplitter, TextSplitter};
 
 /// A token is at most four bytes, so a window holds at least four passages.
@@ -44,27 +49,56 @@ impl Splitter {
         Ok(chunks.into_iter().map(|(_, chunk)| chunk.into()).collect())
     }
 
-    /// Repeats the headings above each passage, which often say what its text never does.
-    pub(crate) fn markdown(self, text: &str) -> Result<Vec<Cow<'_, str>>> {
+    pub(crate) fn markdown<'a>(
+        self,
+        title: Option<&str>,
+        text: &'a str,
+    ) -> Result<Vec<Cow<'a, str>>> {
+        let title = title.map(|title| format!("# {title}"));
+        let mut trail = Trail::new(title.as_deref());
+        let mut passages = Vec::new();
+        self.split_page(text, &mut trail, &mut passages)?;
+        Ok(passages)
+    }
+
+    /// The passages of each page. A heading stays in force on the pages after its own.
+    pub(crate) fn pages(self, pages: &[String]) -> Result<Vec<Vec<Cow<'_, str>>>> {
+        let mut trail = Trail::new(None);
+        let split = pages.iter().map(|page| {
+            let mut passages = Vec::new();
+            self.split_page(page, &mut trail, &mut passages)?;
+            Ok(passages)
+        });
+        split.collect()
+    }
+
+    /// Repeats above each passage its headings, which often say what its text never does, and the
+    /// header of the table that it starts in.
+    fn split_page<'a: 'trail, 'trail>(
+        self,
+        text: &'a str,
+        trail: &mut Trail<'trail>,
+        passages: &mut Vec<Cow<'a, str>>,
+    ) -> Result<()> {
         let splitter = MarkdownSplitter::new(self.config()?);
         let mut headings = headings(text).peekable();
-        let mut trail: Vec<Heading<'_>> = Vec::new();
-        let mut passages: Vec<Cow<'_, str>> = Vec::new();
+        let mut tables = Tables::of(text, self.size);
         let chunks = self.by_windows(text, |window| splitter.chunk_indices(window).collect());
         for (start, chunk) in chunks {
             while let Some(heading) = headings.next_if(|next| next.range.start <= start) {
-                trail.retain(|outer| outer.level < heading.level);
-                trail.push(heading);
+                trail.enter(heading);
             }
-            let above = self.lead_in(&trail, start);
-            // A heading that was cut off from its text matches questions and answers none.
+            let above = trail.above(start, self.size / 4) + &tables.header_above(start);
+            // A heading or header that was cut off from its text matches questions and answers none.
             passages.pop_if(|last| opens_with(&above, last));
             passages.push(match above.as_str() {
                 "" => chunk.into(),
                 _ => (above + chunk).into(),
             });
         }
-        Ok(passages)
+        headings.for_each(|heading| trail.enter(heading));
+        trail.turn_page();
+        Ok(())
     }
 
     /// Shows `split` a few passages' worth at a time, because text-splitter's time grows with the
@@ -92,22 +126,6 @@ impl Splitter {
         all
     }
 
-    /// The headings before `start`: the innermost ones that fit in a quarter of a passage.
-    fn lead_in(self, trail: &[Heading<'_>], start: usize) -> String {
-        let mut lead_in = String::new();
-        for heading in trail.iter().rev().filter(|h| h.range.end <= start) {
-            if heading.tokens > self.size / 4 {
-                break;
-            }
-            let longer = format!("{}\n\n{lead_in}", heading.source);
-            if estimate_tokens(&longer) > self.size / 4 {
-                break;
-            }
-            lead_in = longer;
-        }
-        lead_in
-    }
-
     fn config(self) -> Result<ChunkConfig<Tokens>> {
         let config = ChunkConfig::new(self.size).with_sizer(Tokens);
         let config = config.with_overlap(self.overlap);
@@ -115,40 +133,11 @@ impl Splitter {
     }
 }
 
-/// Whether `text` opens with the lines of `start`, blank ones aside.
+/// Whether `text` opens with the lines of `start`, blank ones and padding aside.
 fn opens_with(text: &str, start: &str) -> bool {
     let [mut text, mut start] = [text, start].map(|t| t.lines().filter(|line| !line.is_empty()));
-    start.all(|line| text.next() == Some(line))
-}
-
-struct Heading<'a> {
-    level: HeadingLevel,
-    range: Range<usize>,
-    source: &'a str,
-    /// Counted once, since a huge heading would otherwise be measured for every passage below it.
-    tokens: usize,
-}
-
-/// The headings of the document's own outline, so none from a quotation or a list.
-fn headings(text: &str) -> impl Iterator<Item = Heading<'_>> {
-    // Without this option, front matter reads as an underlined heading.
-    let parser = Parser::new_ext(text, Options::ENABLE_YAML_STYLE_METADATA_BLOCKS);
-    let mut depth = 0usize;
-    parser.into_offset_iter().filter_map(move |(event, range)| {
-        match event {
-            Event::Start(_) => depth += 1,
-            Event::End(_) => depth -= 1,
-            _ => {}
-        }
-        let (Event::Start(Tag::Heading { level, .. }), 1) = (event, depth) else {
-            return None;
-        };
-        let source = text.get(range.clone())?.trim_end();
-        Some(Heading {
-            level,
-            range: range.start..range.start + source.len(),
-            source,
-            tokens: estimate_tokens(source),
-        })
+    start.all(|line| {
+        text.next()
+            .is_some_and(|own| unpadded(own) == unpadded(line))
     })
 }
