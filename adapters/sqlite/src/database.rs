@@ -73,6 +73,11 @@ impl Database {
         &self.path
     }
 
+    #[cfg(feature = "knowledge")]
+    pub(crate) fn is_writable(&self) -> bool {
+        self.writer.is_some()
+    }
+
     pub(crate) fn set_timeout(&mut self, timeout: Duration) {
         self.timeout = timeout.min(MAX_TIMEOUT);
     }

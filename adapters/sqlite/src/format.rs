@@ -14,6 +14,7 @@ const VERSIONS: &str = "
 /// Tables that have one version.
 pub(crate) struct Format {
     pub(crate) name: &'static str,
+    /// The newest. Whoever uses the tables reads or upgrades every earlier one.
     pub(crate) version: i64,
     pub(crate) tables: &'static str,
     /// What a failure to use them is to the caller.
@@ -21,7 +22,7 @@ pub(crate) struct Format {
 }
 
 impl Format {
-    /// Whether the tables exist. It is an error if they have another version.
+    /// Whether the tables exist. It is an error if they have an unknown version.
     pub(crate) fn exists(&self, connection: &Connection) -> Result<bool, Failure> {
         // `table_exists` would answer from a schema that another process may have changed since.
         let select = "SELECT count(*) FROM sqlite_schema WHERE name = 'bespeak_formats'";
@@ -33,9 +34,15 @@ impl Format {
         if !self.exists(connection)? {
             connection.execute_batch(VERSIONS)?;
             connection.execute_batch(self.tables)?;
-            let record = "INSERT INTO bespeak_formats (name, version) VALUES (?, ?)";
-            connection.execute(record, (self.name, self.version))?;
+            self.record(connection)?;
         }
+        Ok(())
+    }
+
+    /// Notes that the tables have the newest version.
+    pub(crate) fn record(&self, connection: &Connection) -> Result<(), Failure> {
+        let record = "INSERT OR REPLACE INTO bespeak_formats (name, version) VALUES (?, ?)";
+        connection.execute(record, (self.name, self.version))?;
         Ok(())
     }
 
@@ -49,16 +56,20 @@ impl Format {
     }
 
     fn is_recorded(&self, connection: &Connection) -> Result<bool, Failure> {
+        Ok(self.stored_version(connection)?.is_some())
+    }
+
+    pub(crate) fn stored_version(&self, connection: &Connection) -> Result<Option<i64>, Failure> {
         let Self { name, version, .. } = *self;
         let found: Option<i64> = connection
             .prepare_cached("SELECT version FROM bespeak_formats WHERE name = ?")?
             .query_row([name], |row| row.get(0))
             .optional()?;
         match found {
-            Some(other) if other != version => Err(Failure::Contents(format!(
+            Some(other) if !(1..=version).contains(&other) => Err(Failure::Contents(format!(
                 "its {name} have format version {other}, and this bespeak-sqlite reads version {version}"
             ))),
-            _ => Ok(found.is_some()),
+            _ => Ok(found),
         }
     }
 }

@@ -1,4 +1,7 @@
+mod keywords;
+mod rows;
 mod search;
+mod terms;
 mod words;
 
 use std::fmt;
@@ -6,17 +9,32 @@ use std::path::Path;
 use std::time::Duration;
 
 use bespeak::{Error, ErrorKind, Result};
-use bespeak_knowledge::index::{Entry, Fingerprint, Hit, Index, Key, Lookup, Method, Needle};
-use rusqlite::{Connection, OptionalExtension};
+use bespeak_knowledge::index::{Entry, Hit, Index, Key, Lookup, Method, Needle, Stored};
+use rusqlite::Connection;
 
+use self::rows::{check_fingerprint, delete, insert, stored};
+use self::terms::Scope;
 use crate::database::Database;
-use crate::failure::Failure;
 use crate::format::Format;
+
+/// The table that version 2 added. It is a macro so that it can be joined to the others.
+macro_rules! tenants_table {
+    () => {
+        "CREATE TABLE bespeak_tenants (
+            number   INTEGER PRIMARY KEY,
+            tenant   TEXT NOT NULL UNIQUE,
+            passages INTEGER NOT NULL
+        )"
+    };
+}
+use tenants_table;
 
 const FORMAT: Format = Format {
     name: "passages",
-    version: 1,
-    tables: r#"
+    version: 2,
+    tables: concat!(
+        tenants_table!(),
+        r#";
         CREATE TABLE bespeak_embedder (
             name       TEXT NOT NULL,
             dimensions INTEGER NOT NULL
@@ -42,7 +60,8 @@ const FORMAT: Format = Format {
         CREATE VIRTUAL TABLE bespeak_terms USING fts5 (
             terms, content = '', contentless_delete = 1,
             tokenize = "porter unicode61 remove_diacritics 2 categories 'L* N* M*'"
-        )"#,
+        )"#
+    ),
     error_kind: ErrorKind::Retrieval,
 };
 
@@ -69,8 +88,21 @@ pub struct SqliteIndex {
 impl SqliteIndex {
     /// Opens the file as [`SqliteStore::open`](crate::SqliteStore::open) does. A file holds one
     /// index, and may hold a store too.
+    ///
+    /// An index of format version 1 is upgraded, unless the file can only be read.
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
         let database = Database::open(path.as_ref(), &FORMAT)?;
+        let is_old = |connection: &Connection| Ok(FORMAT.stored_version(connection)? == Some(1));
+        if database.is_writable() && database.read(is_old)? {
+            database.write(|connection| {
+                // Another process may have been quicker.
+                if is_old(connection)? {
+                    terms::upgrade(connection)?;
+                    FORMAT.record(connection)?;
+                }
+                Ok(())
+            })?;
+        }
         Ok(Self { database })
     }
 
@@ -116,13 +148,23 @@ impl Index for SqliteIndex {
 
     fn search(&self, lookup: &Lookup<'_>) -> Result<Vec<Hit>> {
         self.database.read(|connection| match lookup.needle() {
-            Needle::Keywords(question) => search::by_keywords(connection, question, lookup),
+            Needle::Keywords(question) => {
+                let scope = match FORMAT.stored_version(connection)? {
+                    Some(1) => Scope::of_version_1(connection)?,
+                    _ => Scope::of(connection, lookup.filter().tenants())?,
+                };
+                keywords::search(connection, &scope, question, lookup)
+            }
             Needle::Vector(vector, fingerprint) => {
                 check_fingerprint(connection, fingerprint)?;
                 search::by_vector(connection, vector, lookup)
             }
             _ => Err(Error::new(ErrorKind::Unsupported, "it cannot search this way").into()),
         })
+    }
+
+    fn stored(&self, key: &Key) -> Result<Option<Stored>> {
+        self.database.read(|connection| stored(connection, key))
     }
 }
 
@@ -132,61 +174,4 @@ impl fmt::Debug for SqliteIndex {
             .field("path", &self.database.path())
             .finish_non_exhaustive()
     }
-}
-
-/// Whether the index has a fingerprint yet. It is an error if that is another one.
-fn check_fingerprint(connection: &Connection, fingerprint: &Fingerprint) -> Result<bool, Failure> {
-    let stored: Option<(String, u32)> = connection
-        .prepare_cached("SELECT name, dimensions FROM bespeak_embedder")?
-        .query_row([], |row| row.try_into())
-        .optional()?;
-    let Some((embedder, dimensions)) = stored else {
-        return Ok(false);
-    };
-    fingerprint.check(&Fingerprint::new(embedder, dimensions as usize))?;
-    Ok(true)
-}
-
-fn insert(connection: &Connection, entry: &Entry<'_>) -> Result<(), Failure> {
-    let metadata = serde_json::to_string(entry.metadata());
-    let metadata = metadata.map_err(|error| Failure::Contents(error.to_string()))?;
-    let document = connection
-        .prepare_cached("INSERT INTO bespeak_documents (tenant, id, metadata) VALUES (?, ?, ?)")?
-        .insert((entry.key().tenant(), entry.key().id(), metadata))?;
-    for chunk in entry.chunks() {
-        let passage = connection
-            .prepare_cached(
-                "INSERT INTO bespeak_passages (document, position, text) VALUES (?, ?, ?)",
-            )?
-            .insert((document, chunk.position() as i64, chunk.text()))?;
-        connection
-            .prepare_cached("INSERT INTO bespeak_terms (rowid, terms) VALUES (?, ?)")?
-            .execute((passage, words::of_passage(chunk.text())))?;
-        if let Some(vector) = chunk.vector() {
-            let bytes: Vec<_> = vector.iter().flat_map(|x| x.to_le_bytes()).collect();
-            connection
-                .prepare_cached("INSERT INTO bespeak_vectors (passage, vector) VALUES (?, ?)")?
-                .execute((passage, bytes))?;
-        }
-    }
-    Ok(())
-}
-
-fn delete(connection: &Connection, key: &Key) -> Result<bool, Failure> {
-    let document: Option<i64> = connection
-        .prepare_cached(
-            "DELETE FROM bespeak_documents WHERE tenant = ? AND id = ? RETURNING document",
-        )?
-        .query_row((key.tenant(), key.id()), |row| row.get(0))
-        .optional()?;
-    let Some(document) = document else {
-        return Ok(false);
-    };
-    for table in ["bespeak_terms", "bespeak_vectors", "bespeak_passages"] {
-        let delete = format!(
-            "DELETE FROM {table} WHERE rowid IN (SELECT passage FROM bespeak_passages WHERE document = ?)"
-        );
-        connection.prepare_cached(&delete)?.execute([document])?;
-    }
-    Ok(true)
 }

@@ -1,67 +1,15 @@
-//! Scoring passages, and reading the best that a filter admits.
+//! Scoring passages by their vectors, and reading the best that a filter admits.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
 
 use bespeak_knowledge::index::{Hit, Key, Lookup};
 use bespeak_knowledge::{Filter, Metadata};
 use rusqlite::Connection;
 
-use super::words;
 use crate::failure::Failure;
 
 /// Row numbers of passages, each with its score.
-type Scores = Vec<(i64, f32)>;
-
-/// FTS5 looks at every term of a query for every row that it finds, so a long question is asked in
-/// parts. BM25 is a sum over the terms, so the parts add up.
-const TERMS_PER_QUERY: usize = 32;
-
-pub(super) fn by_keywords(
-    connection: &Connection,
-    question: &str,
-    lookup: &Lookup<'_>,
-) -> Result<Vec<Hit>, Failure> {
-    let terms = words::of_question(question);
-    let quoted: Vec<_> = terms.iter().map(|term| format!("\"{term}\"")).collect();
-    let telling = without_commonest(connection, &quoted)?;
-    let hits = best(connection, bm25(connection, &telling)?, lookup)?;
-    if hits.len() == lookup.limit() || telling.len() == quoted.len() {
-        return Ok(hits);
-    }
-    best(connection, bm25(connection, &quoted)?, lookup)
-}
-
-/// BM25 gives a term such as "the", which over half of the passages have, a weight of a millionth.
-/// Scoring its passages takes most of a search's time, and matters only where nothing else is found.
-fn without_commonest(connection: &Connection, terms: &[String]) -> Result<Vec<String>, Failure> {
-    let half: i64 = connection
-        .prepare_cached("SELECT count(*) FROM bespeak_passages")?
-        .query_row([], |row| Ok(row.get::<_, i64>(0)? / 2))?;
-    let mut is_common = connection.prepare_cached(
-        "SELECT 1 FROM bespeak_terms WHERE bespeak_terms MATCH ? LIMIT 1 OFFSET ?",
-    )?;
-    let mut kept = Vec::new();
-    for term in terms {
-        if !is_common.exists((term, half))? {
-            kept.push(term.clone());
-        }
-    }
-    Ok(kept)
-}
-
-fn bm25(connection: &Connection, terms: &[String]) -> Result<Scores, Failure> {
-    let mut select = connection.prepare_cached(
-        "SELECT rowid, -bm25(bespeak_terms) FROM bespeak_terms WHERE bespeak_terms MATCH ?",
-    )?;
-    let mut scores = HashMap::new();
-    for part in terms.chunks(TERMS_PER_QUERY) {
-        let mut rows = select.query([part.join(" OR ")])?;
-        while let Some(row) = rows.next()? {
-            *scores.entry(row.get(0)?).or_default() += row.get::<_, f32>(1)?;
-        }
-    }
-    Ok(scores.into_iter().collect())
-}
+pub(super) type Scores = Vec<(i64, f32)>;
 
 pub(super) fn by_vector(
     connection: &Connection,
@@ -78,16 +26,14 @@ pub(super) fn by_vector(
             let passage = row.get(0)?;
             let vector = row.get_ref(1)?.as_blob().ok();
             let score = vector.and_then(|vector| dot(question, vector));
-            let damaged =
-                || Failure::Contents(format!("the vector of passage {passage} is damaged"));
-            scores.push((passage, score.ok_or_else(damaged)?));
+            scores.push((passage, score.ok_or_else(|| damaged_vector(passage))?));
         }
     }
     best(connection, scores, lookup)
 }
 
 /// The hits for the highest `scores` that the lookup's filter admits.
-fn best(
+pub(super) fn best(
     connection: &Connection,
     mut scores: Scores,
     lookup: &Lookup<'_>,
@@ -134,9 +80,13 @@ fn admitted(connection: &Connection, filter: &Filter) -> Result<BTreeSet<i64>, F
     Ok(documents)
 }
 
-fn parse(metadata: &str) -> Result<Metadata, Failure> {
+pub(super) fn parse(metadata: &str) -> Result<Metadata, Failure> {
     serde_json::from_str(metadata)
         .map_err(|error| Failure::Contents(format!("a document's metadata is damaged: {error}")))
+}
+
+pub(super) fn damaged_vector(passage: i64) -> Failure {
+    Failure::Contents(format!("the vector of passage {passage} is damaged"))
 }
 
 /// `None` unless `stored` is a vector like `question`.

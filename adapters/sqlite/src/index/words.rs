@@ -6,10 +6,20 @@
 
 use std::collections::BTreeSet;
 
+use unicode_normalization::UnicodeNormalization;
+
+/// How the terms of an index spell half-width kana.
+#[derive(Clone, Copy)]
+pub(super) enum Kana {
+    AsWritten,
+    Widened,
+}
+
 /// A passage's terms, between spaces. Single characters are among them, for questions that short.
-pub(super) fn of_passage(text: &str) -> String {
+pub(super) fn of_passage(text: &str, prefix: &str) -> String {
     let mut terms = String::new();
-    split(text, true, |term| {
+    split(&widened(text), true, |term| {
+        terms.push_str(prefix);
         terms.extend(term);
         terms.push(' ');
     });
@@ -17,13 +27,31 @@ pub(super) fn of_passage(text: &str) -> String {
 }
 
 /// A question's terms, once each.
-pub(super) fn of_question(text: &str) -> BTreeSet<String> {
+pub(super) fn of_question(text: &str, kana: Kana) -> BTreeSet<String> {
+    let text = match kana {
+        Kana::AsWritten => text,
+        Kana::Widened => &widened(text),
+    };
     let mut terms = BTreeSet::new();
     split(text, false, |term| {
         // FTS5 folds the case of other letters, and by its own tables.
         terms.insert(term.iter().map(char::to_ascii_lowercase).collect());
     });
     terms
+}
+
+/// Writes `ｶﾞ` as `ガ`, and so too a `カ` with a separate voicing mark, as macOS stores it.
+pub(super) fn widened(text: &str) -> String {
+    let is_kana = |c: &char| matches!(c, '\u{3040}'..='\u{30ff}' | '\u{ff61}'..='\u{ff9f}');
+    let characters: Vec<_> = text.chars().collect();
+    let mut widened = String::with_capacity(text.len());
+    for run in characters.chunk_by(|a, b| is_kana(a) == is_kana(b)) {
+        match run.first().is_some_and(is_kana) {
+            true => widened.extend(run.iter().copied().nfkc()),
+            false => widened.extend(run),
+        }
+    }
+    widened
 }
 
 fn split(text: &str, with_singles: bool, mut emit: impl FnMut(&[char])) {

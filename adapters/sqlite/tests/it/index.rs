@@ -7,20 +7,20 @@ use store_tests::{Place, fixture};
 
 use crate::File;
 
-const VERSION_1: &[u8] = include_bytes!("../fixtures/passages-v1.db");
+pub(crate) const VERSION_1: &[u8] = include_bytes!("../fixtures/passages-v1.db");
 
 impl File {
-    fn index(&self) -> SqliteIndex {
+    pub(crate) fn index(&self) -> SqliteIndex {
         SqliteIndex::open(self.path()).unwrap()
     }
 
-    fn searching_by(&self, method: Method) -> Knowledge {
+    pub(crate) fn searching_by(&self, method: Method) -> Knowledge {
         let builder = Knowledge::builder(self.index()).embedder(COLOURS);
         builder.search_by(method).build().unwrap()
     }
 }
 
-fn holding(passages: &[&str]) -> Knowledge {
+pub(crate) fn holding(passages: &[&str]) -> Knowledge {
     let index = SqliteIndex::open(":memory:").unwrap();
     let knowledge = Knowledge::builder(index).build().unwrap();
     let document = Document::from_passages("a", passages.iter().copied());
@@ -28,7 +28,7 @@ fn holding(passages: &[&str]) -> Knowledge {
     knowledge
 }
 
-fn found(knowledge: &Knowledge, question: &str) -> Vec<String> {
+pub(crate) fn found(knowledge: &Knowledge, question: &str) -> Vec<String> {
     let hits = knowledge.search(question, &Filter::new()).unwrap();
     hits.iter().map(|hit| hit.text().into()).collect()
 }
@@ -144,7 +144,7 @@ fn removing_leaves_no_rows() {
             .remove("shelf.md")
             .unwrap()
     );
-    for table in ["documents", "passages", "vectors", "terms"] {
+    for table in ["documents", "passages", "vectors", "terms", "tenants"] {
         let select = format!("SELECT count(*) FROM bespeak_{table}");
         assert_eq!(
             file.sql().query_row(&select, [], |row| row.get(0)),
@@ -159,7 +159,7 @@ fn damage_and_newer_formats_are_errors() {
     let errors = [
         "UPDATE bespeak_vectors SET vector = x'0000'",
         "UPDATE bespeak_documents SET metadata = '[]'",
-        "UPDATE bespeak_formats SET version = 2",
+        "UPDATE bespeak_formats SET version = 3",
     ]
     .map(|sql| {
         let file = File::holding(VERSION_1);
@@ -170,6 +170,6 @@ fn damage_and_newer_formats_are_errors() {
     assert_snapshot!(errors.join("\n"), @r"
     Retrieval: desk.db: the vector of passage 1 is damaged
     Retrieval: desk.db: a document's metadata is damaged: invalid type: sequence, expected a map at line 1 column 0
-    Retrieval: desk.db: its passages have format version 2, and this bespeak-sqlite reads version 1
+    Retrieval: desk.db: its passages have format version 3, and this bespeak-sqlite reads version 2
     ");
 }

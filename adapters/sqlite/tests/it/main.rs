@@ -8,6 +8,8 @@ mod index;
 mod read_only;
 mod service;
 mod store;
+#[cfg(feature = "knowledge")]
+mod tenants;
 
 use file::File;
 use rusqlite::Connection;

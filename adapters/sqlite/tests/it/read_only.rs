@@ -142,3 +142,20 @@ fn an_index_is_searched() {
     let hits = folder.read_only(|| open().search("Two umbrellas", &Filter::new()).unwrap());
     assert_eq!(hits[0].text(), "Two umbrellas");
 }
+
+#[cfg(feature = "knowledge")]
+#[test]
+fn an_index_of_version_1_is_searched_as_it_is() {
+    use bespeak_knowledge::{Filter, Knowledge};
+
+    let folder = Folder::new();
+    fs::write(folder.file(), crate::index::VERSION_1).unwrap();
+    let hits = folder.read_only(|| {
+        let index = bespeak_sqlite::SqliteIndex::open(folder.file()).unwrap();
+        let knowledge = Knowledge::builder(index).build().unwrap();
+        knowledge.search("red", &Filter::tenant("acme")).unwrap()
+    });
+    let texts: Vec<_> = hits.iter().map(|hit| hit.text()).collect();
+    assert_eq!(texts, ["A red wallet."]);
+    assert_eq!(fs::read(folder.file()).unwrap(), crate::index::VERSION_1);
+}
