@@ -1,5 +1,5 @@
-//! A chat model and an embedder for [bespeak] that run in your process, on the CPU. They need no
-//! key, no server and no async runtime.
+//! A chat model, an embedder and a re-ranker for [bespeak] that run in your process, on the CPU. They
+//! need no key, no server and no async runtime.
 //!
 //! ```no_run
 //! use bespeak::message::Message;
@@ -16,15 +16,18 @@
 
 #![forbid(unsafe_code)]
 
+mod bert;
 mod chat;
 mod embed;
 mod error;
 mod hub;
 mod llama;
+mod rerank;
 mod source;
 mod weights;
 
 pub use chat::LocalModel;
 pub use embed::LocalEmbedder;
 pub use hub::{Hub, Progress};
+pub use rerank::LocalReranker;
 pub use source::Source;

@@ -1,6 +1,7 @@
 //! Text to tokens and back.
 
 use bespeak::Result;
+use bespeak_syntax::OrBug;
 use llguidance::toktrie::{TokRxInfo, TokTrie, TokenizerEnv};
 use serde_json::Value;
 use tokenizers::Tokenizer;
@@ -90,7 +91,7 @@ impl Vocabulary {
 
     /// Whether the tokenizer puts a space before the first word, as SentencePiece does.
     pub(super) fn adds_leading_space(&self) -> bool {
-        let tokens = self.encode("a").unwrap_or_default();
+        let tokens = self.encode("a").or_bug();
         self.trie.decode_raw(&tokens).starts_with(b" ")
     }
 

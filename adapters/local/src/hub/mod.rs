@@ -1,4 +1,7 @@
 //! Models by name, from Hugging Face or a mirror of it.
+//!
+//! The crate hf-hub would do this, but its version 1 needs tokio, and version 0.5 cannot trust the
+//! platform's root certificates.
 
 mod download;
 mod progress;
@@ -8,6 +11,8 @@ mod repository;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::{env, fmt};
+
+use bespeak_syntax::OrBug;
 
 pub use self::progress::Progress;
 pub(crate) use self::repository::Repository;
@@ -99,7 +104,7 @@ impl Hub {
 
     /// The endpoint without the user name and password that it may contain.
     fn public_endpoint(&self) -> &str {
-        self.endpoint.rsplit('@').next().unwrap_or_default()
+        self.endpoint.rsplit('@').next().or_bug()
     }
 }
 

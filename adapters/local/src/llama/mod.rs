@@ -8,6 +8,7 @@ mod linear;
 mod sequence;
 
 use bespeak::Result;
+use bespeak::cancel::Cancel;
 use candle_core::{DType, Device, Module, Tensor};
 use candle_nn::ops::rms_norm;
 use candle_nn::rotary_emb::rope;
@@ -74,22 +75,28 @@ impl Llama {
     /// Appends `tokens`, at least one, to `sequence` and scores every token that could follow.
     pub(crate) fn predict(&self, sequence: &mut Sequence, tokens: &[u32]) -> Result<Vec<f32>> {
         let start = sequence.tokens().len();
+        // The work may move to a thread of the pool, which knows nothing of the caller's handle.
+        let cancel = Cancel::current().unwrap_or_default();
         let scores = candle_core::utils::with_threadpool(|| {
             let mut last = None;
             for batch in tokens.chunks(BATCH) {
-                let states = self.read(sequence, batch)?;
-                last = Some(states.narrow(0, batch.len() - 1, 1)?);
+                cancel.check()?;
+                let states = self.read(sequence, batch).computed()?;
+                last = Some(states.narrow(0, batch.len() - 1, 1).computed()?);
             }
-            let Some(last) = last else {
-                candle_core::bail!("there is no token to continue from")
-            };
-            let last = rms_norm(&last, &self.norm, self.epsilon)?;
-            self.head.forward(&last)?.flatten_all()?.to_vec1()
+            let last = last
+                .ok_or("there is no token to continue from")
+                .computed()?;
+            let last = rms_norm(&last, &self.norm, self.epsilon).computed()?;
+            let scores = self.head.forward(&last);
+            scores
+                .and_then(|scores| scores.flatten_all()?.to_vec1())
+                .computed()
         });
         if scores.is_err() {
             sequence.truncate(start);
         }
-        scores.computed()
+        scores
     }
 
     fn read(&self, sequence: &mut Sequence, tokens: &[u32]) -> candle_core::Result<Tensor> {

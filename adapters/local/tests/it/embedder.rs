@@ -12,7 +12,7 @@ use tempfile::TempDir;
 use crate::tiny::write_tensors;
 
 /// Embeds `a` and `b` at right angles to each other, and reads eight words at a time.
-fn load(extra_files: &[(&str, Value)]) -> Result<LocalEmbedder> {
+pub(crate) fn load(extra_files: &[(&str, Value)]) -> Result<LocalEmbedder> {
     let config = json!({
         "model_type": "bert", "hidden_act": "gelu", "layer_norm_eps": 1e-12,
         "vocab_size": 2, "type_vocab_size": 1, "max_position_embeddings": 8,

@@ -1,5 +1,6 @@
 //! Everything but `live` runs on made-up models, with no download.
 
+mod cancelling;
 mod constraints;
 mod downloads;
 mod embedder;
@@ -10,6 +11,7 @@ mod network;
 mod prompts;
 mod reference;
 mod replies;
+mod reranker;
 mod tiny;
 
 use bespeak::Parameters;

@@ -1,21 +1,20 @@
 //! The embedder: a BERT encoder, pooled as its sentence-transformers files say.
 
-mod bert;
-
 use std::collections::HashMap;
 use std::fmt;
 use std::sync::Arc;
 
 use bespeak::Result;
+use bespeak::cancel::Cancel;
 use bespeak::retrieval::{Batch, Embedder, Purpose};
 use rayon::prelude::*;
 use serde::Deserialize;
 use serde_json::{Map, Value};
 use tokenizers::Tokenizer;
 
-use self::bert::{Bert, Config};
 use crate::Source;
-use crate::error::{Computed, unreadable, unusable};
+use crate::bert::{self, Bert, Config};
+use crate::error::{Computed, unusable};
 use crate::weights::Weights;
 
 /// A BERT sentence embedder in this process. Its vectors have length one.
@@ -122,7 +121,11 @@ impl Embedder for LocalEmbedder {
         // Texts run side by side rather than padded together, so no work is spent on padding and
         // a vector does not depend on its batch.
         let texts = batch.texts().par_iter();
-        let vectors = texts.map(|text| self.encoder.embed(&format!("{prefix}{text}")).computed());
+        let cancel = Cancel::current().unwrap_or_default();
+        let vectors = texts.map(|text| {
+            cancel.check()?;
+            self.encoder.embed(&format!("{prefix}{text}")).computed()
+        });
         for vector in vectors.collect::<Result<Vec<_>>>()? {
             batch.push(vector);
         }
@@ -132,23 +135,14 @@ impl Embedder for LocalEmbedder {
 
 impl Encoder {
     fn load(source: &Source) -> Result<Self> {
-        let config = Config::read(source)?;
+        let config = Config::read(source, "an embedder")?;
         let pooling = Pooling::read(source)?;
 
         let settings: Option<Value> = source.optional_json("sentence_bert_config.json")?;
         let trained = settings.and_then(|settings| settings["max_seq_length"].as_u64());
         let window = trained.map_or(usize::MAX, |length| length as usize);
-        let window = window.min(config.max_position_embeddings);
-        if window < 8 {
-            return Err(unusable(format_args!(
-                "cannot run {source}: it claims to read only {window} tokens"
-            )));
-        }
-        let path = source.file("tokenizer.json")?;
-        let mut tokenizer = Tokenizer::from_file(&path).map_err(|e| unreadable(&path, e))?;
-        tokenizer.set_encode_special_tokens(true);
-        tokenizer.with_padding(None);
-        tokenizer.with_truncation(None).computed()?;
+        let window = bert::window(source, window.min(config.max_position_embeddings))?;
+        let tokenizer = bert::tokenizer(source)?;
 
         let network = Bert::load(&config, &Weights::open(source)?)
             .map_err(|error| unusable(format_args!("cannot run {source}: {error}")))?;
@@ -164,7 +158,7 @@ impl Encoder {
     fn embed(&self, text: &str) -> tokenizers::Result<Vec<f32>> {
         let mut sum = vec![0.0; self.dimensions];
         for window in self.windows(text)? {
-            let states = self.network.encode(&window)?;
+            let states = self.network.encode(&window, &vec![0; window.len()])?;
             // Either way, a window counts as much as it is long.
             let pooled = match self.pooling {
                 Pooling::Mean => states.sum(0)?,

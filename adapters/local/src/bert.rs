@@ -5,15 +5,16 @@ use candle_core::{Device, Module, Tensor};
 use candle_nn::ops::softmax_last_dim;
 use candle_nn::{LayerNorm, Linear};
 use serde::Deserialize;
+use tokenizers::Tokenizer;
 
 use crate::Source;
-use crate::error::{Computed, unusable};
+use crate::error::{Computed, unreadable, unusable};
 use crate::weights::Weights;
 
 #[derive(Deserialize)]
-pub(super) struct Config {
-    pub(super) hidden_size: usize,
-    pub(super) max_position_embeddings: usize,
+pub(crate) struct Config {
+    pub(crate) hidden_size: usize,
+    pub(crate) max_position_embeddings: usize,
     vocab_size: usize,
     type_vocab_size: usize,
     intermediate_size: usize,
@@ -24,10 +25,10 @@ pub(super) struct Config {
     position_embedding_type: Option<String>,
 }
 
-pub(super) struct Bert {
+pub(crate) struct Bert {
     words: Tensor,
-    /// Includes the first segment's embedding, since a text is always one segment.
     positions: Tensor,
+    segments: Tensor,
     norm: LayerNorm,
     layers: Vec<Layer>,
     heads: usize,
@@ -45,8 +46,8 @@ struct Layer {
 }
 
 impl Config {
-    pub(super) fn read(source: &Source) -> Result<Self> {
-        let config: Self = source.config("an embedder", &["bert"])?;
+    pub(crate) fn read(source: &Source, role: &str) -> Result<Self> {
+        let config: Self = source.config(role, &["bert"])?;
         let positions = config.position_embedding_type.as_deref();
         let reason = if config.hidden_act != "gelu" {
             format!("its activation is `{}`, not `gelu`", config.hidden_act)
@@ -62,7 +63,7 @@ impl Config {
 }
 
 impl Bert {
-    pub(super) fn load(config: &Config, weights: &Weights) -> Result<Self> {
+    pub(crate) fn load(config: &Config, weights: &Weights) -> Result<Self> {
         let (hidden, inner) = (config.hidden_size, config.intermediate_size);
         let nested = weights.contains("bert.embeddings.word_embeddings.weight");
         let root = if nested { "bert." } else { "" };
@@ -77,9 +78,8 @@ impl Bert {
             );
             Ok(LayerNorm::new(scale, bias, config.layer_norm_eps))
         };
-        let linear = |name: &str, outputs, inputs| -> Result<_> {
-            let matrix = get(name, "weight", &[outputs, inputs])?;
-            Ok(Linear::new(matrix, Some(get(name, "bias", &[outputs])?)))
+        let linear = |name: &str, outputs, inputs| {
+            linear(weights, &format!("{root}{name}"), outputs, inputs)
         };
         let layer = |index| -> Result<_> {
             let path = |name| format!("encoder.layer.{index}.{name}");
@@ -97,10 +97,10 @@ impl Bert {
 
         let positions = table("position_embeddings", config.max_position_embeddings)?;
         let segments = table("token_type_embeddings", config.type_vocab_size)?;
-        let segment = segments.get(0).computed()?;
         Ok(Self {
             words: table("word_embeddings", config.vocab_size)?,
-            positions: positions.broadcast_add(&segment).computed()?,
+            positions,
+            segments,
             norm: norm("embeddings.LayerNorm")?,
             layers: (0..config.num_hidden_layers)
                 .map(layer)
@@ -109,10 +109,13 @@ impl Bert {
         })
     }
 
-    pub(super) fn encode(&self, tokens: &[u32]) -> candle_core::Result<Tensor> {
+    /// `segments` says of each token whether it is of the first text or the second.
+    pub(crate) fn encode(&self, tokens: &[u32], segments: &[u32]) -> candle_core::Result<Tensor> {
         let count = tokens.len();
         let words = self.words.embedding(&Tensor::new(tokens, &Device::Cpu)?)?;
-        let mut states = (self.norm).forward(&(words + self.positions.narrow(0, 0, count)?)?)?;
+        let segments = (self.segments).embedding(&Tensor::new(segments, &Device::Cpu)?)?;
+        let places = (self.positions.narrow(0, 0, count)? + segments)?;
+        let mut states = self.norm.forward(&(words + places)?)?;
         for layer in &self.layers {
             let by_head = |linear: &Linear| {
                 let x = linear.forward(&states)?.reshape((count, self.heads, ()))?;
@@ -128,5 +131,36 @@ impl Bert {
             states = layer.feed_forward_norm.forward(&(x + states)?)?;
         }
         Ok(states)
+    }
+}
+
+pub(crate) fn linear(
+    weights: &Weights,
+    name: &str,
+    outputs: usize,
+    inputs: usize,
+) -> Result<Linear> {
+    let matrix = weights.floats(&format!("{name}.weight"), &[outputs, inputs])?;
+    let bias = weights.floats(&format!("{name}.bias"), &[outputs])?;
+    Ok(Linear::new(matrix, Some(bias)))
+}
+
+/// It neither pads nor cuts, and reads the name of a special token as text.
+pub(crate) fn tokenizer(source: &Source) -> Result<Tokenizer> {
+    let path = source.file("tokenizer.json")?;
+    let mut tokenizer = Tokenizer::from_file(&path).map_err(|e| unreadable(&path, e))?;
+    tokenizer.set_encode_special_tokens(true);
+    tokenizer.with_padding(None);
+    tokenizer.with_truncation(None).computed()?;
+    Ok(tokenizer)
+}
+
+/// How many `tokens` the model claims to read at once, if that is enough to work with.
+pub(crate) fn window(source: &Source, tokens: usize) -> Result<usize> {
+    match tokens {
+        8.. => Ok(tokens),
+        _ => Err(unusable(format_args!(
+            "cannot run {source}: it claims to read only {tokens} tokens"
+        ))),
     }
 }
