@@ -369,25 +369,24 @@ pub(crate) fn copy(to: &mut [u8], from: &[u8]) {
     }
 }
 
-/// A microcontroller's `memmove` takes 1.5 KB of flash, to speed up moves that are short there.
-const HAS_CHEAP_MEMMOVE: bool = cfg!(feature = "alloc");
-
 /// Moves everything after the first `by` bytes to the start. What is left behind is arbitrary.
+///
+/// Pieces of `by` bytes never overlap, so this needs no `memmove`, which takes 1.6 KB of flash.
 pub(crate) fn move_down(bytes: &mut [u8], by: usize) {
-    if !HAS_CHEAP_MEMMOVE {
-        (by..bytes.len()).for_each(|from| bytes.swap(from, from - by));
-    } else if by > 0 && by <= bytes.len() {
-        bytes.copy_within(by.., 0);
+    if by > 0 {
+        bytes.chunks_mut(by).reduce(|to, from| {
+            copy(to, from);
+            from
+        });
     }
 }
 
-/// Moves everything before the last `by` bytes to the end. What is left behind is arbitrary.
+/// Like [`move_down`], but moves everything before the last `by` bytes to the end.
 pub(crate) fn move_up(bytes: &mut [u8], by: usize) {
-    if !HAS_CHEAP_MEMMOVE {
-        (by..bytes.len())
-            .rev()
-            .for_each(|to| bytes.swap(to, to - by));
-    } else if let Some(len) = bytes.len().checked_sub(by) {
-        bytes.copy_within(..len, by);
+    if by > 0 {
+        bytes.rchunks_mut(by).reduce(|to, from| {
+            copy(to.get_mut(by - from.len()..).or_bug(), from);
+            from
+        });
     }
 }
