@@ -3,7 +3,7 @@
 LLAMA_CPP='llama.cpp=9222=cpu*'
 OLLAMA='ollama=0.24.0=cpu*'
 HUB=${HF_ENDPOINT:-https://huggingface.co}
-CHAT_MODEL=HuggingFaceTB/SmolLM2-360M-Instruct
+CHAT_MODEL=${LIVE_CHAT_MODEL:-HuggingFaceTB/SmolLM2-360M-Instruct}
 EMBEDDING_MODEL=sentence-transformers/all-MiniLM-L6-v2
 
 # find_or_install PROGRAM PACKAGE: prints the program's path.
@@ -68,14 +68,15 @@ ollama_api() {
         "$OLLAMA_HOST/api/$1" "${@:2}" >>"$work/ollama-api.log"
 }
 
-# Leaves smol.gguf and minilm.gguf in $models. Ollama must be running.
+# Leaves the two models in the files $smol and $minilm. Ollama must be running.
 prepare_models() {
     local common=(config.json model.safetensors special_tokens_map.json tokenizer.json
         tokenizer_config.json)
     local files gguf quantize
     mkdir -p "$models"
+    smol=$models/${CHAT_MODEL##*/}.gguf minilm=$models/minilm.gguf
 
-    if [ ! -f "$models/smol.gguf" ]; then
+    if [ ! -f "$smol" ]; then
         quantize=$(find_or_install llama-quantize "$LLAMA_CPP")
         files=("${common[@]}" generation_config.json)
         download "$CHAT_MODEL" "${files[@]}"
@@ -83,14 +84,14 @@ prepare_models() {
         # Ollama does not recognise this tokenizer, and llama.cpp would split numbers wrongly.
         "$quantize" --override-kv tokenizer.ggml.pre=str:smollm "$gguf" "$models/smol.part" Q8_0 \
             >"$work/quantize.log" 2>&1
-        mv "$models/smol.part" "$models/smol.gguf"
+        mv "$models/smol.part" "$smol"
     fi
 
-    if [ ! -f "$models/minilm.gguf" ]; then
+    if [ ! -f "$minilm" ]; then
         files=("${common[@]}" 1_Pooling/config.json modules.json sentence_bert_config.json vocab.txt)
         download "$EMBEDDING_MODEL" "${files[@]}"
         gguf=$(convert "$EMBEDDING_MODEL" "${files[@]}")
         cp "$gguf" "$models/minilm.part"
-        mv "$models/minilm.part" "$models/minilm.gguf"
+        mv "$models/minilm.part" "$minilm"
     fi
 }
