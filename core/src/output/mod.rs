@@ -13,6 +13,8 @@ mod validated;
 use core::ops::Range;
 
 pub(crate) use normalize::BareAnswerParser;
+#[cfg(feature = "alloc")]
+pub(crate) use normalize::{is_wrapper_key, member_named};
 pub(crate) use parser::Parser;
 #[cfg(feature = "alloc")]
 use serde::de::DeserializeOwned;

@@ -26,6 +26,8 @@ use method::{Declaration, Method, Moderation};
 pub use outcome::Outcome;
 pub use parts::{Base, Parts, With};
 pub use prompt::Prompt;
+#[cfg(feature = "alloc")]
+pub(crate) use run::ANSWER_TOOL;
 
 use crate::{Heap, Model, Result};
 

@@ -1,9 +1,10 @@
 use std::cell::RefCell;
-use std::collections::VecDeque;
+use std::collections::{BTreeMap, VecDeque};
 use std::fmt;
 
 use bespeak::message::Message;
 use bespeak::model::{Chat, Response};
+use bespeak::stream::WithToolCallDeltas;
 use bespeak::{Error, Event, Result};
 use bespeak_providers::transport::{Body, Exchange, Head, Transport};
 use bespeak_providers::{ChatModel, Provider};
@@ -127,11 +128,15 @@ pub(crate) fn sent(provider: &Provider, chat: Chat<'_>) -> Result<Sent> {
 pub(crate) fn ask(provider: &Provider, server: &Server, is_streamed: bool) -> Result<Response> {
     let messages = [Message::user("Hello")];
     let mut heard = String::new();
-    let mut listener = |event: Event<'_>| {
-        if let Event::Text(text) = event {
-            heard.push_str(text);
+    let mut arguments = BTreeMap::<usize, String>::new();
+    let mut listener = |event: Event<'_>| match event {
+        Event::Text(text) => heard.push_str(text),
+        Event::ToolCallDelta(delta) => {
+            *arguments.entry(delta.index()).or_default() += delta.arguments()
         }
+        _ => {}
     };
+    let mut listener = WithToolCallDeltas::new(&mut listener);
     let mut chat = Chat::new(&messages);
     if is_streamed {
         chat = chat.with_stream(&mut listener);
@@ -139,6 +144,13 @@ pub(crate) fn ask(provider: &Provider, server: &Server, is_streamed: bool) -> Re
     let reply = chat.send(&ChatModel::new(server, provider.clone(), "toy"))?;
     if is_streamed && reply.finish_reason() != bespeak::model::FinishReason::Refusal {
         assert_eq!(heard, reply.message().text());
+        for (index, call) in reply.message().tool_calls().enumerate() {
+            let streamed = arguments
+                .remove(&index)
+                .filter(|text| !text.trim().is_empty());
+            assert_eq!(streamed.as_deref().unwrap_or("{}"), call.arguments());
+        }
+        assert!(arguments.is_empty(), "deltas of no call: {arguments:?}");
     }
     Ok(reply)
 }

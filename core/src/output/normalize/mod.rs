@@ -18,6 +18,8 @@ mod fields;
 mod layout;
 mod lines;
 mod lists;
+#[cfg(feature = "alloc")]
+mod names;
 mod number;
 mod objects;
 mod prose;
@@ -35,6 +37,8 @@ use core::fmt;
 
 pub(crate) use bare_answer::BareAnswerParser;
 use fault::{Fault, Problem, Spot};
+#[cfg(feature = "alloc")]
+pub(crate) use names::{is_wrapper_key, member_named};
 pub(crate) use root::plain_text;
 use token::Within;
 

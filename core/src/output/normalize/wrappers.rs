@@ -1,6 +1,6 @@
 //! Objects that are not the answer: those that wrap it, and those that only look like it.
 
-use super::token::Within;
+use super::token::{Token, Within};
 use super::words::{find_member, is_among, is_like, starts_with_any};
 use super::{Normalizer, Problem, Step, Stop, is_container};
 use crate::output::unknown_keys::UnknownKeys;
@@ -79,8 +79,7 @@ impl<'s> Normalizer<'_, 's> {
         let rest = self.bracketed(text, &mut |this, entry| {
             let (key, value) = this.key(entry)?;
             keys += 1;
-            let is_named = !view.name().is_empty() && is_like(key, view.name());
-            let is_wrapper = is_among(key.body, "value values answer result") || is_named;
+            let is_wrapper = is_wrapper(key, &view);
             let opens = this.space(value)?.starts_with(['{', '[']);
             let may_guess = any_key && keys == 1 && opens && !is_among(key.body, "error errors");
             // `{"value": {…}}` may be an item that has such a field, rather than a list of one.
@@ -136,4 +135,10 @@ impl<'s> Normalizer<'_, 's> {
             _ => Ok(()),
         }
     }
+}
+
+/// Whether `key` is one under which models put an answer of the type `answer`.
+pub(super) fn is_wrapper(key: Token<'_>, answer: &View<'_>) -> bool {
+    let is_named = !answer.name().is_empty() && is_like(key, answer.name());
+    is_among(key.body, "value values answer result") || is_named
 }

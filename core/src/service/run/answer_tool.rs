@@ -10,7 +10,7 @@ use crate::tool::Catalog;
 use crate::transcript::Span;
 use crate::transcript::record::tag;
 
-pub(in crate::service) const ANSWER_TOOL: &str = "give_answer";
+pub(crate) const ANSWER_TOOL: &str = "give_answer";
 
 impl Run<'_> {
     /// The code of the answer tool, if this turn asks in that way.

@@ -36,7 +36,8 @@ mod toolset;
 #[cfg(feature = "tracing")]
 mod trace;
 
-pub(super) use answer_tool::{ANSWER_TOOL, offer_answer_tool, unwrap_answer_call};
+pub(crate) use answer_tool::ANSWER_TOOL;
+pub(super) use answer_tool::{offer_answer_tool, unwrap_answer_call};
 pub(super) use background::{INJECTION_VARIABLES, PASSAGES_VARIABLE, inject_passages, retrieve};
 pub(super) use budget::check_budget;
 pub(super) use format::{FormatRequest, choose_format, write_examples};

@@ -10,9 +10,9 @@ use bespeak_providers::{ChatModel, Provider};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-type Work = Box<dyn Fn() -> Result<()>>;
+pub(crate) type Work = Box<dyn Fn() -> Result<()>>;
 type Fields = BTreeMap<String, String>;
-type Sized = fn(usize) -> Work;
+pub(crate) type Sized = fn(usize) -> Work;
 
 pub(crate) const AWKWARD: [(&str, Sized); 18] = [
     ("all `{`", |size| read::<Fields>("Here ", "{", "", size)),
@@ -75,7 +75,7 @@ pub(crate) const AWKWARD: [(&str, Sized); 18] = [
     }),
 ];
 
-type Endless = (&'static str, fn() -> Work);
+pub(crate) type Endless = (&'static str, fn() -> Work);
 
 pub(crate) const ENDLESS: [Endless; 4] = [
     ("endless text", || {
@@ -90,7 +90,7 @@ pub(crate) const ENDLESS: [Endless; 4] = [
     ("a message of 100 MB", huge_message),
 ];
 
-fn input(head: &str, unit: &str, tail: &str, size: usize) -> String {
+pub(crate) fn input(head: &str, unit: &str, tail: &str, size: usize) -> String {
     [head, &unit.repeat(size / unit.len()), tail].concat()
 }
 

@@ -3,7 +3,9 @@
 
 mod cases;
 mod meter;
+mod previews;
 mod soak;
+mod templates;
 
 use std::process::ExitCode;
 
@@ -27,7 +29,8 @@ fn growth() -> bool {
     println!("| Input | CPU ms at 1 MB | at 10 MB | Peak MB at 1 MB | at 10 MB | Ends as |");
     println!("|---|--:|--:|--:|--:|---|");
     let mut is_linear = true;
-    for (name, prepare) in cases::AWKWARD {
+    let all = [&cases::AWKWARD[..], &templates::CASES, &previews::CASES];
+    for (name, prepare) in all.concat() {
         let [small, large] = [MB, 10 * MB].map(|size| measure(&prepare(size)));
         println!(
             "| {name} | {:.0} | {:.0} | {:.1} | {:.1} | {} |",
@@ -43,7 +46,7 @@ fn growth() -> bool {
 fn limits() -> bool {
     println!("\n| Past a limit | CPU ms | Peak MB | Ends as |\n|---|--:|--:|---|");
     let mut is_capped = true;
-    for (name, prepare) in cases::ENDLESS {
+    for (name, prepare) in [&cases::ENDLESS[..], &templates::ENDLESS].concat() {
         let cost = measure(&prepare());
         println!(
             "| {name} | {:.0} | {:.1} | {} |",
