@@ -54,7 +54,7 @@
 //! | `alloc` | `build()`, owned messages, run-time schemas and tools, partial answers, whole error messages |
 //! | `blocks` | conditions and loops in the [templates](template#blocks) that opt in; it needs no allocator |
 //! | `chrono`, `jiff` | their dates and times as answers and arguments |
-//! | `uuid`, `rust_decimal`, `dashu` | UUIDs, decimals and big integers likewise |
+//! | `url`, `uuid`, `rust_decimal`, `dashu` | URLs, UUIDs, decimals and big integers likewise |
 //! | `tracing` | spans that follow OpenTelemetry's conventions for generative AI |
 //! | `defmt` | `defmt::Format` for errors |
 

@@ -145,9 +145,10 @@ pub use bespeak_macros::tool;
 /// |---|---|
 /// | `min = 1`, `max = 5.5` | Bounds a number, inclusively. |
 /// | `min_len = 1`, `max_len = 3` | Bounds the characters of a text, or the items of a list or map. |
+/// | `pattern = "^[A-Z]{3}$"` | A regular expression that a text must match. It is checked under `std`. |
 /// | `one_of = […]` | Lists the strings or numbers that are allowed. |
 /// | `description = "…"` | Takes the place of the doc comment, here or on a type or a variant. |
-/// | `as = Type` | Says what a `deserialize_with` function accepts. |
+/// | `as = Type` | Says what a `deserialize_with` function accepts, or what a type of another crate is read from. |
 ///
 /// Constraints are told to the model, and checked on reading. serde's attributes are honoured; one that
 /// cannot be is a compile error.

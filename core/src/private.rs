@@ -4,6 +4,7 @@
 pub use alloc::vec::Vec;
 
 pub use crate::schema::node::{Kind, Member, Presence};
+pub use crate::schema::restriction::Restriction;
 pub use crate::schema::rules::Rules;
 pub use crate::scope::{ContextProbe, UnsharedContext};
 pub use crate::service::examples::{ExampleFn, ExampleWriter};

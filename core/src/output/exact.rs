@@ -3,9 +3,13 @@
 //! It mends nothing, and so is a sixth of the size of the normaliser. What the type checks as it is
 //! filled, such as an integer's width or a date, is left to the type.
 
+use core::fmt;
+
+use bespeak_syntax::json::{EscapeStyle, Writer};
+
 use super::unknown_keys::{UnknownKeys, resembles_field};
 use super::{Parsed, Purpose, Task};
-use crate::json::{Chars, Decimal, children, entries, quote, value_len};
+use crate::json::{Chars, Decimal, children, entries, value_len};
 use crate::schema::{Field, Kind, MAX_FIELDS, SchemaRef, View};
 use crate::transcript::{Full, Span, Transcript};
 
@@ -17,7 +21,7 @@ pub(super) fn check(
 ) -> Result<Parsed<Span>, Full> {
     let start = out.len();
     let mut checker = Checker {
-        out: out.reborrow(),
+        json: Writer::new(out.reborrow(), EscapeStyle::Short),
         fuel: task.fuel(text),
         hops: task.hops(),
         in_union: false,
@@ -56,10 +60,17 @@ enum Flaw {
     Full,
 }
 
+/// Writing fails only for lack of room.
+impl From<fmt::Error> for Flaw {
+    fn from(_: fmt::Error) -> Self {
+        Self::Full
+    }
+}
+
 type Step = Result<(), Flaw>;
 
 struct Checker<'o, 't> {
-    out: Transcript<'o>,
+    json: Writer<Transcript<'o>>,
     /// Bytes that may still be scanned, which keeps time linear however unions nest.
     fuel: usize,
     /// Calls of `value` that may still nest.
@@ -78,8 +89,7 @@ impl<'t> Checker<'_, 't> {
         // Only a tool's own result is not wrapped, and there a string has no quotes.
         if task.purpose == Purpose::Answer && is_string(&view) && !is_null {
             require(holds(Chars::bare(text), &view))?;
-            let written = self.out.push_fmt(format_args!("{}", quote(text)));
-            return written.map_err(|_| Flaw::Full);
+            return Ok(self.json.string(text)?);
         }
         if value_len(text, task.depth) != Some(text.len()) {
             return Err(Flaw::Syntax);
@@ -115,7 +125,8 @@ impl<'t> Checker<'_, 't> {
 
     /// The first option that fits wins, as in serde.
     fn union(&mut self, json: &'t str, view: &View<'t>) -> Step {
-        let (start, key, was_in_union) = (self.out.len(), self.key, self.in_union);
+        let (start, key, was_in_union) = (self.json.out().len(), self.key, self.in_union);
+        let was_comma_due = self.json.is_comma_due();
         self.in_union = true;
         let mut result = Err(Flaw::Mismatch);
         for option in view.members() {
@@ -124,7 +135,10 @@ impl<'t> Checker<'_, 't> {
                     result = decided;
                     break;
                 }
-                Err(_) => self.out.truncate(start),
+                Err(_) => {
+                    self.json.out().truncate(start);
+                    self.json.set_comma_due(was_comma_due);
+                }
             }
         }
         (self.key, self.in_union) = (key, was_in_union);
@@ -133,11 +147,10 @@ impl<'t> Checker<'_, 't> {
 
     fn list(&mut self, json: &'t str, view: &View<'t>) -> Step {
         let is_tuple = view.kind == Kind::Tuple;
-        self.put("[")?;
-        let (start, mut count) = (self.out.len(), 0);
+        self.json.open("[")?;
+        let mut count = 0;
         for item in children(json) {
             let member = view.member(if is_tuple { count } else { 0 });
-            self.separate(start)?;
             self.value(item, member.ok_or(Flaw::Mismatch)?.schema)?;
             count += 1;
         }
@@ -148,7 +161,7 @@ impl<'t> Checker<'_, 't> {
             count = children(json).filter(|item| seen.insert(*item)).count();
         }
         require(view.rules.allows_len(count) && !(is_tuple && view.member(count).is_some()))?;
-        self.put("]")
+        Ok(self.json.close("]")?)
     }
 
     /// An object, or a map, which is an object with no fields.
@@ -159,15 +172,14 @@ impl<'t> Checker<'_, 't> {
         let mut seen = [0_u8; MAX_FIELDS / 8];
         let (outer_key, mut count, mut unknown) = (self.key, 0, None);
         let is_doubted = self.unknown_keys == UnknownKeys::Doubted;
-        self.put("{")?;
-        let start = self.out.len();
+        self.json.open("{")?;
         for (key, value) in entries(json) {
             self.key = Chars::quoted(key).as_written();
             count += 1;
             match (fields().find(|(_, field)| names(key, field)), &map) {
                 (Some((index, _)), _) if mark(&mut seen, index) => return Err(Flaw::Repeated),
-                (Some((_, field)), _) => self.field(value, &field, start)?,
-                (None, Some(map)) => self.entry(key, value, map, start)?,
+                (Some((_, field)), _) => self.field(value, &field)?,
+                (None, Some(map)) => self.entry(key, value, map)?,
                 _ if self.in_union || matches!(view.kind, Kind::Object { closed: true }) => {
                     return Err(Flaw::UnknownKey);
                 }
@@ -176,10 +188,8 @@ impl<'t> Checker<'_, 't> {
                 }
                 #[cfg(feature = "alloc")]
                 _ if self.unknown_keys == UnknownKeys::Kept => {
-                    self.separate(start)?;
-                    [key, ":", value]
-                        .iter()
-                        .try_for_each(|piece| self.put(piece))?;
+                    self.put_key(key)?;
+                    self.put(value)?;
                     unknown = Some(self.key);
                 }
                 _ => unknown = Some(self.key),
@@ -201,38 +211,35 @@ impl<'t> Checker<'_, 't> {
         }
         self.key = outer_key;
         require(!is_map || view.rules.allows_len(count))?;
-        self.put("}")
+        Ok(self.json.close("}")?)
     }
 
-    fn field(&mut self, json: &'t str, field: &Field<'t>, start: usize) -> Step {
+    fn field(&mut self, json: &'t str, field: &Field<'t>) -> Step {
         let view = field.schema.view();
         // The strict form makes a model write null for a field that it means to leave out.
         if json == "null" && !field.is_required() && !view.nullable && view.kind != Kind::Any {
             return Ok(());
         }
-        self.separate(start)?;
-        let written = self.out.push_fmt(format_args!("{}:", quote(field.name)));
-        written.map_err(|_| Flaw::Full)?;
+        self.json.key(field.name)?;
         self.value(json, field.schema)
     }
 
-    fn entry(&mut self, key: &str, json: &'t str, map: &View<'t>, start: usize) -> Step {
+    fn entry(&mut self, key: &str, json: &'t str, map: &View<'t>) -> Step {
         let keys = map.inner(0).view();
         let is_bare = !is_string(&keys) && is_scalar_of(Chars::quoted(key).as_written(), &keys);
         require(is_bare || is_scalar_of(key, &keys))?;
-        self.separate(start)?;
-        self.put(key)?;
-        self.put(":")?;
+        self.put_key(key)?;
         self.value(json, map.inner(1))
     }
 
-    /// Writes a comma, unless nothing was written since `start`.
-    fn separate(&mut self, start: usize) -> Step {
-        self.put(if self.out.len() > start { "," } else { "" })
+    /// `key` has its quotes.
+    fn put_key(&mut self, key: &str) -> fmt::Result {
+        self.json.open(key)?;
+        self.json.open(":")
     }
 
     fn put(&mut self, json: &str) -> Step {
-        self.out.push(json.as_bytes()).map_err(|_| Flaw::Full)
+        Ok(self.json.value(json)?)
     }
 }
 
@@ -269,6 +276,10 @@ fn is_scalar_of(json: &str, view: &View<'_>) -> bool {
 fn holds(text: Chars<'_>, view: &View<'_>) -> bool {
     if view.kind == Kind::Choice {
         return view.members().any(|value| is_name_of(text, &value));
+    }
+    #[cfg(feature = "alloc")]
+    if !view.rules.allows_form(text) {
+        return false;
     }
     let (chars, bytes) = text.fold((0, 0), |(chars, bytes), character| {
         (chars + 1, bytes + character.len_utf8())

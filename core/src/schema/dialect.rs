@@ -28,12 +28,15 @@ pub enum Keyword {
     UniqueItems,
     /// `prefixItems`.
     PrefixItems,
-    /// The standard values of `format`: `date`, `date-time` and `uuid`.
+    /// The standard values of `format`: `date`, `date-time`, `ipv4`, `ipv6` and `uuid`.
     Format,
     /// The other values of `format`, such as `int32` and `partial-time`.
     CustomFormat,
-    /// `pattern`, which spells out the custom string formats.
+    /// `pattern`, which also spells out the custom string formats.
     Pattern,
+    /// A `pattern` that servers cannot turn into a grammar: one that is not between `^` and `$`, or has
+    /// more than characters, plain classes, groups and repetitions, such as `\d` or `.`.
+    ComplexPattern,
 }
 
 impl Dialect {
@@ -56,7 +59,10 @@ impl Dialect {
     #[must_use]
     pub const fn without(mut self, keyword: Keyword) -> Self {
         self.omitted |= 1 << keyword as u16;
-        self
+        match keyword {
+            Keyword::Pattern => self.without(Keyword::ComplexPattern),
+            _ => self,
+        }
     }
 
     /// Whether this is the strict form.

@@ -1,8 +1,12 @@
 //! [`Describe`] for the types of the standard library and of well-known crates.
 
+use core::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr, SocketAddrV4, SocketAddrV6};
 use core::num::NonZero;
+use core::str::FromStr;
+use core::time::Duration;
 
-use super::node::{Member, Width};
+use super::node::{Member, Width, link};
+use super::restriction::Restriction;
 use super::{Describe, Format, Kind, Rules, Schema};
 
 /// `describe! { [generics] Type => schema; … }`
@@ -58,6 +62,45 @@ describe! {
         &map::<K, V>().ruled(&Rules::NONE.max_len(N));
 }
 
+const NANOS: &Schema = &leaf(Kind::Integer(Width::U32)).ruled(&Rules::NONE.max("999999999"));
+
+const DURATION_FIELDS: &[Member] = &[
+    Member::new("secs", link::<u64>),
+    Member::new("nanos", || NANOS),
+];
+
+describe! {
+    [] Duration => &Schema::new(Kind::Object { closed: true }, DURATION_FIELDS).named::<Self>("Duration");
+}
+
+/// `formatted! { Type => "format", "words for the model"; … }`, for types that are parsed from text.
+macro_rules! formatted {
+    ($($type:ty => $format:literal, $words:literal;)*) => {describe! {$(
+        [] $type => &text(Format::Plain).ruled(const {
+            &Rules::NONE.restricted(const { &Restriction::format($format, $words, parses::<$type>) })
+        });
+    )*}};
+}
+
+/// A URL parser would take a whole sentence, and escape its spaces.
+fn parses<T: FromStr>(_: &Restriction, text: &str) -> bool {
+    !text.contains(char::is_whitespace) && text.parse::<T>().is_ok()
+}
+
+formatted! {
+    IpAddr => "ip", "an IP address, such as 192.0.2.1 or 2001:db8::1";
+    Ipv4Addr => "ipv4", "an IPv4 address, such as 192.0.2.1";
+    Ipv6Addr => "ipv6", "an IPv6 address, such as 2001:db8::1";
+    SocketAddr => "socket-address", "an IP address and a port, such as 192.0.2.1:80 or [2001:db8::1]:80";
+    SocketAddrV4 => "socket-address", "an IPv4 address and a port, such as 192.0.2.1:80";
+    SocketAddrV6 => "socket-address", "an IPv6 address and a port, such as [2001:db8::1]:80";
+}
+
+#[cfg(feature = "url")]
+formatted! {
+    url::Url => "uri", "an absolute URL";
+}
+
 macro_rules! integers {
     ($($signed:ty: $signed_width:ident, $unsigned:ty: $unsigned_width:ident;)*) => {$(
         describe! {
@@ -94,6 +137,7 @@ tuples!(A B C D E F G H I J K L);
 describe! {
     [] alloc::string::String => str::SCHEMA;
     [T: Describe + ?Sized] alloc::boxed::Box<T> => T::SCHEMA;
+    [T: Describe + ?Sized] alloc::rc::Rc<T> => T::SCHEMA;
     [T: Describe + alloc::borrow::ToOwned + ?Sized] alloc::borrow::Cow<'_, T> => T::SCHEMA;
     [T: Describe] alloc::vec::Vec<T> => &list::<T>(false);
     [T: Describe] alloc::collections::VecDeque<T> => &list::<T>(false);
@@ -102,6 +146,11 @@ describe! {
     [] serde_json::Value => &leaf(Kind::Any);
     [] serde_json::Map<alloc::string::String, serde_json::Value> =>
         &map::<&str, serde_json::Value>();
+}
+
+#[cfg(all(feature = "alloc", target_has_atomic = "ptr"))]
+describe! {
+    [T: Describe + ?Sized] alloc::sync::Arc<T> => T::SCHEMA;
 }
 
 #[cfg(feature = "std")]

@@ -26,6 +26,7 @@ pub(crate) fn write_text_instruction(out: &mut dyn Write, schema: SchemaRef<'_>)
 /// Like [`write_type`], for plain text.
 pub(super) fn write_text_type(out: &mut dyn Write, view: &View<'_>) -> Result {
     out.write_str("string")?;
+    view.rules.write_restriction(out)?;
     view.rules.write_len(out, "character")
 }
 
@@ -80,7 +81,7 @@ impl<'a> Sketch<'_, 'a> {
     fn root(&mut self, view: &View<'a>) -> Result {
         match view.kind {
             Kind::Null => return Ok(()),
-            Kind::Text(Format::Plain) if !view.nullable && view.rules == super::Rules::NONE => {}
+            Kind::Text(Format::Plain) if !view.nullable && view.rules.is_empty() => {}
             Kind::Choice => {
                 write!(self.out, "{STRICTLY} with one of these enums:")?;
                 self.value_lines(view)?;
@@ -135,7 +136,7 @@ impl<'a> Sketch<'_, 'a> {
             (&item, "\nWrite each item", "character"),
         ];
         for (view, start, unit) in limits {
-            if view.rules != super::Rules::NONE {
+            if !view.rules.is_empty() {
                 self.say(start)?;
                 self.rules(view, unit)?;
                 self.say(".")?;
@@ -264,17 +265,13 @@ impl<'a> Sketch<'_, 'a> {
         self.say("\n}")
     }
 
-    /// The first key, with its value if that is a tag, tells a union's options apart.
+    /// The tag, or else the first key, tells a union's options apart.
     fn object_in_brief(&mut self, view: &View<'a>) -> Result {
         self.say("object")?;
-        let Some(first) = view.fields().next() else {
-            return Ok(());
-        };
-        write!(self.out, " with \"{}\"", first.name)?;
-        let value = first.schema.view();
-        match (value.kind, value.member(0), value.member(1)) {
-            (Kind::Choice, Some(tag), None) => write!(self.out, ": \"{}\"", tag.name),
-            _ => Ok(()),
+        match (view.tag(), view.fields().next()) {
+            (Some((key, value)), _) => write!(self.out, " with \"{key}\": \"{}\"", value.name),
+            (None, Some(first)) => write!(self.out, " with \"{}\"", first.name),
+            (None, None) => Ok(()),
         }
     }
 
@@ -295,7 +292,7 @@ impl<'a> Sketch<'_, 'a> {
 
     fn rules(&mut self, view: &View<'a>, unit: &str) -> Result {
         let rules = view.told_rules();
-        rules.write_range(self.out)?;
+        rules.write_restriction(self.out)?;
         rules.write_len(self.out, unit)
     }
 

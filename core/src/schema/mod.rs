@@ -10,6 +10,8 @@ mod code;
 mod dialect;
 #[cfg(feature = "alloc")]
 mod document;
+#[cfg(feature = "alloc")]
+mod flattened;
 mod impls;
 mod instruction;
 pub(crate) mod node;
@@ -18,6 +20,7 @@ mod parse;
 #[cfg(feature = "alloc")]
 mod pattern;
 mod render;
+pub(crate) mod restriction;
 pub(crate) mod rules;
 #[cfg(feature = "alloc")]
 mod runtime;
@@ -59,7 +62,8 @@ pub(crate) use walk::check_size;
     message = "`{Self}` cannot be described to a model",
     label = "needs `Describe`",
     note = "add `#[derive(serde::Deserialize, bespeak::Describe)]` to `{Self}`",
-    note = "types of chrono, jiff, uuid, rust_decimal and dashu need bespeak's feature of that name"
+    note = "for a type of another crate, put `#[describe(as = String)]` on the field or parameter, naming the type that it is read from",
+    note = "types of chrono, jiff, url, uuid, rust_decimal and dashu need bespeak's feature of that name"
 )]
 pub trait Describe {
     /// What serde accepts for this type.
@@ -101,6 +105,16 @@ impl<'a> SchemaRef<'a> {
     /// ```
     pub fn json_schema(self, dialect: Dialect) -> impl Display + 'a {
         fmt::from_fn(move |f| render::root(f, self, dialect))
+    }
+
+    /// The document that a `JsonSchema` was parsed from, as compact JSON, for passing it on whole.
+    /// `None` for a schema that was derived, built or added to.
+    pub fn source(self) -> Option<&'a str> {
+        #[cfg(feature = "alloc")]
+        if let Some(validation) = self.validation() {
+            return validation.document.source.as_deref();
+        }
+        None
     }
 
     /// The words that ask for this type, as they are appended to the user's message.

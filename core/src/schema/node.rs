@@ -7,7 +7,6 @@ use core::fmt;
 
 use super::code::Code;
 use super::{Describe, Rules, SchemaRef};
-#[cfg(feature = "alloc")]
 use crate::json::Decimal;
 
 /// The shape of a type, as constant data. See [`Describe`].
@@ -16,6 +15,12 @@ pub struct Schema {
     /// The kind and nullability under any wrappers, known without following a link, so that the
     /// derive can check constraints while it compiles.
     pub(super) essence: (Kind, bool),
+    /// Whether every value is an object, which is what serde can flatten. Known like the essence.
+    has_keys: bool,
+    /// Whether it has a `pattern`, under any wrappers. Known like the essence.
+    has_pattern: bool,
+    /// Whether one of its members is flattened.
+    pub(super) flattens: bool,
     pub(super) name: &'static str,
     pub(super) description: &'static str,
     /// Constants have no stable address, so recursion is found by the type's full name.
@@ -125,9 +130,17 @@ pub(crate) fn link<T: Describe + ?Sized>() -> &'static Schema {
 #[doc(hidden)]
 impl Schema {
     pub const fn new(kind: Kind, members: &'static [Member]) -> Self {
+        let (mut flattens, mut rest) = (false, members);
+        while let [member, others @ ..] = rest {
+            flattens |= matches!(member.presence, Presence::Flattened);
+            rest = others;
+        }
         Self {
             kind,
             essence: (kind, false),
+            has_keys: matches!(kind, Kind::Object { .. } | Kind::Map),
+            has_pattern: false,
+            flattens,
             name: "",
             description: "",
             identity: None,
@@ -141,6 +154,19 @@ impl Schema {
     pub const fn around(mut self, inner: &Schema) -> Self {
         let nullable = inner.essence.1 || matches!(self.kind, Kind::Optional);
         self.essence = (inner.essence.0, nullable);
+        (self.has_keys, self.has_pattern) = (inner.has_keys, inner.has_pattern);
+        self
+    }
+
+    /// Marks a union as one whose options are all objects.
+    pub const fn of_objects(mut self) -> Self {
+        self.has_keys = true;
+        self
+    }
+
+    /// Marks a newtype as one whose field has a `pattern`.
+    pub const fn around_pattern(mut self) -> Self {
+        self.has_pattern = true;
         self
     }
 
@@ -170,14 +196,29 @@ impl Schema {
         self.essence.0
     }
 
-    /// Whether it is plain text, not wrapped, and longer than a `char`.
+    /// Whether it is plain text of any form, not wrapped, and longer than a `char`.
     pub(crate) const fn is_bare_string(&self) -> bool {
         let is_char = matches!(self.rules, Some(Rules { max_len: 1, .. }));
-        matches!(self.kind, Kind::Text(Format::Plain)) && !is_char
+        let has_form = matches!(
+            self.rules,
+            Some(Rules {
+                restriction: Some(_),
+                ..
+            })
+        );
+        matches!(self.kind, Kind::Text(Format::Plain)) && !is_char && !has_form
     }
 
     pub const fn is_nullable(&self) -> bool {
         self.essence.1
+    }
+
+    pub const fn has_keys(&self) -> bool {
+        self.has_keys
+    }
+
+    pub const fn takes_pattern(&self) -> bool {
+        matches!(self.essence.0, Kind::Text(Format::Plain)) && !self.has_pattern
     }
 }
 
@@ -203,7 +244,6 @@ impl Kind {
     }
 
     /// Whether an integer or a float of this kind holds `number` without clipping it.
-    #[cfg(feature = "alloc")]
     pub(crate) fn holds(self, number: Decimal<'_>) -> bool {
         // From these on, a number rounds to infinity.
         const F32_LIMIT: &str = "340282356779733661637539395458142568448";
@@ -214,16 +254,12 @@ impl Kind {
         let is_below = |limit| magnitude.compare(Decimal::new(limit)).is_lt();
         match self {
             Self::Integer(width) => {
-                let (min, max) = width.range();
+                let IntegerType { min, max, .. } = width.integer_type();
                 number.is_whole() && Rules::NONE.min(min).max(max).allows(number)
             }
             Self::Float { single: true } => is_below(F32_LIMIT),
             _ => is_below(F64_LIMIT),
         }
-    }
-
-    pub const fn has_keys(self) -> bool {
-        matches!(self, Self::Object { .. } | Self::Map)
     }
 }
 
@@ -267,29 +303,46 @@ impl Member {
     }
 }
 
+/// What JSON Schema says of an integer type.
+pub(super) struct IntegerType {
+    pub(super) format: &'static str,
+    pub(super) min: &'static str,
+    pub(super) max: &'static str,
+}
+
 impl Width {
-    /// Each with its name as a JSON Schema format, and its least and greatest value.
-    pub(crate) const TABLE: [(Self, &str, &str, &str); 11] = [
-        (Self::I8, "int8", "-128", "127"),
-        (Self::U8, "uint8", "0", "255"),
-        (Self::I16, "int16", "-32768", "32767"),
-        (Self::U16, "uint16", "0", "65535"),
-        (Self::I32, "int32", "-2147483648", "2147483647"),
-        (Self::U32, "uint32", "0", "4294967295"),
-        (Self::I64, "int64", I64_MIN, "9223372036854775807"),
-        (Self::U64, "uint64", "0", U64_MAX),
-        (Self::I128, "int128", I128_MIN, I128_MAX),
-        (Self::U128, "uint128", "0", U128_MAX),
-        (Self::Json, "", I64_MIN, U64_MAX),
+    #[cfg(feature = "alloc")]
+    pub(super) const ALL_NAMED: [Self; 10] = [
+        Self::I8,
+        Self::U8,
+        Self::I16,
+        Self::U16,
+        Self::I32,
+        Self::U32,
+        Self::I64,
+        Self::U64,
+        Self::I128,
+        Self::U128,
     ];
 
-    pub(crate) fn format(self) -> &'static str {
-        Self::TABLE.get(self as usize).map_or("", |row| row.1)
-    }
-
-    pub(crate) fn range(self) -> (&'static str, &'static str) {
-        let row = Self::TABLE.get(self as usize);
-        row.map_or(("", ""), |row| (row.2, row.3))
+    /// Each is a constant of its own, so that a schema can link just its own.
+    pub(super) const fn integer_type(self) -> &'static IntegerType {
+        const fn of(format: &'static str, min: &'static str, max: &'static str) -> IntegerType {
+            IntegerType { format, min, max }
+        }
+        match self {
+            Self::I8 => const { &of("int8", "-128", "127") },
+            Self::U8 => const { &of("uint8", "0", "255") },
+            Self::I16 => const { &of("int16", "-32768", "32767") },
+            Self::U16 => const { &of("uint16", "0", "65535") },
+            Self::I32 => const { &of("int32", "-2147483648", "2147483647") },
+            Self::U32 => const { &of("uint32", "0", "4294967295") },
+            Self::I64 => const { &of("int64", I64_MIN, "9223372036854775807") },
+            Self::U64 => const { &of("uint64", "0", U64_MAX) },
+            Self::I128 => const { &of("int128", I128_MIN, I128_MAX) },
+            Self::U128 => const { &of("uint128", "0", U128_MAX) },
+            Self::Json => const { &of("", I64_MIN, U64_MAX) },
+        }
     }
 
     /// Whether a model might overflow it, so that it should be told the range.

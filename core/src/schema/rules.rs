@@ -4,9 +4,13 @@
 
 use core::fmt;
 
+use bespeak_syntax::json::Writer;
+
+use super::Dialect;
+use super::restriction::Restriction;
 use crate::json::Decimal;
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug)]
 pub struct Rules<'a> {
     /// Empty when there is no bound.
     pub(crate) min: &'a str,
@@ -18,36 +22,7 @@ pub struct Rules<'a> {
     pub(crate) max_len: usize,
     /// The capacity of a fixed string.
     pub(crate) max_bytes: usize,
-    bounding: Bounding,
-}
-
-/// The code for bounds on a number. It comes with a bound, so a program that has none does not link it.
-#[derive(Clone, Copy, Debug)]
-struct Bounding(Option<&'static BoundingCode>);
-
-#[derive(Debug)]
-struct BoundingCode {
-    tighten: for<'a> fn(&mut Rules<'a>, &Rules<'a>),
-    allows: fn(&Rules<'_>, Decimal<'_>) -> bool,
-    write: fn(&Rules<'_>, &mut dyn fmt::Write) -> fmt::Result,
-    list: fn(&Rules<'_>, EachBound<'_>) -> fmt::Result,
-}
-
-/// Takes a keyword of JSON Schema, and its number.
-type EachBound<'e> = &'e mut dyn FnMut(&str, &str) -> fmt::Result;
-
-const BOUNDING: Bounding = Bounding(Some(&BoundingCode {
-    tighten: |rules, other| rules.tighten_bounds(other),
-    allows: |rules, number| rules.above_min(number) && rules.below_max(number),
-    write: |rules, out| rules.write_bounds(out),
-    list: |rules, each| rules.list_bounds(each),
-}));
-
-/// It says nothing that the bounds do not.
-impl PartialEq for Bounding {
-    fn eq(&self, _: &Self) -> bool {
-        true
-    }
+    pub(super) restriction: Option<&'static Restriction>,
 }
 
 impl<'a> Rules<'a> {
@@ -59,13 +34,13 @@ impl<'a> Rules<'a> {
         min_len: 0,
         max_len: usize::MAX,
         max_bytes: usize::MAX,
-        bounding: Bounding(None),
+        restriction: None,
     };
 
     pub const fn min(self, min: &'a str) -> Self {
         Self {
             min,
-            bounding: BOUNDING,
+            restriction: Some(Restriction::BOUNDS),
             ..self
         }
     }
@@ -73,7 +48,7 @@ impl<'a> Rules<'a> {
     pub const fn max(self, max: &'a str) -> Self {
         Self {
             max,
-            bounding: BOUNDING,
+            restriction: Some(Restriction::BOUNDS),
             ..self
         }
     }
@@ -86,6 +61,13 @@ impl<'a> Rules<'a> {
         Self { max_len, ..self }
     }
 
+    pub const fn restricted(self, restriction: &'static Restriction) -> Self {
+        Self {
+            restriction: Some(restriction),
+            ..self
+        }
+    }
+
     pub(crate) const fn capacity(self, bytes: usize) -> Self {
         Self {
             max_len: bytes,
@@ -96,8 +78,8 @@ impl<'a> Rules<'a> {
 
     /// Adds `other`, keeping the tighter of each pair of bounds.
     pub(crate) fn tighten(&mut self, other: &Self) {
-        if let Some(code) = other.bounding.0 {
-            (code.tighten)(self, other);
+        if let Some(restriction) = other.restriction {
+            (restriction.tighten)(self, other);
         }
         self.min_len = self.min_len.max(other.min_len);
         self.max_len = self.max_len.min(other.max_len);
@@ -105,9 +87,24 @@ impl<'a> Rules<'a> {
     }
 
     pub(crate) fn allows(&self, number: Decimal<'_>) -> bool {
-        self.bounding
-            .0
-            .is_none_or(|code| (code.allows)(self, number))
+        (self.restriction).is_none_or(|restriction| (restriction.allows_number)(self, number))
+    }
+
+    /// Whether a text has the form that is asked for. Its length is another matter.
+    #[cfg(feature = "alloc")]
+    pub(crate) fn allows_form(&self, text: impl Iterator<Item = char>) -> bool {
+        self.restriction.is_none_or(|restriction| {
+            (restriction.allows_text)(restriction, &text.collect::<alloc::string::String>())
+        })
+    }
+
+    pub(super) fn is_empty(&self) -> bool {
+        self.restriction.is_none() && !self.limits_len()
+    }
+
+    /// Whether there is a restriction that `dialect` has no keyword for.
+    pub(super) fn needs_words(&self, dialect: Dialect) -> bool {
+        (self.restriction).is_some_and(|restriction| !dialect.takes(restriction.keyword))
     }
 
     pub(crate) fn limits_len(&self) -> bool {
@@ -118,14 +115,18 @@ impl<'a> Rules<'a> {
         (self.min_len..=self.max_len).contains(&len)
     }
 
-    fn tighten_bounds(&mut self, other: &Self) {
-        self.bounding = other.bounding;
+    pub(super) fn tighten_bounds(&mut self, other: &Self) {
+        self.restriction = other.restriction;
         if !other.min.is_empty() && self.above_min(Decimal::new(other.min)) {
             (self.min, self.min_excluded) = (other.min, other.min_excluded);
         }
         if !other.max.is_empty() && self.below_max(Decimal::new(other.max)) {
             (self.max, self.max_excluded) = (other.max, other.max_excluded);
         }
+    }
+
+    pub(super) fn is_within_bounds(&self, number: Decimal<'_>) -> bool {
+        self.above_min(number) && self.below_max(number)
     }
 
     fn above_min(&self, number: Decimal<'_>) -> bool {
@@ -138,33 +139,45 @@ impl<'a> Rules<'a> {
         self.max.is_empty() || order.is_lt() || (order.is_eq() && !self.max_excluded)
     }
 
-    pub(super) fn bounds(&self, each: EachBound<'_>) -> fmt::Result {
-        self.bounding
-            .0
-            .map_or(Ok(()), |code| (code.list)(self, each))
+    /// The restriction as keywords, if `dialect` takes them.
+    pub(super) fn write_keywords(
+        &self,
+        json: &mut Writer<&mut dyn fmt::Write>,
+        dialect: Dialect,
+    ) -> fmt::Result {
+        match self.restriction {
+            Some(restriction) if dialect.takes(restriction.keyword) => {
+                (restriction.write_keywords)(restriction, self, json)
+            }
+            _ => Ok(()),
+        }
     }
 
-    fn list_bounds(&self, each: EachBound<'_>) -> fmt::Result {
+    pub(super) fn write_bound_keywords(
+        &self,
+        json: &mut Writer<&mut dyn fmt::Write>,
+    ) -> fmt::Result {
         let bounds = [
             (self.min, self.min_excluded, "minimum", "exclusiveMinimum"),
             (self.max, self.max_excluded, "maximum", "exclusiveMaximum"),
         ];
         for (bound, excluded, inclusive, exclusive) in bounds {
             if !bound.is_empty() {
-                each(if excluded { exclusive } else { inclusive }, bound)?;
+                json.key(if excluded { exclusive } else { inclusive })?;
+                json.value(bound)?;
             }
         }
         Ok(())
     }
 
-    /// The bounds on a number in words, with a leading space: ` in range [1, 5]`.
-    pub(crate) fn write_range(&self, out: &mut dyn fmt::Write) -> fmt::Result {
-        self.bounding
-            .0
-            .map_or(Ok(()), |code| (code.write)(self, out))
+    /// The restriction in words, with a leading space: ` in range [1, 5]`.
+    pub(super) fn write_restriction(&self, out: &mut dyn fmt::Write) -> fmt::Result {
+        (self.restriction).map_or(Ok(()), |restriction| {
+            (restriction.write_words)(restriction, self, out)
+        })
     }
 
-    fn write_bounds(&self, out: &mut dyn fmt::Write) -> fmt::Result {
+    pub(super) fn write_bounds(&self, out: &mut dyn fmt::Write) -> fmt::Result {
         let (open, above) = match self.min_excluded {
             true => ("(", "above"),
             false => ("[", "of at least"),

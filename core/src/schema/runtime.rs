@@ -5,6 +5,7 @@ use alloc::vec::Vec;
 use core::fmt;
 use core::str::FromStr;
 
+use bespeak_syntax::OrBug;
 use serde::{Deserialize, Deserializer, de};
 
 use super::code::Code;
@@ -194,7 +195,6 @@ impl JsonSchema {
         }
         if let Some(validation) = &mut self.validation {
             validation.document.allow_field(name);
-            validation.covers_shape = false;
         }
         node.description = description.into();
         self.nodes.push(node);
@@ -204,10 +204,11 @@ impl JsonSchema {
 
 impl<'a> From<&'a JsonSchema> for SchemaRef<'a> {
     fn from(schema: &'a JsonSchema) -> Self {
-        match schema.nodes.first() {
-            Some(root) => Self(Link::Parsed(schema, root)),
-            None => Self::of::<()>(),
-        }
+        let root = schema
+            .nodes
+            .first()
+            .map(|root| Self(Link::Parsed(schema, root)));
+        root.or_bug_use(Self::ANY)
     }
 }
 

@@ -26,8 +26,6 @@ const WRAPPERS: [&str; 8] = [
 #[derive(Clone)]
 pub(crate) struct Validation {
     pub(super) document: Document,
-    /// False once a field was added, which only the shape knows how to check.
-    pub(super) covers_shape: bool,
     accept: fn(&Document, SchemaRef<'_>, &str) -> Option<String>,
     check: fn(&Document, &str, bool) -> Result<(), String>,
 }
@@ -36,7 +34,6 @@ impl Validation {
     pub(super) fn new(document: Document) -> Self {
         Self {
             document,
-            covers_shape: true,
             accept,
             check,
         }
@@ -44,7 +41,9 @@ impl Validation {
 
     /// The valid JSON `text` without its white space, if the schema allows it.
     pub(crate) fn accept(&self, shape: SchemaRef<'_>, text: &str) -> Option<String> {
-        (self.covers_shape).then(|| (self.accept)(&self.document, shape, text))?
+        // Only the shape knows how to check a field that was added to the document.
+        self.document.source.as_ref()?;
+        (self.accept)(&self.document, shape, text)
     }
 
     /// Checks the valid JSON that a reader wrote. The error is in words for the model.

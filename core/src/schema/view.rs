@@ -1,7 +1,9 @@
 //! One way to look at constant and parsed schemas, so that one renderer and one reader serve both.
 
 use super::code::Code;
-use super::node::{CAN_FLATTEN, Schema};
+#[cfg(feature = "alloc")]
+use super::flattened;
+use super::node::{CAN_FLATTEN, Member, Schema};
 #[cfg(feature = "alloc")]
 use super::runtime::{JsonSchema, Node};
 use super::{Format, Kind, Presence, Rules, SchemaRef};
@@ -12,6 +14,9 @@ pub(super) const MAX_WRAPPERS: usize = 64;
 #[derive(Clone, Copy)]
 pub(super) enum Link<'a> {
     Static(&'a Schema),
+    /// With one variant chosen for each flattened enum in it: see [`flattened`].
+    #[cfg(feature = "alloc")]
+    Case(&'a Schema, usize),
     #[cfg(feature = "alloc")]
     Parsed(&'a JsonSchema, &'a Node),
 }
@@ -26,9 +31,31 @@ pub(crate) struct Field<'a> {
     pub(crate) schema: SchemaRef<'a>,
 }
 
-impl Field<'_> {
+impl<'a> Field<'a> {
     #[inline(always)]
-    fn is_flattened(&self) -> bool {
+    pub(super) fn of(member: &Member) -> Self {
+        Self {
+            name: member.name,
+            description: member.description,
+            aliases: member.aliases,
+            presence: member.presence,
+            schema: SchemaRef::from_static((member.schema)()),
+        }
+    }
+
+    #[cfg(feature = "alloc")]
+    pub(super) fn unnamed(schema: SchemaRef<'a>) -> Self {
+        Self {
+            name: "",
+            description: "",
+            aliases: &[],
+            presence: Presence::Natural,
+            schema,
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn is_flattened(&self) -> bool {
         CAN_FLATTEN && self.presence == Presence::Flattened
     }
 
@@ -61,14 +88,12 @@ impl<'a> SchemaRef<'a> {
 
     /// The schema as a tool's parameters, where one that names no type stands for an object.
     pub(crate) const fn as_parameters(self) -> Self {
-        match self.0 {
-            Link::Static(_) => self,
-            #[cfg(feature = "alloc")]
-            Link::Parsed(schema, _) => Self(Link::Parsed(
-                schema,
-                &schema.nodes.as_slice()[schema.parameters],
-            )),
+        #[cfg(feature = "alloc")]
+        if let Link::Parsed(schema, _) = self.0 {
+            let root = &schema.nodes.as_slice()[schema.parameters];
+            return Self(Link::Parsed(schema, root));
         }
+        self
     }
 
     #[cfg(feature = "alloc")]
@@ -106,9 +131,10 @@ impl<'a> SchemaRef<'a> {
             *budget = budget.saturating_sub(1);
             let has_rules = schema
                 .rules
-                .is_some_and(|rules| rules.max_bytes == usize::MAX);
+                .is_some_and(|rules| rules.max_bytes == usize::MAX || rules.restriction.is_some());
             match schema.kind {
                 _ if has_rules || depth == 0 || *budget == 0 => false,
+                _ if schema.has_flattened_enum() => false,
                 Kind::Text(format) => format == Format::Plain,
                 // An enum checks its variants; a string with allowed values does not.
                 Kind::Choice | Kind::Literal => schema.identity.is_some(),
@@ -119,13 +145,15 @@ impl<'a> SchemaRef<'a> {
         match self.0 {
             Link::Static(schema) => is_plain(schema, 12, budget),
             #[cfg(feature = "alloc")]
-            Link::Parsed(..) => false,
+            _ => false,
         }
     }
 
     pub(super) fn own_name(self) -> &'a str {
         match self.0 {
             Link::Static(schema) => schema.name,
+            #[cfg(feature = "alloc")]
+            Link::Case(..) => "",
             #[cfg(feature = "alloc")]
             Link::Parsed(_, node) => &node.name,
         }
@@ -146,32 +174,35 @@ impl<'a> SchemaRef<'a> {
 
     fn member(self, index: usize) -> Option<Field<'a>> {
         match self.0 {
-            Link::Static(schema) => schema.members.get(index).map(|member| Field {
-                name: member.name,
-                description: member.description,
-                aliases: member.aliases,
-                presence: member.presence,
-                schema: Self::from_static((member.schema)()),
-            }),
+            #[cfg(feature = "alloc")]
+            Link::Static(schema) if schema.has_flattened_enum() => flattened::option(schema, index),
+            Link::Static(schema) => schema.members.get(index).map(Field::of),
+            #[cfg(feature = "alloc")]
+            Link::Case(schema, case) => flattened::member(schema, case, index),
             #[cfg(feature = "alloc")]
             Link::Parsed(schema, node) => {
-                let (name, presence, link) = match (node.derived, index) {
-                    (Some(derived), 0) => ("", Presence::Natural, Link::Static(derived)),
-                    _ => {
-                        let member = node.members.get(index)?;
-                        let link = Link::Parsed(schema, schema.nodes.get(member.node)?);
-                        (&*member.name, member.presence, link)
-                    }
-                };
+                if let (Some(derived), 0) = (node.derived, index) {
+                    return Some(Field::unnamed(Self::from_static(derived)));
+                }
+                let member = node.members.get(index)?;
+                let link = Link::Parsed(schema, schema.nodes.get(member.node)?);
                 Some(Field {
-                    name,
-                    description: "",
-                    aliases: &[],
-                    presence,
-                    schema: Self(link),
+                    name: &member.name,
+                    presence: member.presence,
+                    ..Field::unnamed(Self(link))
                 })
             }
         }
+    }
+}
+
+impl Schema {
+    #[inline]
+    fn has_flattened_enum(&self) -> bool {
+        #[cfg(feature = "alloc")]
+        return self.flattens && flattened::cases(self) > 0;
+        #[cfg(not(feature = "alloc"))]
+        return CAN_FLATTEN && self.flattens;
     }
 }
 
@@ -182,8 +213,15 @@ impl<'a> View<'a> {
                 if let Some(rules) = schema.rules {
                     self.rules.tighten(rules);
                 }
-                (schema.kind, schema.description, schema.identity.is_some())
+                let kind = if schema.has_flattened_enum() {
+                    Kind::Union
+                } else {
+                    schema.kind
+                };
+                (kind, schema.description, schema.identity.is_some())
             }
+            #[cfg(feature = "alloc")]
+            Link::Case(schema, case) => (flattened::kind(schema, case), "", false),
             #[cfg(feature = "alloc")]
             Link::Parsed(_, node) => {
                 self.rules.tighten(&node.rules());
@@ -201,7 +239,11 @@ impl<'a> View<'a> {
 
     pub(crate) fn code(&self) -> Code {
         match self.node.0 {
+            #[cfg(feature = "alloc")]
+            Link::Static(schema) if schema.has_flattened_enum() => const { Code::of(Kind::Union) },
             Link::Static(schema) => schema.code,
+            #[cfg(feature = "alloc")]
+            Link::Case(schema, _) => schema.code,
             #[cfg(feature = "alloc")]
             Link::Parsed(_, node) => (node.code)(self.kind),
         }
@@ -263,7 +305,19 @@ impl<'a> View<'a> {
 
     /// Whether the model's words are the answer as they stand.
     pub(crate) fn is_free_text(&self) -> bool {
-        self.kind == Kind::Text(Format::Plain) && !self.nullable
+        self.kind == Kind::Text(Format::Plain) && !self.nullable && self.rules.restriction.is_none()
+    }
+
+    /// The first field of an object that must be one particular string: its key, and that string.
+    pub(crate) fn tag(&self) -> Option<(&'a str, Field<'a>)> {
+        let mut fields = self
+            .fields()
+            .take_while(|_| matches!(self.kind, Kind::Object { .. }));
+        fields.find_map(|field| {
+            let value = field.schema.view();
+            let is_tag = value.kind == Kind::Choice && !value.nullable && value.member(1).is_none();
+            Some((field.name, value.member(0).filter(|_| is_tag)?))
+        })
     }
 
     /// Whether, as a whole answer, it is asked for as one item on each line.
@@ -278,8 +332,8 @@ impl<'a> View<'a> {
     /// The rules, with as much of an integer type's own range as is worth telling the model.
     pub(crate) fn told_rules(&self) -> Rules<'a> {
         let mut rules = self.rules;
-        if let Kind::Integer(width) = self.kind {
-            rules.tighten(&match width.range() {
+        if let (Kind::Integer(width), Some(integer)) = (self.kind, self.code().integer) {
+            rules.tighten(&match (integer.min, integer.max) {
                 (min, max) if width.is_narrow() => Rules::NONE.min(min).max(max),
                 ("0", _) => Rules::NONE.min("0"),
                 _ => Rules::NONE,

@@ -222,6 +222,19 @@ fn references_go_by_pointer_id_or_anchor() {
 }
 
 #[test]
+fn the_source_is_kept_until_a_field_is_added() {
+    let text =
+        r##"{"type":"object","properties":{"a":{"$ref":"#n"}},"$defs":{"n":{"$anchor":"n"}}}"##;
+    let schema: JsonSchema = text.parse().unwrap();
+    assert_eq!(SchemaRef::from(&schema).source(), Some(text));
+    assert_eq!(
+        SchemaRef::from(&schema.with_field::<u8>("b", "")).source(),
+        None
+    );
+    assert_eq!(SchemaRef::of::<u8>().source(), None);
+}
+
+#[test]
 fn what_cannot_be_checked_passes_and_is_listed() {
     let schema: JsonSchema = r##"{
         "properties": {
@@ -329,6 +342,13 @@ fn cycles_and_repeats_among_references_cost_little() {
 }
 
 #[test]
+fn a_chain_that_is_too_long_to_check_refuses_the_value_and_spares_the_stack() {
+    let negations = chain(2000, |next| json!({ "not": next }));
+    let tool = echo(JsonSchema::try_from(&negations).unwrap());
+    assert_snapshot!(results(&tool, &[r#"{"v":1}"#]), @"refused: the value is too tangled to check against the schema");
+}
+
+#[test]
 fn a_schema_that_is_not_valid_or_crosses_a_limit_is_refused_with_the_cause() {
     let fields = |count: u32, field: fn(u32) -> Value| {
         let fields: Value = (0..count).map(|n| (n.to_string(), field(n))).collect();
@@ -354,8 +374,8 @@ fn a_schema_that_is_not_valid_or_crosses_a_limit_is_refused_with_the_cause() {
     assert_snapshot!(schemas.map(|schema| failure(JsonSchema::try_from(&schema))).join("\n"), @r"
     InvalidInput: the JSON Schema cannot be used: `text` is not a type
     InvalidInput: the JSON Schema cannot be used: `#/$defs/missing` points to nothing in the schema
-    InvalidInput: the JSON Schema cannot be used: it is defined as itself, or by a chain of over 64 references and unions
-    InvalidInput: the JSON Schema cannot be used: it is defined as itself, or by a chain of over 64 references and unions
+    InvalidInput: the JSON Schema cannot be used: it is defined as itself, or by a chain of 64 or more references and unions
+    InvalidInput: the JSON Schema cannot be used: it is defined as itself, or by a chain of 64 or more references and unions
     InvalidInput: the JSON Schema cannot be used: `maxLength` has a value that it cannot have
     InvalidInput: the JSON Schema cannot be used: with its references written out, it has over 100000 parts
     InvalidInput: the JSON Schema cannot be used: it has over 96 levels

@@ -22,4 +22,21 @@ struct Misspelt {
     stars: u8,
 }
 
+#[derive(Describe)]
+struct Patterns {
+    #[describe(pattern = "^(?=a)")]
+    ahead: String,
+}
+
+#[derive(Describe)]
+struct Flags {
+    #[describe(pattern = "(?i)a")]
+    any_case: String,
+}
+
+#[derive(Describe)]
+struct Foreign {
+    since: std::time::Instant,
+}
+
 fn main() {}

@@ -8,6 +8,7 @@ use syn::punctuated::Punctuated;
 use syn::spanned::Spanned;
 use syn::{Attribute, Expr, Lit, LitStr, Result, Token, Type};
 
+use super::pattern::Pattern;
 use crate::syntax::{Root, docs, fail};
 
 #[derive(Default)]
@@ -19,6 +20,7 @@ pub(crate) struct Constraints {
     max: Option<(Span, String)>,
     min_len: Option<Expr>,
     max_len: Option<Expr>,
+    pub(super) pattern: Option<Pattern>,
     allowed: Option<Allowed>,
 }
 
@@ -71,9 +73,10 @@ impl Constraints {
             "max" => self.max = Some((span, number(meta.value()?)?)),
             "min_len" => self.min_len = Some(meta.value()?.parse()?),
             "max_len" => self.max_len = Some(meta.value()?.parse()?),
+            "pattern" => self.pattern = Some(meta.value()?.parse()?),
             "one_of" => self.allowed = Some(allowed(meta.value()?, span)?),
             _ => {
-                let known = "`description`, `min`, `max`, `min_len`, `max_len`, `one_of` or `as`";
+                let known = "`description`, `min`, `max`, `min_len`, `max_len`, `pattern`, `one_of` or `as`";
                 return Err(meta.error(format!("unknown option: use {known}")));
             }
         }
@@ -81,7 +84,11 @@ impl Constraints {
     }
 
     fn has_bounds(&self) -> bool {
-        self.min.is_some() || self.max.is_some() || self.min_len.is_some() || self.max_len.is_some()
+        self.min.is_some()
+            || self.max.is_some()
+            || self.min_len.is_some()
+            || self.max_len.is_some()
+            || self.pattern.is_some()
     }
 
     fn check(&self, attribute: &Attribute) -> Result<()> {
@@ -126,18 +133,22 @@ impl Constraints {
         } else if self.has_bounds() {
             let [min, max] = [&self.min, &self.max].map(|bound| bound.iter().map(|(_, text)| text));
             let [min_len, max_len] = [&self.min_len, &self.max_len].map(Option::iter);
-            let rules = quote!(#private::Rules::NONE #(.min(#min))* #(.max(#max))* #(.min_len(#min_len))* #(.max_len(#max_len))*);
+            let pattern = self
+                .pattern
+                .iter()
+                .map(|pattern| pattern.restriction(&private));
+            let rules = quote!(#private::Rules::NONE #(.min(#min))* #(.max(#max))* #(.min_len(#min_len))* #(.max_len(#max_len))* #(.restricted(#pattern))*);
             let wrapper = node(quote!(Wrapper), quote!(#private::Member::of::<#ty>()));
             quote!(const { &#wrapper.ruled(const { &#rules }) })
         } else {
             own.clone()
         };
-        let (checks, description) = (self.checks(&private, &own, ty.span()), &self.description);
+        let (checks, description) = (self.checks(&own, ty.span()), &self.description);
         quote!(#private::Member::new(#name, || { #checks #schema }).described(#description))
     }
 
     /// Compile-time assertions that each constraint suits the type, which a macro cannot see.
-    fn checks(&self, private: &TokenStream, schema: &TokenStream, ty: Span) -> TokenStream {
+    fn checks(&self, schema: &TokenStream, ty: Span) -> TokenStream {
         let bound = self
             .min
             .as_ref()
@@ -156,32 +167,37 @@ impl Constraints {
         let checks = [
             (
                 bound,
-                quote!(is_number),
+                quote!(essence().is_number),
                 "`min` and `max` are for numbers: use `min_len` and `max_len` for a length",
             ),
             (
                 length,
-                quote!(has_length),
+                quote!(essence().has_length),
                 "`min_len` and `max_len` are for text, lists and maps",
             ),
             (
                 allowed(true),
-                quote!(is_text),
+                quote!(essence().is_text),
                 "`one_of` lists strings, but this is no text",
             ),
             (
                 allowed(false),
-                quote!(is_number),
+                quote!(essence().is_number),
                 "`one_of` lists numbers, but this is no number",
+            ),
+            (
+                self.pattern.as_ref().map(Pattern::span),
+                quote!(takes_pattern),
+                "`pattern` is for text, whose type has no pattern already",
             ),
             (
                 self.is_flattened.then_some(ty),
                 quote!(has_keys),
-                "only a struct or a map can be flattened, or stand under an internal tag",
+                "only a struct, a map or an enum whose variants are all objects can be flattened, or stand under an internal tag",
             ),
         ];
         let checks = checks.into_iter().filter_map(|(span, test, message)| {
-            Some(quote_spanned!(span?=> const { ::core::assert!(#private::Kind::#test(#schema.essence()), #message) };))
+            Some(quote_spanned!(span?=> const { ::core::assert!(#schema.#test(), #message) };))
         });
         checks.collect()
     }

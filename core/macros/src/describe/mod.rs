@@ -1,6 +1,7 @@
 //! `#[derive(Describe)]`. It describes JSON, so an enum with data becomes a union of objects.
 
 mod constraints;
+mod pattern;
 mod rename;
 mod serde;
 
@@ -148,7 +149,8 @@ impl Builder<'_> {
                 let ty = constraints.described_as.as_ref().unwrap_or(&field.ty);
                 let (wrapper, description) =
                     (self.wrapper(member, &quote!(#ty)), constraints.description);
-                Ok(quote!(#wrapper.described(#description)))
+                let mark = constraints.pattern.map(|_| quote!(.around_pattern()));
+                Ok(quote!(#wrapper #mark.described(#description)))
             }
             _ => fail(fields, "exactly one field must be deserialised here"),
         }
@@ -200,6 +202,7 @@ impl Builder<'_> {
     fn variants<'v>(&self, variants: impl Iterator<Item = &'v Variant>) -> Result<TokenStream> {
         let private = self.root.private();
         let (mut words, mut options) = (Vec::new(), Vec::new());
+        let mut are_objects = true;
         for variant in variants {
             let serde = Serde::parse(&variant.attrs)?;
             if let Some(with) = &serde.with {
@@ -211,6 +214,7 @@ impl Builder<'_> {
             if serde.skip {
                 continue;
             }
+            are_objects &= self.is_object(variant, &serde);
             let own = plain_name(&variant.ident);
             let by_rule = || {
                 self.container
@@ -235,7 +239,22 @@ impl Builder<'_> {
         if !words.is_empty() {
             options.insert(0, self.member("", &choice));
         }
-        Ok(self.node(quote!(Union), &options))
+        let (union, mark) = (
+            self.node(quote!(Union), &options),
+            are_objects.then(|| quote!(.of_objects())),
+        );
+        Ok(quote!(#union #mark))
+    }
+
+    /// Whether serde writes the variant as an object. What an untagged newtype holds cannot be seen
+    /// from here, so it is taken to be one.
+    fn is_object(&self, variant: &Variant, serde: &Serde) -> bool {
+        let is_untagged = serde.untagged || self.container.untagged;
+        match &variant.fields {
+            Fields::Named(_) => true,
+            Fields::Unnamed(fields) => !is_untagged || fields.unnamed.len() == 1,
+            Fields::Unit => !is_untagged && self.container.tag.is_some(),
+        }
     }
 
     /// A variant's schema, or `None` if it is just its name.

@@ -4,7 +4,7 @@ use core::fmt::{self, Write};
 
 use super::words::is_letter;
 use crate::json::{Decimal, number_len};
-use crate::schema::{Format, Kind, Rules, View};
+use crate::schema::{Format, Kind, View};
 use crate::text::Short;
 
 const MINUS: [char; 5] = ['-', '−', '–', '‑', '－'];
@@ -103,22 +103,12 @@ pub(super) fn is_json(text: &str) -> bool {
     number_len(text.as_bytes()) == Some(text.len())
 }
 
-/// From these on, a number rounds to infinity.
-const F32_LIMIT: &str = "340282356779733661637539395458142568448";
-const F64_LIMIT: &str = "1.797693134862315807e308";
-
 /// Whether the type holds `number` without clipping it, and its rules allow it.
 pub(super) fn fits(number: Decimal<'_>, view: &View<'_>) -> bool {
     let mut magnitude = number;
     magnitude.negative = false;
-    let below = |limit| magnitude.compare(Decimal::new(limit)).is_lt();
     let fits_type = match view.kind {
-        Kind::Integer(width) => {
-            let (min, max) = width.range();
-            number.is_whole() && Rules::NONE.min(min).max(max).allows(number)
-        }
-        Kind::Float { single: true } => below(F32_LIMIT),
-        Kind::Float { single: false } => below(F64_LIMIT),
+        Kind::Integer(_) | Kind::Float { .. } => view.kind.holds(number),
         // An exponent must not make a short text into a huge one.
         Kind::Text(Format::BigInteger) => {
             number.is_whole() && number.point - number.digit_count() <= 100

@@ -216,6 +216,10 @@ impl<'s> Normalizer<'_, 's> {
 /// Whether a string's length is within the rules.
 pub(super) fn holds(token: Token<'_>, view: &View<'_>) -> bool {
     let rules = &view.rules;
+    #[cfg(feature = "alloc")]
+    if !rules.allows_form(token.chars()) {
+        return false;
+    }
     if rules.min_len == 0 && token.body.len() <= rules.max_len.min(rules.max_bytes) {
         return true;
     }

@@ -3,7 +3,7 @@
 use super::token::{Token, Within};
 use super::words::{find_member, is_like};
 use super::{Fault, Normalizer, Problem, Step};
-use crate::schema::{Field, Kind, SchemaRef, View};
+use crate::schema::{Field, SchemaRef, View};
 
 impl<'s> Normalizer<'_, 's> {
     /// The first option that fits exactly wins, as in serde. Failing that, the one that fits with the
@@ -17,9 +17,9 @@ impl<'s> Normalizer<'_, 's> {
     ) -> Step<&'t str> {
         let view = schema.view();
         let tag = self.find_tag(text, &view)?;
-        let is_possible = |option: &Field<'s>| match (tag, tag_field(option.schema)) {
-            (Some((name, given)), Some(field)) if field.name == name => {
-                find_member(&mut field.schema.view().members(), given, false).is_some()
+        let is_possible = |option: &Field<'s>| match (tag, option.schema.view().tag()) {
+            (Some((name, given)), Some((key, value))) if key == name => {
+                find_member(&mut core::iter::once(value), given, false).is_some()
             }
             _ => true,
         };
@@ -99,34 +99,26 @@ impl<'s> Normalizer<'_, 's> {
         text: &'t str,
         union: &View<'s>,
     ) -> Step<Option<(&'s str, Token<'t>)>> {
-        let tag = union.members().find_map(|option| tag_field(option.schema));
-        let Some(tag) = tag.filter(|_| text.starts_with('{')) else {
+        let tag = union
+            .members()
+            .find_map(|option| option.schema.view().tag());
+        let Some((tag, _)) = tag.filter(|_| text.starts_with('{')) else {
             return Ok(None);
         };
         let mut found = None;
         self.attempt(|this| {
             this.bracketed(text, &mut |this, entry| {
                 let (key, value) = this.key(entry)?;
-                if !is_like(key, tag.name) {
+                if !is_like(key, tag) {
                     return this.skip(value, Within::Object);
                 }
                 let value = this.space(value)?;
-                found = Some((tag.name, this.token(value, Within::Object, true)?.0));
+                found = Some((tag, this.token(value, Within::Object, true)?.0));
                 // Nothing more needs to be seen.
                 this.refuse(Problem::Mismatch)
             })
         })?;
-        Ok(found)
+        // The strict form makes a model write null for a tag that has a default.
+        Ok(found.filter(|(_, given)| given.quoted || given.body != "null"))
     }
-}
-
-/// The first field of an object, if it must be one particular string.
-fn tag_field(option: SchemaRef<'_>) -> Option<Field<'_>> {
-    let view = option.view();
-    let field = view
-        .fields()
-        .next()
-        .filter(|_| matches!(view.kind, Kind::Object { .. }))?;
-    let value = field.schema.view();
-    (value.kind == Kind::Choice && !value.nullable && value.member(1).is_none()).then_some(field)
 }

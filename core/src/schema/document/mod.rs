@@ -9,7 +9,7 @@ mod tree;
 mod uri;
 
 use alloc::collections::BTreeSet;
-use alloc::string::String;
+use alloc::string::{String, ToString};
 use alloc::vec::Vec;
 
 pub(super) use tree::Json;
@@ -32,6 +32,8 @@ pub(super) const SCHEMA_MAPS: [&str; 4] = [
 
 #[derive(Clone)]
 pub(super) struct Document {
+    /// As it was given, before its references were rewritten. `None` once it was changed.
+    pub(super) source: Option<String>,
     pub(super) root: Json,
     /// Up to draft 7, the keywords beside `$ref` have no effect.
     pub(super) is_old_draft: bool,
@@ -39,12 +41,17 @@ pub(super) struct Document {
 
 impl Document {
     pub(super) fn new(mut root: Json) -> Self {
+        let source = Some(root.to_string());
         let draft = root.text_at("$schema").unwrap_or("");
         let is_old_draft = draft.contains("/draft-0");
         let has_bare_ids = draft.contains("/draft-03") || draft.contains("/draft-04");
         let id_keyword = if has_bare_ids { "id" } else { "$id" };
         link::references(&mut root, id_keyword, is_old_draft);
-        Self { root, is_old_draft }
+        Self {
+            source,
+            root,
+            is_old_draft,
+        }
     }
 
     /// Lets the root object have `name`, with any value or none.
@@ -61,7 +68,7 @@ impl Document {
         keywords.retain(|entry| entry.0 != "required");
         keywords.push(("required".into(), Json::List(required.collect())));
         keywords.push(("properties".into(), Json::object(fields)));
-        self.root = Json::object(keywords);
+        (self.root, self.source) = (Json::object(keywords), None);
     }
 
     /// What the value of `$ref` points to, if that is in this document. Nothing is ever fetched.

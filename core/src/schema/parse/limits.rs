@@ -61,7 +61,7 @@ fn in_place(nodes: &[Node], node: &Node, steps: usize, budget: &mut Budget) -> R
     budget.spend(1)?;
     if steps >= MAX_WRAPPERS {
         return Err(invalid(format_args!(
-            "it is defined as itself, or by a chain of over {MAX_WRAPPERS} references and unions"
+            "it is defined as itself, or by a chain of {MAX_WRAPPERS} or more references and unions"
         )));
     }
     if matches!(node.kind, Kind::Wrapper | Kind::Optional | Kind::Union) {

@@ -213,6 +213,9 @@ impl<'a> Parser<'a> {
                 nodes.push(self.node(&[option], depth + 1)?);
             }
         }
+        if nodes.is_empty() {
+            return Ok(Node::new(Kind::Any));
+        }
         self.either(nodes)
     }
 

@@ -50,10 +50,12 @@ impl<'a> Fields<'a> {
 impl<'a> Parser<'a> {
     pub(super) fn object_or_map(&mut self, parts: &[&'a Json], depth: usize) -> Result<Node> {
         let is_empty = |part: &Json| is_closed(part) && !part.has("patternProperties");
+        let conditional = self.conditional_parts(parts);
+        self.budget.spend(conditional.len())?;
         let has_fields = parts
             .iter()
             .any(|part| part.has("properties") || is_empty(part))
-            || (self.conditional_parts(parts).iter()).any(|part| part.has("properties"));
+            || conditional.iter().any(|part| part.has("properties"));
         if has_fields {
             return self.object(parts, depth);
         }

@@ -48,27 +48,27 @@ impl<'a> Renderer<'_, 'a> {
     }
 
     fn number(&mut self, view: &View<'a>, name: &str, rules: &Rules<'_>) -> Result {
-        let has_range = !rules.min.is_empty() || !rules.max.is_empty();
-        let is_lacking = has_range && self.lacks(Keyword::Range);
+        let is_lacking = rules.needs_words(self.dialect);
         let note = |out: &mut dyn Write| {
             out.write_str(name)?;
-            rules.write_range(out)
+            rules.write_restriction(out)
         };
         self.heading(view, rules, is_lacking.then_some(&note))
     }
 
     fn integer(&mut self, view: &View<'a>) -> Result {
         self.number(view, "integer", &view.told_rules())?;
-        match view.kind {
-            Kind::Integer(width) if !width.is_narrow() => {
-                self.keyword(Keyword::CustomFormat, "format", width.format())
+        match (view.kind, view.code().integer) {
+            (Kind::Integer(width), Some(integer)) if !width.is_narrow() => {
+                self.keyword(Keyword::CustomFormat, "format", integer.format)
             }
             _ => Ok(()),
         }
     }
 
     fn text(&mut self, view: &View<'a>) -> Result {
-        let is_lacking = view.rules.limits_len() && self.lacks(Keyword::Length);
+        let lacks_length = view.rules.limits_len() && self.lacks(Keyword::Length);
+        let is_lacking = lacks_length || view.rules.needs_words(self.dialect);
         let note = |out: &mut dyn Write| write_text_type(out, view);
         self.heading(view, &view.rules, is_lacking.then_some(&note))?;
         self.lengths(Keyword::Length, "Length", &view.rules)
@@ -92,10 +92,10 @@ impl<'a> Renderer<'_, 'a> {
             view,
             lacks_count || (is_set && self.lacks(Keyword::UniqueItems)),
         )?;
-        self.key("items")?;
+        self.json.key("items")?;
         self.schema(&view.inner(0).view())?;
         if is_set && self.dialect.takes(Keyword::UniqueItems) {
-            self.raw(r#","uniqueItems":true"#)?;
+            self.json.value(r#""uniqueItems":true"#)?;
         }
         self.lengths(Keyword::ItemCount, "Items", &view.rules)
     }
@@ -119,7 +119,7 @@ impl<'a> Renderer<'_, 'a> {
         ];
         for (prefix, bound, unbounded) in bounds {
             if bound != unbounded && self.dialect.takes(keyword) {
-                self.item(format_args!(r#""{prefix}{suffix}":{bound}"#))?;
+                self.member(format_args!(r#""{prefix}{suffix}":{bound}"#))?;
             }
         }
         Ok(())
@@ -127,15 +127,15 @@ impl<'a> Renderer<'_, 'a> {
 
     fn values(&mut self, view: &View<'a>) -> Result {
         self.plain(view)?;
-        self.key("enum")?;
-        self.open("[")?;
+        self.json.key("enum")?;
+        self.json.open("[")?;
         for value in view.members() {
             match view.kind {
-                Kind::Choice => self.string(value.name)?,
-                _ => self.raw_item(value.name)?,
+                Kind::Choice => self.json.string(value.name)?,
+                _ => self.json.value(value.name)?,
             }
         }
-        self.close("]")
+        self.json.close("]")
     }
 
     fn tuple(&mut self, view: &View<'a>) -> Result {
@@ -146,10 +146,10 @@ impl<'a> Renderer<'_, 'a> {
         if self.dialect.takes(Keyword::PrefixItems) {
             self.schemas("prefixItems", view, false)?;
         } else {
-            self.key("items")?;
-            self.open("{")?;
+            self.json.key("items")?;
+            self.json.open("{")?;
             self.schemas("anyOf", view, false)?;
-            self.close("}")?;
+            self.json.close("}")?;
         }
         let len = view.members().count();
         let rules = Rules::NONE.min_len(len).max_len(len);
@@ -159,35 +159,35 @@ impl<'a> Renderer<'_, 'a> {
     fn entries(&mut self, map: &View<'a>) -> Result {
         let key = map.inner(0).view();
         if self.dialect.takes(Keyword::MapKeys) && !key.is_free_text() {
-            self.key("propertyNames")?;
+            self.json.key("propertyNames")?;
             match key.kind {
-                Kind::Integer(_) => self.raw(r#"{"pattern":"^-?[0-9]+$"}"#)?,
-                Kind::Bool => self.raw(r#"{"enum":["true","false"]}"#)?,
+                Kind::Integer(_) => self.json.value(r#"{"pattern":"^-?[0-9]+$"}"#)?,
+                Kind::Bool => self.json.value(r#"{"enum":["true","false"]}"#)?,
                 _ => self.schema(&key)?,
             }
         }
-        self.key("additionalProperties")?;
+        self.json.key("additionalProperties")?;
         self.schema(&map.inner(1).view())
     }
 
     fn object(&mut self, view: &View<'a>) -> Result {
         self.plain(view)?;
         let strict = self.dialect.is_strict();
-        self.key("properties")?;
-        self.open("{")?;
+        self.json.key("properties")?;
+        self.json.open("{")?;
         for field in view.fields() {
-            self.key(field.name)?;
+            self.json.key(field.name)?;
             let mut inner = described(&field);
             inner.nullable |= strict && !field.is_required();
             self.schema(&inner)?;
         }
-        self.open(r#"},"required":["#)?;
+        self.open_required()?;
         for field in view.fields() {
             if strict || field.is_required() {
-                self.string(field.name)?;
+                self.json.string(field.name)?;
             }
         }
-        self.close("]")?;
+        self.json.close("]")?;
         match view.rest() {
             Some(map) => self.entries(&map.view()),
             None => self.close_object(matches!(view.kind, Kind::Object { closed: true })),
@@ -195,23 +195,23 @@ impl<'a> Renderer<'_, 'a> {
     }
 
     fn schemas(&mut self, key: &str, view: &View<'a>, and_null: bool) -> Result {
-        self.key(key)?;
-        self.open("[")?;
+        self.json.key(key)?;
+        self.json.open("[")?;
         for member in view.members() {
-            self.raw_item("")?;
             self.schema(&described(&member))?;
         }
         if and_null {
-            self.raw_item(NULL)?;
+            self.json.value(NULL)?;
         }
-        self.close("]")
+        self.json.close("]")
     }
 
     fn keyword(&mut self, keyword: Keyword, key: &str, text: &str) -> Result {
         if text.is_empty() || !self.dialect.takes(keyword) {
             return Ok(());
         }
-        self.item(format_args!(r#""{key}":"{text}""#))
+        self.json.key(key)?;
+        self.json.string(text)
     }
 }
 

@@ -4,21 +4,21 @@ mod keywords;
 
 use core::fmt::{self, Result, Write};
 
+use bespeak_syntax::json::{EscapeStyle, Writer};
 pub(super) use keywords::Keywords;
 
 use super::node::CAN_RECUR;
 use super::walk::{Recursive, walk};
-use super::{Dialect, Keyword, Kind, Rules, SchemaRef, View};
+use super::{Dialect, Kind, Rules, SchemaRef, View};
 use crate::json::Escape;
 use crate::text::non_empty;
 
 pub(super) fn root(out: &mut dyn Write, schema: SchemaRef<'_>, dialect: Dialect) -> Result {
     let recursive = walk(schema, &mut |_| true).map_err(|_| fmt::Error)?;
     let mut renderer = Renderer {
-        out,
+        json: Writer::new(out, EscapeStyle::Short),
         dialect,
         recursive: &recursive,
-        needs_comma: false,
     };
     renderer.root(&schema.view())
 }
@@ -27,54 +27,54 @@ pub(super) fn root(out: &mut dyn Write, schema: SchemaRef<'_>, dialect: Dialect)
 type Note<'n> = Option<&'n dyn Fn(&mut dyn Write) -> Result>;
 
 struct Renderer<'r, 'a> {
-    out: &'r mut dyn Write,
+    json: Writer<&'r mut dyn Write>,
     dialect: Dialect,
     recursive: &'r Recursive<'a>,
-    needs_comma: bool,
 }
 
 impl<'a> Renderer<'_, 'a> {
     fn root(&mut self, view: &View<'a>) -> Result {
-        self.open("{")?;
+        self.json.open("{")?;
         match view.wrapper_key() {
             None => self.keywords(view)?,
             Some(key) => {
-                self.raw(r#""type":"object","properties":"#)?;
-                self.open("{")?;
-                self.key(key)?;
+                self.json.open(r#""type":"object","properties":{"#)?;
+                self.json.key(key)?;
                 self.schema(view)?;
-                write!(self.out, r#"}},"required":["{key}"]"#)?;
+                self.open_required()?;
+                self.json.string(key)?;
+                self.json.close("]")?;
                 self.close_object(false)?;
             }
         }
         if CAN_RECUR && self.recursive.iter().next().is_some() {
-            self.key("$defs")?;
-            self.open("{")?;
+            self.json.key("$defs")?;
+            self.json.open("{")?;
             for (index, definition) in self.recursive.iter().enumerate() {
-                self.item(format_args!(r#""type{}":"#, index + 1))?;
-                self.open("{")?;
+                self.member(format_args!(r#""type{}":{{"#, index + 1))?;
+                self.json.set_comma_due(false);
                 self.keywords(&definition.view())?;
-                self.close("}")?;
+                self.json.close("}")?;
             }
-            self.close("}")?;
+            self.json.close("}")?;
         }
-        self.close("}")
+        self.json.close("}")
     }
 
     fn schema(&mut self, view: &View<'a>) -> Result {
-        self.open("{")?;
+        self.json.open("{")?;
         match self.recursive.position(view).map(|index| index + 1) {
             None => self.keywords(view)?,
             // Providers allow nothing beside a reference.
             Some(number) if !view.nullable => {
-                self.item(format_args!(r##""$ref":"#/$defs/type{number}""##))?;
+                self.member(format_args!(r##""$ref":"#/$defs/type{number}""##))?;
             }
             Some(number) => {
                 let options = format_args!(r##"[{{"$ref":"#/$defs/type{number}"}},{NULL}]"##);
-                self.item(format_args!(r#""anyOf":{options}"#))?;
+                self.member(format_args!(r#""anyOf":{options}"#))?;
             }
         }
-        self.close("}")
+        self.json.close("}")
     }
 
     fn keywords(&mut self, view: &View<'a>) -> Result {
@@ -82,9 +82,10 @@ impl<'a> Renderer<'_, 'a> {
         if view.nullable && matches!(view.kind, Kind::Choice | Kind::Literal) {
             let mut value = *view;
             value.nullable = false;
-            self.raw_item(r#""anyOf":["#)?;
+            self.json.open(r#""anyOf":["#)?;
             self.schema(&value)?;
-            return write!(self.out, ",{NULL}]");
+            self.json.value(NULL)?;
+            return self.json.close("]");
         }
         (view.code().keywords.0)(self, view)
     }
@@ -96,18 +97,12 @@ impl<'a> Renderer<'_, 'a> {
             false => (r#""type":""#, "\""),
         };
         if let Some(name) = non_empty(type_name(view)) {
-            self.raw_item(before)?;
-            self.raw(name)?;
-            self.raw(after)?;
+            self.json.value(before)?;
+            self.json.out().write_str(name)?;
+            self.json.out().write_str(after)?;
         }
         self.description(view, note)?;
-        if self.dialect.takes(Keyword::Range) {
-            rules.bounds(&mut |keyword, bound| {
-                self.key(keyword)?;
-                self.raw(bound)
-            })?;
-        }
-        Ok(())
+        rules.write_keywords(&mut self.json, self.dialect)
     }
 
     fn description(&mut self, view: &View<'a>, note: Note<'_>) -> Result {
@@ -117,8 +112,8 @@ impl<'a> Renderer<'_, 'a> {
         if view.description.is_empty() && note.is_none() && values.clone().next().is_none() {
             return Ok(());
         }
-        self.raw_item(r#""description":""#)?;
-        let mut out = Escape(self.out);
+        self.json.value(r#""description":""#)?;
+        let mut out = Escape(self.json.out());
         let mut separator = non_empty(view.description).map_or("", |_| "\n");
         out.write_str(view.description)?;
         if let Some(note) = note {
@@ -129,55 +124,26 @@ impl<'a> Renderer<'_, 'a> {
             write!(out, "{separator}{} - {}", value.name, value.description)?;
             separator = "\n";
         }
-        self.raw("\"")
+        self.json.close("\"")
+    }
+
+    /// Ends an object's fields, and starts the list of those that are required.
+    fn open_required(&mut self) -> Result {
+        self.json.close("}")?;
+        self.json.open(r#""required":["#)
     }
 
     fn close_object(&mut self, closed: bool) -> Result {
         if closed || self.dialect.is_strict() {
-            self.raw(r#","additionalProperties":false"#)?;
+            self.json.value(r#""additionalProperties":false"#)?;
         }
         Ok(())
     }
 
-    fn key(&mut self, key: &str) -> Result {
-        self.quoted(key, "\":")
-    }
-
-    fn string(&mut self, text: &str) -> Result {
-        self.quoted(text, "\"")
-    }
-
-    fn quoted(&mut self, text: &str, closer: &str) -> Result {
-        let is_later = core::mem::replace(&mut self.needs_comma, true);
-        self.raw(if is_later { ",\"" } else { "\"" })?;
-        Escape(self.out).write_str(text)?;
-        self.raw(closer)
-    }
-
-    fn item(&mut self, text: fmt::Arguments<'_>) -> Result {
-        self.raw_item("")?;
-        self.out.write_fmt(text)
-    }
-
-    fn raw_item(&mut self, text: &str) -> Result {
-        if core::mem::replace(&mut self.needs_comma, true) {
-            self.raw(",")?;
-        }
-        self.raw(text)
-    }
-
-    fn open(&mut self, bracket: &str) -> Result {
-        self.needs_comma = false;
-        self.raw(bracket)
-    }
-
-    fn close(&mut self, bracket: &str) -> Result {
-        self.needs_comma = true;
-        self.raw(bracket)
-    }
-
-    fn raw(&mut self, text: &str) -> Result {
-        self.out.write_str(text)
+    /// Writes a member whose key and value need no escaping.
+    fn member(&mut self, text: fmt::Arguments<'_>) -> Result {
+        self.json.value("")?;
+        self.json.out().write_fmt(text)
     }
 }
 

@@ -25,8 +25,7 @@ pub(in crate::schema) fn text_format(schema: &Json) -> Option<Format> {
 
 pub(in crate::schema) fn integer_width(schema: &Json) -> Option<Width> {
     let name = schema.text_at("format")?;
-    let row = Width::TABLE.iter().find(|row| row.1 == name);
-    row.map(|row| row.0)
+    (Width::ALL_NAMED.into_iter()).find(|width| width.integer_type().format == name)
 }
 
 /// Whether `schema` has a format that [`fits`] does not know.

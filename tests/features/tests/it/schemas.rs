@@ -38,7 +38,7 @@ fn validator(schema: &Value) -> impl Fn(&Value) -> Result<(), String> + use<> {
 }
 
 /// Values that follow the schema are valid, deserialise, and read as serde_json reads them.
-fn check<T: DeserializeOwned + Describe + Debug + 'static>(wrapper: Option<&str>) {
+pub(crate) fn check<T: DeserializeOwned + Describe + Debug + 'static>(wrapper: Option<&str>) {
     for dialect in [Dialect::new(), STRICT] {
         let schema = json_schema::<T>(dialect);
         let validate = validator(&schema);

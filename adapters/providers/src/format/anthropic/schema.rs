@@ -11,6 +11,7 @@ use crate::provider::OPENAI_DIALECT;
 pub(super) const STRICT: Dialect = OPENAI_DIALECT
     .without(Keyword::Range)
     .without(Keyword::ItemCount)
+    .without(Keyword::ComplexPattern)
     .with_strict(true);
 pub(super) const LOOSE: Dialect = Dialect::new().without(Keyword::CustomFormat);
 
