@@ -235,6 +235,11 @@ fn it_starts_again_after_an_answer_that_is_refused() {
 }
 
 #[test]
+fn it_starts_again_when_the_text_so_far_turns_out_to_be_reasoning() {
+    assert_eq!(shown::<Vec<u8>>(&["[1]\n</think>\n[2]"]), "[1]\nnull\n[2]");
+}
+
+#[test]
 fn an_answer_that_is_cut_off_is_taken_back() {
     for format in [Format::Instruction, Format::Tool] {
         let (seen, answer) = watch::<Vec<u8>>(format, &["[1, 25…"], &[1]);

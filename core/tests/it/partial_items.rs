@@ -117,10 +117,12 @@ proptest! {
         let (seen, answer) = watch::<City>(format, &[&reply], &lengths);
         prop_assert_eq!(&answer.unwrap(), &cities);
         prop_assert_eq!(seen.len(), cities.len());
+        // Reasoning does not arrive as text.
+        let reasoning = before.find("</think>\n").map_or(0, |at| at + "</think>\n".len());
         for (index, (received, items)) in seen.iter().enumerate() {
             prop_assert_eq!(items, &cities[..=index]);
             let item_end = before.len() + json_of(items, false).len() - "]".len();
-            prop_assert!(reply[item_end..*received].chars().count() < 12);
+            prop_assert!(reply[item_end..reasoning + received].chars().count() < 12);
         }
     }
 

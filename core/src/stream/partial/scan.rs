@@ -17,8 +17,8 @@ pub(super) struct Scanner {
     /// Where the next character is.
     at: usize,
     state: State,
-    /// What ends the comment or the reasoning that is being passed over.
-    skip_until: Option<&'static str>,
+    /// What ends the comment that is being passed over.
+    comment_end: Option<&'static str>,
     /// From the outermost in.
     open: Vec<Container>,
     /// Where the latest whole value ends.
@@ -79,7 +79,6 @@ enum Step {
     Whole(Range<usize>),
 }
 
-const REASONING_TAGS: [(&str, &str); 2] = [("<think>", "</think>"), ("<thinking>", "</thinking>")];
 const COMMENTS: [(&str, &str); 2] = [("//", "\n"), ("/*", "*/")];
 
 impl Scanner {
@@ -89,8 +88,8 @@ impl Scanner {
         loop {
             let rest = after(text, self.at);
             let next = rest.chars().next()?;
-            let step = match (self.skip_until, self.state) {
-                (Some(end), _) => self.skip(end, next, rest),
+            let step = match (self.comment_end, self.state) {
+                (Some(end), _) => self.comment(end, next, rest),
                 (_, State::Stopped) => Step::Wait,
                 (_, State::Prose) => self.prose(next, text),
                 (_, State::Quoted(token, quote)) => self.quoted(token, quote, next, rest),
@@ -137,9 +136,9 @@ impl Scanner {
         Step::Continue
     }
 
-    fn skip(&mut self, end: &str, next: char, rest: &str) -> Step {
+    fn comment(&mut self, end: &str, next: char, rest: &str) -> Step {
         if rest.starts_with(end) {
-            (self.at, self.skip_until) = (self.at + end.len(), None);
+            (self.at, self.comment_end) = (self.at + end.len(), None);
             Step::Continue
         } else if end.starts_with(rest) {
             Step::Wait
@@ -148,26 +147,22 @@ impl Scanner {
         }
     }
 
-    /// Starts to pass over one of `pairs`, if `rest` opens it or yet may.
-    fn start_skip(&mut self, pairs: [(&str, &'static str); 2], rest: &str) -> Option<Step> {
-        if let Some(&(start, end)) = pairs.iter().find(|pair| rest.starts_with(pair.0)) {
-            (self.at, self.skip_until) = (self.at + start.len(), Some(end));
+    /// Starts to pass over a comment, if `rest` opens one or yet may.
+    fn start_comment(&mut self, rest: &str) -> Option<Step> {
+        if let Some(&(start, end)) = COMMENTS.iter().find(|pair| rest.starts_with(pair.0)) {
+            (self.at, self.comment_end) = (self.at + start.len(), Some(end));
             return Some(Step::Continue);
         }
-        let may_start = pairs.iter().any(|pair| pair.0.starts_with(rest));
+        let may_start = COMMENTS.iter().any(|pair| pair.0.starts_with(rest));
         may_start.then_some(Step::Wait)
     }
 
     fn prose(&mut self, next: char, text: &str) -> Step {
-        let is_first = self.previous.is_none();
-        if is_first && let Some(step) = self.start_skip(REASONING_TAGS, after(text, self.at)) {
-            return step;
-        }
         let before = between(text, 0, self.at);
         let follows_fence = before.ends_with("```json") || before.ends_with("```json ");
         let is_set_apart = follows_fence || matches!(self.previous, None | Some('\n' | ':' | '`'));
         let is_space = next.is_whitespace() || next == '\u{feff}';
-        if !is_space || (next == '\n' && !is_first) {
+        if !is_space || next == '\n' {
             self.previous = Some(next);
         }
         if matches!(next, '{' | '[') {
@@ -178,7 +173,7 @@ impl Scanner {
     }
 
     fn between_tokens(&mut self, next: char, rest: &str) -> Step {
-        if let Some(step) = self.start_skip(COMMENTS, rest) {
+        if let Some(step) = self.start_comment(rest) {
             return step;
         }
         let is_object = self.is_in_object();
