@@ -8,7 +8,7 @@ use crate::token::mentions;
 
 /// What is wrong and how. It quotes no value, since any may be secret.
 type Mistake<'a> = (&'a str, &'static str);
-pub(super) type Check = fn(&Provider) -> Option<Mistake<'_>>;
+pub(crate) type Check = fn(&Provider) -> Option<Mistake<'_>>;
 
 const NOT_PRINTABLE: &str = "has a character that HTTP does not allow there";
 
@@ -30,19 +30,15 @@ impl Provider {
             let rule = "must be http(s)://host/path, with no user, query or space";
             return Some(("the base URL", rule));
         }
-        let words = [
-            ("the key", self.key()),
-            ("the key's header", self.key_header.as_str()),
-            ("the API version", self.api_version.as_str()),
+        if !is_word(self.key(), b"") {
+            return Some(("the key", NOT_PRINTABLE));
+        }
+        let extras = [
+            self.check_addressing,
+            self.preset.check_key,
+            self.check_headers,
+            self.check_body_fields,
         ];
-        if let Some((subject, _)) = words.iter().find(|word| !is_word(word.1, b"")) {
-            return Some((subject, NOT_PRINTABLE));
-        }
-        let is_hosted = self.needs_key() && self.base_url() == self.preset.base_url;
-        if is_hosted && !self.has_key() && self.check_headers.is_none() {
-            return Some(("the key", "is missing"));
-        }
-        let extras = [self.check_headers, self.check_body_fields];
         extras.iter().find_map(|check| (*check)?(self))
     }
 
@@ -64,6 +60,22 @@ impl Provider {
         let headers = headers.filter_map(|(name, value)| (self.secret_in)(name, value));
         core::iter::once(self.key()).chain(headers)
     }
+}
+
+pub(super) fn addressing(provider: &Provider) -> Option<Mistake<'_>> {
+    let words = [
+        ("the key's header", &provider.key_header),
+        ("the API version", &provider.api_version),
+    ];
+    let (subject, _) = words.iter().find(|word| !is_word(word.1.as_str(), b""))?;
+    Some((subject, NOT_PRINTABLE))
+}
+
+/// A server at another URL may need no key, and an extra header may carry one.
+pub(super) fn has_key(provider: &Provider) -> Option<Mistake<'_>> {
+    let is_needed =
+        provider.base_url() == provider.preset.base_url && provider.check_headers.is_none();
+    (is_needed && !provider.has_key()).then_some(("the key", "is missing"))
 }
 
 pub(super) fn headers(provider: &Provider) -> Option<Mistake<'_>> {

@@ -52,6 +52,7 @@ pub struct Provider {
     pub(crate) body_fields: Pairs,
     // These are set with the extras that they serve, so that other programs do not link them.
     pub(crate) adapt: Option<Adapt>,
+    check_addressing: Option<check::Check>,
     check_headers: Option<check::Check>,
     pub(crate) header_at: fn(&Provider, usize) -> Option<Option<Header<'_>>>,
     secret_in: for<'a> fn(&str, &'a str) -> Option<&'a str>,
@@ -76,6 +77,7 @@ impl Provider {
             headers: Pairs::default(),
             body_fields: Pairs::default(),
             adapt: preset.adapt,
+            check_addressing: None,
             check_headers: None,
             header_at: |provider, index| Header::own(provider, index),
             secret_in: |_, _| None,
@@ -109,6 +111,7 @@ impl Provider {
     #[must_use]
     pub fn with_key_header(mut self, name: impl Into<Label>) -> Self {
         self.key_header = name.into();
+        self.check_addressing = Some(check::addressing);
         self
     }
 
@@ -128,6 +131,7 @@ impl Provider {
     #[must_use]
     pub fn with_api_version(mut self, version: impl Into<Label>) -> Self {
         self.api_version = version.into();
+        self.check_addressing = Some(check::addressing);
         self
     }
 
@@ -219,7 +223,7 @@ impl Provider {
 
     /// Whether the preset's own service wants a key. A server at another URL may not.
     pub fn needs_key(&self) -> bool {
-        self.preset.needs_key
+        self.preset.check_key.is_some()
     }
 
     /// Whether a key is set, or a callback for one.

@@ -4,7 +4,7 @@ use bespeak::model::{Effort, SchemaSupport};
 use bespeak::schema::{Dialect, Keyword};
 use bespeak::{Error, ErrorKind, Label, Result};
 
-use super::{Provider, Quirks};
+use super::{Provider, Quirks, check};
 use crate::Capability::*;
 use crate::adapt::{self, Adapt};
 use crate::capability::Set;
@@ -21,7 +21,8 @@ pub(crate) struct Preset {
     /// Where the OpenAI formats are served, if users may leave that out of the base URL.
     pub(crate) openai_path: &'static str,
     pub(crate) has_deployments: bool,
-    pub(crate) needs_key: bool,
+    /// It is there if the service wants a key.
+    pub(super) check_key: Option<check::Check>,
     pub(crate) key_header: &'static str,
     pub(crate) key_variables: &'static [&'static str],
     pub(crate) base_url_variables: &'static [&'static str],
@@ -92,7 +93,7 @@ const COMPATIBLE: Preset = Preset {
     base_url: "",
     openai_path: "",
     has_deployments: false,
-    needs_key: false,
+    check_key: None,
     key_header: "",
     key_variables: &[],
     base_url_variables: &[],
@@ -131,7 +132,7 @@ const LOCAL: Preset = Preset {
 };
 
 const HOSTED: Preset = Preset {
-    needs_key: true,
+    check_key: Some(check::has_key),
     schemas: SchemaSupport::Full,
     capabilities: USUAL.with(&[Images]),
     adapt: Some(adapt::chat),
