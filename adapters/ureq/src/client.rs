@@ -145,7 +145,7 @@ fn lacks_key(provider: &Provider) -> bool {
 }
 
 fn split(name: &str) -> Result<(Provider, &str)> {
-    // Model names have colons of their own, as in `ollama:llama3.2:3b`.
+    // Model names have colons of their own, as in `ollama:qwen3.5:4b`.
     let Some((provider, model)) = name.trim().split_once(':') else {
         return Err(config_error(format_args!(
             "{name:?} is not of the form provider:model, such as \"openai:gpt-4o-mini\""

@@ -70,7 +70,8 @@ const LESSONS: &[Lesson] = &[
     lasting("multimodal function", Change::lose(&[MediaInResults])),
     lasting(
         "input is not supported|not support image|support image input|not support multimodal|\
-         variant `image_url`|image_url is only supported|content must be a string",
+         variant `image_url`|image_url is only supported|content must be a string|\
+         output of tool call should be",
         Change::lose(&[ToolMedia]),
     ),
     // One file may be damaged, or its URL may have expired.

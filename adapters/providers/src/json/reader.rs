@@ -10,6 +10,7 @@
 //! }
 //! ```
 
+use bespeak_syntax::OrBug;
 use bespeak_syntax::json::plain_len;
 
 use super::Reader;
@@ -177,7 +178,7 @@ impl Reader<'_> {
     /// The quick way to read a key that has arrived whole and has no escapes.
     #[inline]
     fn plain_key(&mut self, key: &mut Token) -> bool {
-        let inside = self.unread().get(1..).unwrap_or_default();
+        let inside = self.unread().get(1..).or_bug();
         let Some((name, [b'"', ..])) = inside.split_at_checked(plain_len(inside)) else {
             return false;
         };

@@ -4,6 +4,7 @@ mod base_url;
 mod check;
 #[cfg(feature = "std")]
 mod key_source;
+mod preset;
 mod presets;
 mod quirks;
 
@@ -11,7 +12,7 @@ use core::fmt;
 
 use bespeak::Label;
 pub(crate) use check::{is_word, secret_in};
-pub(crate) use presets::{GRAMMAR_DIALECT, OPENAI_DIALECT, Preset};
+pub(crate) use preset::{GRAMMAR_DIALECT, OPENAI_DIALECT, Preset};
 pub use quirks::CacheLifetime;
 pub(crate) use quirks::Quirks;
 

@@ -21,7 +21,6 @@ enum Last {
 
 impl NumberScanner {
     /// Takes the bytes at the start of `bytes` that continue the number, and counts them.
-    
     pub fn take(&mut self, bytes: &[u8]) -> usize {
         let continues = |byte: &&u8| self.take_one(**byte);
         bytes.iter().take_while(continues).count()

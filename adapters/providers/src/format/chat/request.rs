@@ -54,17 +54,27 @@ fn end_round<'a>(
     results: &mut dyn Iterator<Item = MessageRef<'a>>,
     is_user_next: bool,
 ) {
-    let outputs = results.map_while(|each| ToolOutput::of(draft, each, message::takes));
-    let mut with_media = outputs.filter(|output| output.has_media()).peekable();
-    let has_media = with_media.peek().is_some();
-    if (has_media || is_user_next) && !draft.plan.has(Capability::EmptyAnswers) {
-        out.object().field("role", "assistant");
-        out.field("content", NO_ANSWER).end_object();
+    let bridge = |out: &mut Writer<'_>| {
+        if !draft.plan.has(Capability::EmptyAnswers) {
+            out.object().field("role", "assistant");
+            out.field("content", NO_ANSWER).end_object();
+        }
+    };
+    let mut has_media = false;
+    for output in results.map_while(|each| ToolOutput::of(draft, each, message::takes)) {
+        if !output.has_media() {
+            continue;
+        }
+        if !core::mem::replace(&mut has_media, true) {
+            bridge(out);
+            out.object().field("role", "user").key("content").array();
+        }
+        message::tool_media(out, output);
     }
     if has_media {
-        out.object().field("role", "user").key("content").array();
-        with_media.for_each(|output| message::tool_media(out, output));
         out.end_array().end_object();
+    } else if is_user_next {
+        bridge(out);
     }
 }
 
