@@ -33,7 +33,7 @@
 //!     }
 //! }
 //!
-//! // In a program: `bespeak_ureq::openai("gpt-4o-mini")?`
+//! // In a program: `bespeak_ureq::openai("gpt-6-luna")?`
 //! let model = ScriptedModel::new([
 //!     ScriptedReply::call("rain", r#"{"city": "Bergen"}"#),
 //!     ScriptedReply::text(r#"{"umbrella": true}"#),
