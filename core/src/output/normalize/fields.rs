@@ -1,6 +1,7 @@
 //! An object that has one `key: value` on each line.
 
 use super::layout::{Parts, bullet, entry, unquoted};
+use super::scan::Scan;
 use super::token::Token;
 use super::vocabulary::OPENINGS;
 use super::words::{
@@ -87,7 +88,7 @@ impl<'s> Normalizer<'_, 's> {
         // `Ann, age: 31` holds another entry, and `Ann (a guess)`, `not given` and `[name]` are no names.
         let is_series = has_word(word, ", \" '") || word == "[]";
         let is_unclear = !word.chars().any(is_word) && !is_series
-            || word.ends_with([',', ')'])
+            || word.ends_with_one_of(",)")
             || word.starts_with('[') && !is_series
             || [": ", " # "]
                 .iter()

@@ -1,6 +1,7 @@
 //! Fences, bullets, and the remarks that a model puts round the lines of its answer.
 
 use super::Problem;
+use super::scan::Scan;
 use super::token::{self, Token, Within};
 use super::vocabulary::{NEGATIONS, OPENINGS, RETRACTIONS, SUPPOSITIONS};
 use super::words::{
@@ -21,7 +22,7 @@ impl<'t> Parts<'t> {
     /// The body is the inside of the first code fence.
     pub(super) fn fenced(text: &'t str) -> Option<Self> {
         let open = find_text(text, FENCE)?;
-        let inner = after(text, open).trim_start_matches('`');
+        let inner = after(text, open).trim_start_of("`");
         let close = find_text(inner, FENCE)?;
         let inside = between(inner, 0, close);
         let (label, code) = split_line(inside);
@@ -89,46 +90,43 @@ impl<'t> Parts<'t> {
 
 /// What is inside the code fence, if the text is one and nothing more.
 pub(super) fn unfenced(text: &str) -> &str {
-    let is_whole = |parts: &Parts<'_>| {
-        text.starts_with(FENCE) && parts.outro.trim_start_matches('`').is_empty()
-    };
+    let is_whole =
+        |parts: &Parts<'_>| text.starts_with(FENCE) && parts.outro.trim_start_of("`").is_empty();
     let parts = Parts::fenced(text).filter(is_whole);
     parts.map_or(text, |parts| parts.body.trim_ascii())
 }
 
 /// What follows the bullet, the number or the letter that `line` starts with.
 pub(super) fn bullet(line: &str) -> Option<&str> {
-    let line = line.trim_start_matches([' ', '\t']);
+    let line = line.trim_start_of(" \t");
     let digits = line.bytes().take(4).take_while(u8::is_ascii_digit).count();
     let rest = match (digits, line.as_bytes()) {
         (0, [b'a'..=b'z', b'.' | b')', ..] | [b'A'..=b'Z', b')', ..]) => after(line, 2),
-        (0, _) => line.strip_prefix(['-', '*', '+', '•', '–', '—', '·', '・', '>'])?,
-        (1..=3, _) => after(line, digits).strip_prefix(['.', ')', '、', '）'])?,
+        (0, _) => line.strip_one_of("-*+•–—·・>")?,
+        (1..=3, _) => after(line, digits).strip_one_of(".)、）")?,
         _ => return None,
     };
     // `-5` and `1.5` are numbers, but `1.tea` is an item.
     let is_apart = match rest.bytes().next() {
         None | Some(b' ' | b'\t' | b'\r' | b'\n') => true,
-        Some(next) => {
-            !next.is_ascii_digit() && (digits > 0 || !line.starts_with(|c: char| c.is_ascii()))
-        }
+        Some(next) => !next.is_ascii_digit() && (digits > 0 || !line.starts_if(|c| c.is_ascii())),
     };
     is_apart.then_some(rest)
 }
 
 /// Whether `line` is a heading, or ends in a colon, or is a fence or a rule.
 pub(super) fn is_heading(line: &str) -> bool {
-    let line = line.trim_ascii().trim_end_matches('*');
-    line.ends_with([':', '：']) || starts_with_any(line, "# |##|```|---|===")
+    let line = line.trim_ascii().trim_end_of("*");
+    line.ends_with_one_of(":：") || starts_with_any(line, "# |##|```|---|===")
 }
 
 /// Whether `line` speaks to the reader, or is blank, and so need not be an item.
 pub(super) fn is_remark(line: &str) -> bool {
-    let line = line.trim_ascii().trim_matches(['*', '_']);
+    let line = line.trim_ascii().trim_start_of("*_").trim_end_of("*_");
     line.is_empty()
         || is_heading(line)
-        || line.ends_with(['.', '!', '?', '。', '！', '？'])
-        || line.starts_with(['(', '['])
+        || line.ends_with_one_of(".!?。！？")
+        || line.starts_with_one_of("([")
         || starts_with_any(line, OPENINGS)
 }
 
@@ -154,7 +152,7 @@ pub(super) fn entry(line: &str) -> Option<(Token<'_>, &str)> {
     // The colon of `10:30` parts no key from a value.
     let is_spaced = value.is_empty() || value.starts_with(' ') || !line.is_ascii();
     let key = Token {
-        body: key.body.trim_matches('*'),
+        body: key.body.trim_start_of("*").trim_end_of("*"),
         ..key
     };
     is_spaced.then_some((key, value.trim_ascii()))
@@ -163,10 +161,10 @@ pub(super) fn entry(line: &str) -> Option<(Token<'_>, &str)> {
 /// A line without its check box, and the quotes or the emphasis that enclose all of it.
 pub(super) fn unquoted(line: &str) -> Token<'_> {
     let line = line.strip_prefix("[ ] ").unwrap_or(line);
-    let inner = line.trim_matches('*');
+    let inner = line.trim_start_of("*").trim_end_of("*");
     let is_emphasised = line.starts_with('*')
         && line.ends_with('*')
-        && inner.starts_with(is_word)
+        && inner.starts_if(is_word)
         && find_text(inner, "*").is_none();
     let line = if is_emphasised { inner } else { line };
     let has_inner_quotes =

@@ -1,5 +1,6 @@
 //! Lists and tuples.
 
+use super::scan::Scan;
 use super::token::{Within, open_quote};
 use super::words::is_word;
 use super::{Normalizer, Problem, Step};
@@ -28,7 +29,7 @@ impl<'s> Normalizer<'_, 's> {
             let item_start = this.out.len();
             let mut rest = this.value(item, item_schema, Within::List);
             // Bare words after quoted ones are a remark, in any language: `["a", "b", usw]`.
-            let is_bare = item.starts_with(|first| is_word(first) && !first.is_ascii_digit());
+            let is_bare = item.starts_if(|first| is_word(first) && !first.is_ascii_digit());
             if all_quoted
                 && count > 0
                 && is_bare
@@ -76,7 +77,7 @@ impl<'s> Normalizer<'_, 's> {
                 self.separate(start)?;
                 self.put(item)?;
             }
-            rest = after(rest, len).trim_start_matches(',');
+            rest = after(rest, len).trim_start_of(",");
         }
         Ok(seen.len())
     }

@@ -22,10 +22,12 @@ mod lists;
 mod names;
 mod number;
 mod objects;
+mod place;
 mod prose;
 mod quoted;
 mod root;
 mod scalar;
+mod scan;
 mod structures;
 mod token;
 mod union;
@@ -36,6 +38,7 @@ mod wrappers;
 use core::fmt;
 
 pub(crate) use bare_answer::BareAnswerParser;
+use bare_answer::RefuseEnvelope;
 use fault::{Fault, Problem, Spot};
 #[cfg(feature = "alloc")]
 pub(crate) use names::{is_wrapper_key, member_named};
@@ -63,6 +66,7 @@ pub(crate) fn normalize(
         hops: task.hops(),
         exact: task.strict,
         unknown_keys: UnknownKeys::of(task),
+        refuse_envelope: task.bare_answer_parser.0.refuse_envelope,
         matched: 0,
         dropped: 0,
         fault: Fault::new(Problem::Mismatch, None),
@@ -103,6 +107,7 @@ struct State<'s> {
     /// Whether every value must have the right JSON type, and every key be known.
     exact: bool,
     unknown_keys: UnknownKeys,
+    refuse_envelope: Option<RefuseEnvelope>,
     /// Fields and items that fitted, which tells a failed answer from unrelated JSON.
     matched: usize,
     /// Unknown keys that were passed over.
@@ -169,8 +174,8 @@ impl<'s> Normalizer<'_, 's> {
             (None, _) => self.refuse(Problem::CutOff),
             (_, Kind::Union) => self.union(text, schema, within),
             (Some(b'{'), Kind::Object { .. }) => {
-                if tolerant && self.state.unknown_keys == UnknownKeys::Dropped {
-                    self.refuse_envelope(text, &view)?;
+                if let Some(refuse_envelope) = self.state.refuse_envelope.filter(|_| tolerant) {
+                    refuse_envelope(self, text, &view)?;
                 }
                 self.object(text, &view)
             }

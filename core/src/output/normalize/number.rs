@@ -2,37 +2,41 @@
 
 use core::fmt::{self, Write};
 
+use super::scan::Scan;
 use super::words::is_letter;
 use crate::json::{Decimal, number_len};
 use crate::schema::{Format, Kind, View};
 use crate::text::Short;
 
-const MINUS: [char; 5] = ['-', '−', '–', '‑', '－'];
-const CURRENCIES: [char; 6] = ['$', '€', '£', '¥', '￥', '₹'];
+const MINUS: &str = "-−–‑－";
+const CURRENCIES: &str = "$€£¥￥₹";
 
 /// Whether `text` is negative, and `text` without its sign and its currency symbol.
 fn unsigned(text: &str) -> (bool, &str) {
-    let signed = text.strip_prefix(CURRENCIES).unwrap_or(text);
-    let minus = signed.strip_prefix(MINUS);
+    let signed = text.strip_one_of(CURRENCIES).unwrap_or(text);
+    let minus = signed.strip_one_of(MINUS);
     let rest = minus.or(signed.strip_prefix('+')).unwrap_or(signed);
     (
         minus.is_some(),
-        rest.strip_prefix(CURRENCIES).unwrap_or(rest),
+        rest.strip_one_of(CURRENCIES).unwrap_or(rest),
     )
+}
+
+fn is_digit(character: char) -> bool {
+    matches!(character, '0'..='9' | '０'..='９')
 }
 
 /// The length of all that hangs together with the number that `text` starts with, so that `3rd` and
 /// `10%` are not taken for less.
 pub(super) fn mention_len(text: &str) -> Option<usize> {
-    let is_digit = |next| matches!(next, '0'..='9' | '０'..='９');
     let mut rest = unsigned(text).1;
     rest = rest.strip_prefix('.').unwrap_or(rest);
     rest = rest.strip_prefix(is_digit)?;
     loop {
-        rest = rest.trim_start_matches(|next| is_letter(next) || is_digit(next) || next == '%');
+        rest = rest.skip_if(|next| is_letter(next) || is_digit(next) || next == '%');
         let joined = rest.strip_prefix("{,}");
-        match joined.or(rest.strip_prefix(['.', ',', '_', '-', '+', ':', '．'])) {
-            Some(more) if more.starts_with(is_digit) => rest = more,
+        match joined.or(rest.strip_one_of(".,_-+:．")) {
+            Some(more) if more.starts_if(is_digit) => rest = more,
             _ => return Some(text.len() - rest.len()),
         }
     }

@@ -6,6 +6,7 @@
 use bespeak_syntax::json::{read_code_unit, unescape_one};
 
 use super::Problem;
+use super::scan::Scan;
 use super::token::{self, Lexed, Token, Within};
 use super::words::is_word;
 use crate::text::{after, between};
@@ -67,7 +68,7 @@ pub(super) fn string<'t>(text: &'t str, close: &str, within: Within) -> Lexed<'t
             });
             let token = with_escapes_read(body)?;
             // In `printf("%d\n")` the model escaped no quote, so it may have meant no escape either.
-            let has_escape = token.has_escapes && body.bytes().any(|byte| byte == b'\\');
+            let has_escape = token.has_escapes && body.has_byte(b'\\');
             return match is_doubtful || is_repaired && has_escape {
                 true => Err(Problem::BareQuote),
                 false => Ok((token, rest)),
@@ -75,7 +76,7 @@ pub(super) fn string<'t>(text: &'t str, close: &str, within: Within) -> Lexed<'t
         }
 
         let before = body.chars().next_back().unwrap_or(' ');
-        let precedes_word = rest.starts_with(is_word);
+        let precedes_word = rest.starts_if(is_word);
         let is_apostrophe = close != "\"" && is_word(before) && precedes_word;
         let opens = !in_quotation
             && close.is_ascii()
@@ -114,10 +115,10 @@ fn may_end(rest: &str, own: &str, within: Within) -> Result<bool, Problem> {
     Ok(match (within, token::strip_comma(next)) {
         _ if next.is_empty() => true,
         (Within::Alone, _) => false,
-        _ if next.starts_with(['}', ']']) || token::starts_comment(next) => true,
+        _ if next.starts_with_one_of("}]") || token::starts_comment(next) => true,
         (Within::Object, Some(more)) => token::resumes_object(more, own),
         (Within::Object, None) => {
-            let may_be_bare = gap.bytes().any(|byte| byte == b'\n');
+            let may_be_bare = gap.has_byte(b'\n');
             (may_be_bare || open_quote(next).is_some()) && token::starts_key(next, own)
         }
         (Within::List, Some(_)) => true,
@@ -153,15 +154,14 @@ pub(super) fn with_escapes_read(body: &str) -> Result<Token<'_>, Problem> {
             None => {
                 has_invalid = true;
                 // Markdown's escapes.
-                has_deliberate |= after(rest, 1).starts_with(['_', '*']);
+                has_deliberate |= after(rest, 1).starts_with_one_of("_*");
                 1
             }
         };
         rest = after(rest, len);
     }
     // In a path or a pattern `\n` is two characters. Among words it may be a line end after all.
-    let is_path =
-        matches!(body.as_bytes(), [_, b':', b'\\', ..]) || !body.bytes().any(|b| b == b' ');
+    let is_path = matches!(body.as_bytes(), [_, b':', b'\\', ..]) || !body.has_byte(b' ');
     if has_invalid && has_valid && (has_deliberate || !is_path) {
         return Err(Problem::Backslash);
     }

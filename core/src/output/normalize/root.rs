@@ -1,6 +1,7 @@
 //! Finding the answer in a whole reply.
 
 use super::layout::unfenced;
+use super::scan::Scan;
 use super::token::{self, Token, Within};
 use super::vocabulary::TOOL_CALLS;
 use super::words::{has_phrase, starts_with_any, undressed};
@@ -22,7 +23,7 @@ pub(crate) fn plain_text(reply: &str) -> Result<&str, &'static str> {
 /// Text that only talks about a tool call neither opens with its marker nor ends like one.
 fn is_tool_call(text: &str) -> bool {
     let text = text.strip_prefix("<|channel|>commentary ").unwrap_or(text);
-    starts_with_any(text, TOOL_CALLS) && text.ends_with(['>', '}', ']'])
+    starts_with_any(text, TOOL_CALLS) && text.ends_with_one_of(">}]")
 }
 
 impl<'s> Normalizer<'_, 's> {
@@ -46,13 +47,13 @@ impl<'s> Normalizer<'_, 's> {
             let found = self.attempt(|this| this.value(core, schema, Within::Alone))?;
             if found.is_some() {
                 return Ok(());
-            } else if token.body.starts_with(['{', '[']) {
+            } else if token.body.starts_with_one_of("{[") {
                 return Err(Stop);
             }
         }
         // Without a brace, any list in the text is a field's.
-        let is_in_lines = matches!(view.kind, Kind::Object { .. } | Kind::Map)
-            && !text.bytes().any(|byte| byte == b'{');
+        let is_in_lines =
+            matches!(view.kind, Kind::Object { .. } | Kind::Map) && !text.has_byte(b'{');
         if !is_in_lines && self.structures(text, task)? {
             return Ok(());
         }
@@ -67,11 +68,11 @@ impl<'s> Normalizer<'_, 's> {
         let is_json = value_len(text, task.depth) == Some(text.len());
         let is_bare = task.purpose == Purpose::Answer;
         match view.kind {
-            _ if is_json && text.starts_with(['{', '[']) => self.whole(text, task).map(drop),
-            _ if is_bare && view.is_lines() && !text.starts_with(['{', '[', '`']) => {
+            _ if is_json && text.starts_with_one_of("{[") => self.whole(text, task).map(drop),
+            _ if is_bare && view.is_lines() && !text.starts_with_one_of("{[`") => {
                 self.bare_answer(text, task.schema, task.bare_answer_parser)
             }
-            _ if is_json || (is_bare && !is_container(view) && !text.starts_with(['{', '['])) => {
+            _ if is_json || (is_bare && !is_container(view) && !text.starts_with_one_of("{[")) => {
                 self.value(text, task.schema, Within::Alone).map(drop)
             }
             _ => self.refuse(Problem::Syntax),

@@ -3,9 +3,10 @@
 use bespeak_syntax::OrBug;
 
 use super::number::{self, Plain};
+use super::scan::Scan;
 use super::token::{self, Token, Within};
 use super::vocabulary::{NO, YES};
-use super::words::{find_member, is_among, is_null_word, says_nothing, spelled_len};
+use super::words::{find_member, is_among, is_null_word, says_nothing, spelled_among};
 use super::{Normalizer, Problem, Step, Stop, is_container};
 use crate::json::Decimal;
 use crate::schema::{Format, Kind, SchemaRef, View};
@@ -36,7 +37,7 @@ impl<'s> Normalizer<'_, 's> {
                 return self.refuse(Problem::Syntax);
             }
             self.scalar(token, schema, view)?;
-        } else if tolerant && token.quoted && token.body.trim_ascii_start().starts_with(['{', '['])
+        } else if tolerant && token.quoted && token.body.trim_ascii_start().starts_with_one_of("{[")
         {
             let start = self.out.len();
             self.put_fmt(format_args!("{token}"))?;
@@ -172,7 +173,7 @@ impl<'s> Normalizer<'_, 's> {
     #[cfg(any(feature = "alloc", feature = "uuid"))]
     fn uuid(&mut self, word: &str, schema: SchemaRef<'s>) -> Step {
         let word = word.strip_prefix("urn:uuid:").unwrap_or(word);
-        let word = word.trim_matches(['{', '}']);
+        let word = word.trim_start_of("{}").trim_end_of("{}");
         let digits = word.chars().filter(|&character| character != '-');
         if digits.clone().count() != 32 || !digits.clone().all(|digit| digit.is_ascii_hexdigit()) {
             return self.mismatch(schema);
@@ -235,10 +236,7 @@ fn truth(token: Token<'_>, view: &View<'_>) -> Option<&'static str> {
         _ => ("true", "false"),
     };
     let word = token.body.trim_ascii();
-    let is_in = |names: &str| {
-        let mut names = names.split_ascii_whitespace();
-        names.any(|name| spelled_len(word, name) == Some(word.len()))
-    };
+    let is_in = |names| spelled_among(word, names) == Some(word.len());
     is_in(yes)
         .then_some("true")
         .or(is_in(no).then_some("false"))

@@ -1,14 +1,14 @@
 //! The objects and lists in a reply, and whether the prose round them leaves them the answer.
 
-use super::layout::{bullet, is_remark, is_supposed};
-use super::token::{self, Within};
+use super::layout::is_supposed;
+use super::place::{ListCode, Place, ends_line, is_left_over, looks_like_json, runs_on};
+use super::scan::Scan;
+use super::token::Within;
 use super::vocabulary::{RETRACTIONS, TOOL_CALLS};
-use super::words::{
-    has_phrase, has_word, is_letter, is_null_word, is_omission, lines, split_line, undressed,
-};
+use super::words::{has_phrase, has_word, is_null_word, is_omission, lines, split_line, undressed};
 use super::{Fault, Normalizer, Problem, Step, Stop, is_container};
-use crate::output::{Purpose, Task};
-use crate::schema::{Format, Kind};
+use crate::output::Task;
+use crate::schema::Kind;
 use crate::text::{after, between};
 
 /// What the structures in a reply have given so far.
@@ -21,10 +21,16 @@ struct Harvest<'s> {
     foreign: Option<Fault<'s>>,
     /// How the last structure that gave the answer stands in the reply.
     standing: Option<Standing>,
-    /// Whether the type is a list whose items could also be given as lines.
-    takes_lines: bool,
+    /// Set if the type is a list whose items could also be given as lines.
+    as_lines: Option<&'static ListCode>,
     /// Whether such lines have come.
     has_lines: bool,
+}
+
+impl Harvest<'_> {
+    fn has_items(&self, prose: &str) -> bool {
+        self.as_lines.is_some_and(|code| (code.has_items)(prose))
+    }
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -35,17 +41,6 @@ enum Standing {
     Apart,
     /// It is in a sentence, which may be quoting it.
     Inline,
-}
-
-/// Where a bracket stands.
-#[derive(Clone, Copy)]
-struct Place<'t> {
-    /// The prose since the last structure.
-    prose: &'t str,
-    /// Its line, up to it.
-    line: &'t str,
-    /// Whether only a fence comes before it, if anything.
-    is_first: bool,
 }
 
 impl<'s> Normalizer<'_, 's> {
@@ -59,20 +54,21 @@ impl<'s> Normalizer<'_, 's> {
             items: 0,
             foreign: None,
             standing: None,
-            takes_lines: is_list && !is_container(&item) && item.kind != Kind::Union,
+            as_lines: task
+                .bare_answer_parser
+                .0
+                .lists
+                .filter(|_| is_list && !is_container(&item) && item.kind != Kind::Union),
             has_lines: false,
         };
-        let unfenced = text.trim_start_matches('`');
-        let first = text.len()
-            - unfenced
-                .strip_prefix("json")
-                .unwrap_or(unfenced)
-                .trim_ascii()
-                .len();
+        let unfenced = text.trim_start_of("`");
+        let unfenced = unfenced.strip_prefix("json").unwrap_or(unfenced);
+        let first = text.len() - unfenced.trim_ascii_start().len();
         let mut patience = text.len().saturating_mul(8).saturating_add(1 << 16);
         let (mut at, mut line_start, mut prose_start) = (0, 0, 0);
         while let Some(&byte) = text.as_bytes().get(at) {
-            if at == line_start && harvest.takes_lines && bullet(after(text, at)).is_some() {
+            let is_bullet = |code: &ListCode| (code.bullet)(after(text, at)).is_some();
+            if at == line_start && harvest.as_lines.is_some_and(is_bullet) {
                 // Brackets in a bulleted line are part of its item.
                 at += split_line(after(text, at)).0.len();
             } else if matches!(byte, b'{' | b'[') || (byte == b'(' && is_list) {
@@ -148,9 +144,17 @@ impl<'s> Normalizer<'_, 's> {
             return if is_broken { Err(Stop) } else { Ok(None) };
         };
         let inside = between(text, 0, text.len() - rest.len());
-        let is_value = is_json || place.sets_apart(inside, rest, task);
-        harvest.has_lines =
-            harvest.has_lines || is_value && harvest.takes_lines && has_items(place.prose);
+        let view = task.schema.view();
+        let may_be_list = matches!(
+            view.kind,
+            Kind::List { .. } | Kind::Tuple | Kind::Union | Kind::Any
+        );
+        let is_value = is_json
+            || match task.bare_answer_parser.0.lists.filter(|_| may_be_list) {
+                Some(code) => (code.is_bare_list)(place, inside, rest, &view),
+                None => place.is_first && place.is_last(rest),
+            };
+        harvest.has_lines = harvest.has_lines || is_value && harvest.has_items(place.prose);
         if !is_value || !is_json && harvest.has_lines {
             self.out.truncate(start);
             return Ok(None);
@@ -169,13 +173,13 @@ impl<'s> Normalizer<'_, 's> {
             Some(_) if is_supposed(place.prose) => return self.refuse(Problem::Hedged),
             Some((_, is_item)) => {
                 // Between two items, "Better:" corrects the first, where "Person 2:" would not.
-                let has = |test: fn(&u8) -> bool| place.prose.as_bytes().iter().any(test);
-                let is_corrected = is_item && has(|&byte| byte == b':') && !has(u8::is_ascii_digit);
+                let is_numbered = place.prose.bytes().any(|byte| byte.is_ascii_digit());
+                let is_corrected = is_item && place.prose.has_byte(b':') && !is_numbered;
                 let is_rival = is_item != (harvest.items > 0) || is_corrected;
                 if is_rival && harvest.standing.is_some() {
                     return self.refuse(Problem::Rivals);
                 }
-                let is_scalar = !is_container(&task.schema.view());
+                let is_scalar = !is_container(&view);
                 harvest.standing = Some(match (place.opens_value(), ends_line(rest)) {
                     (true, true) if place.is_first && inside != "[]" => Standing::First,
                     (true, true) => Standing::Apart,
@@ -214,108 +218,9 @@ impl<'s> Normalizer<'_, 's> {
             _ if lines(prose).any(is_omission) => Problem::Placeholder,
             _ if has_phrase(prose, RETRACTIONS) => Problem::Hedged,
             Some(Standing::First) => return Ok(()),
-            _ if harvest.takes_lines && has_items(prose) => Problem::Rivals,
+            _ if harvest.has_items(prose) => Problem::Rivals,
             _ => return Ok(()),
         };
         self.refuse(problem)
     }
-}
-
-impl Place<'_> {
-    fn opens_value(self) -> bool {
-        let before = self.line.trim_ascii_end().trim_end_matches('*');
-        before.is_empty() || before.ends_with([':', '：', '`']) || before.ends_with("```json")
-    }
-
-    /// Whether brackets with bare words in them are a value, and not a footnote, a link or an aside.
-    fn sets_apart(self, inside: &str, rest: &str, task: &Task<'_>) -> bool {
-        let view = task.schema.view();
-        let is_apart = self.opens_value() && ends_line(rest);
-        let is_fenced = rest.trim_ascii_start().starts_with("```");
-        let is_last = is_apart && (is_fenced || rest.len() < 4 && undressed(rest).is_empty());
-        if !matches!(
-            view.kind,
-            Kind::List { .. } | Kind::Tuple | Kind::Union | Kind::Any
-        ) {
-            return self.is_first && is_last;
-        }
-        let has = |wanted| inside.bytes().any(|byte| byte == wanted);
-        let is_text = view.inner(0).view().kind == Kind::Text(Format::Plain);
-        match inside.strip_prefix('(') {
-            Some(items) => is_apart && (!is_text || token::open_quote(items).is_some()),
-            None if has(b',') => {
-                is_apart
-                    || !view.is_lines() && ends_line(rest)
-                    || self.is_first && !rest.starts_with('(')
-            }
-            None if is_text && has(b' ') => false,
-            None => is_last && (self.is_first || is_fenced || self.prose.len() == self.line.len()),
-        }
-    }
-}
-
-fn ends_line(rest: &str) -> bool {
-    let rest = rest.trim_start_matches([' ', '\r', '.', '*', ',', ';', '。']);
-    rest.is_empty() || rest.starts_with(['\n', '`', '<'])
-}
-
-/// Whether `prose` has lines that could be the items of a list.
-fn has_items(prose: &str) -> bool {
-    lines(prose).any(|line| bullet(line).is_some())
-        || lines(prose)
-            .filter(|line| !is_remark(line))
-            .nth(1)
-            .is_some()
-}
-
-/// Whether the bracket that `text` starts with can only be meant as JSON.
-fn looks_like_json(text: &str, place: Place<'_>) -> bool {
-    let inside = after(text, 1).trim_ascii_start();
-    let is_quoted = inside.starts_with(['"', '\'', '“']);
-    // As in LaTeX's `\text{Total: }`.
-    let is_attached = place.line.ends_with(is_letter) && !place.line.ends_with("json");
-    match text.bytes().next() {
-        Some(b'{') => {
-            let is_commented = inside.starts_with("//") || inside.starts_with("/*");
-            is_quoted
-                || is_commented
-                || inside.is_empty()
-                || !is_attached && token::key(inside, 0).is_ok()
-        }
-        Some(b'[') => is_quoted || inside.is_empty() || inside.starts_with(['{', '[']),
-        _ => false,
-    }
-}
-
-/// Whether a structure was closed too early, and its entries or items go on after it.
-fn runs_on(structure: &str, rest: &str) -> bool {
-    let next = rest.trim_ascii_start();
-    let beyond = token::strip_comma(next).map(str::trim_ascii_start);
-    let has_key = token::key(beyond.unwrap_or(next), 256).is_ok_and(|(key, _)| {
-        key.quoted || beyond.is_some() && !key.body.bytes().any(|byte| byte == b' ')
-    });
-    let is_item =
-        |item: &str| item.starts_with(|first: char| first == '"' || first.is_ascii_digit());
-    has_key || structure.starts_with('[') && beyond.is_some_and(is_item)
-}
-
-/// Whether `prose` is the rest of a string, which a bare quote and a bracket seemed to end.
-fn is_left_over(prose: &str, purpose: Purpose) -> bool {
-    let (mut has_quote, mut open_brackets) = (false, 0_usize);
-    prose.bytes().any(|byte| match byte {
-        b'"' | b'\'' => {
-            has_quote = true;
-            byte == b'"' && purpose == Purpose::Arguments
-        }
-        b'{' | b'[' => {
-            open_brackets += 1;
-            false
-        }
-        b'}' | b']' if open_brackets > 0 => {
-            open_brackets -= 1;
-            false
-        }
-        b'}' | b']' => has_quote,
-        _ => false,
-    })
 }

@@ -5,6 +5,7 @@ use core::fmt::{self, Write};
 use super::Problem;
 pub(super) use super::quoted::open_quote;
 use super::quoted::{self, split_at_close};
+use super::scan::Scan;
 use super::vocabulary::{MORE, OMISSIONS};
 use super::words::{has_phrase, is_placeholder};
 use crate::text::{after, between, find_text, prefix};
@@ -133,9 +134,14 @@ pub(super) fn key(text: &str, limit: usize) -> Lexed<'_> {
             (quoted::with_escapes_read(body)?, rest)
         }
         None => {
-            let ends_key = [':', '：', ',', '，', '{', '}', '[', ']', '"', '\n'];
+            let is_part = |next| {
+                !matches!(
+                    next,
+                    ':' | '：' | ',' | '，' | '{' | '}' | '[' | ']' | '"' | '\n'
+                )
+            };
             let head = prefix(text, BARE_KEY);
-            let end = head.len() - head.trim_start_matches(|c| !ends_key.contains(&c)).len();
+            let end = head.len() - head.skip_if(is_part).len();
             let body = between(text, 0, end).trim_ascii();
             if body.is_empty() || after(text, end).starts_with("://") {
                 return Err(Problem::Syntax);
@@ -197,9 +203,8 @@ fn bare(text: &str, within: Within, is_text: bool) -> Lexed<'_> {
             (.., Some(_)) => true,
             _ if !is_word_start => false,
             _ if starts_comment(rest) && (character == '/' || !is_text) => true,
-            (_, Within::Object, _) => key(rest, 256).is_ok_and(|(key, _)| {
-                key.quoted || !is_text && !key.body.bytes().any(|byte| byte == b' ')
-            }),
+            (_, Within::Object, _) => key(rest, 256)
+                .is_ok_and(|(key, _)| key.quoted || !is_text && !key.body.has_byte(b' ')),
             _ => !is_text,
         };
         if ends {

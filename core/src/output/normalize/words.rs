@@ -1,5 +1,6 @@
 //! Comparing words as a person would.
 
+use super::scan::Scan;
 use super::token::Token;
 use super::vocabulary::{MORE, NEGATIONS, OMISSIONS};
 use crate::schema::Field;
@@ -22,9 +23,7 @@ pub(super) fn starts_with_any(text: &str, phrases: &str) -> bool {
 pub(super) fn split_piece(text: &str) -> (&str, &str) {
     let mut chars = text.chars();
     let rest = match chars.next() {
-        Some(first) if is_letter(first) => {
-            text.trim_start_matches(|next| is_letter(next) || next == '-')
-        }
+        Some(first) if is_letter(first) => text.skip_if(|next| is_letter(next) || next == '-'),
         _ => chars.as_str(),
     };
     (between(text, 0, text.len() - rest.len()), rest)
@@ -50,9 +49,9 @@ fn any_piece(mut text: &str, list: &str, is_at: fn(&str, &str) -> bool) -> bool 
 /// Whether `text` stands for items that were left out, as `...` and `(48 more)` do.
 pub(super) fn is_omission(text: &str) -> bool {
     let whole = text.trim_ascii();
-    let text = whole.trim_start_matches([' ', '(', '[', '+', '*', '_']);
+    let text = whole.trim_start_of(" ([+*_");
     let more = text.strip_prefix("and ").unwrap_or(text);
-    let more = more.trim_start_matches(|next: char| next.is_ascii_digit() || next == ' ');
+    let more = more.trim_start_of("0123456789 ");
     starts_with_any(text, OMISSIONS)
         || (more.len() < text.len() || whole.starts_with('[')) && starts_with_any(more, MORE)
 }
@@ -63,7 +62,7 @@ pub(super) fn is_placeholder(text: &str) -> bool {
     is_omission(text)
         || text.starts_with('<') && text.ends_with('>')
         || matches!(text, "string" | "str" | "etc")
-        || is_null_word(word) && rest.trim_ascii_start().starts_with(['(', '#'])
+        || is_null_word(word) && rest.trim_ascii_start().starts_with_one_of("(#")
 }
 
 /// Whether text without quotes may be saying that there is no value, as "not given" does.
@@ -76,6 +75,7 @@ pub(super) fn is_null_word(word: &str) -> bool {
 }
 
 /// Letters of scripts that put spaces between words.
+#[inline(never)]
 pub(super) fn is_letter(character: char) -> bool {
     character.is_ascii_alphanumeric() || ('\u{c0}'..'\u{2000}').contains(&character)
 }
@@ -131,7 +131,18 @@ pub(super) fn spelled_len(text: &str, name: &str) -> Option<usize> {
     let runs_on = rest
         .next()
         .is_some_and(|next| is_letter(next) || next == '_');
-    (len > 0 && !(runs_on && name.ends_with(is_letter))).then_some(len)
+    (len > 0 && !(runs_on && name.ends_if(is_letter))).then_some(len)
+}
+
+/// How much of `text` spells one of the words in `list`. The longest wins.
+pub(super) fn spelled_among(text: &str, mut list: &str) -> Option<usize> {
+    let mut longest = None;
+    while !list.is_empty() {
+        let rest = list.skip_if(|next| next != ' ');
+        longest = longest.max(spelled_len(text, between(list, 0, list.len() - rest.len())));
+        list = rest.trim_ascii_start();
+    }
+    longest
 }
 
 /// The member that `token` names, and its index. Unless `exact`, one that is merely like it will do,
@@ -157,11 +168,8 @@ pub(super) fn find_member<'s>(
 
 /// `text` without the emphasis, quotes and full stop around it.
 pub(super) fn undressed(text: &str) -> &str {
-    let is_dress = |character| matches!(character, '*' | '`' | '"' | '\'' | '“' | '”' | '‘' | '’');
-    let text = text.trim_start_matches(|c: char| is_dress(c) || c.is_ascii_whitespace());
-    text.trim_end_matches(|c: char| {
-        is_dress(c) || c.is_ascii_whitespace() || matches!(c, '.' | '!' | '。')
-    })
+    let text = text.trim_start_of("*`\"'“”‘’ \t\r\n");
+    text.trim_end_of("*`\"'“”‘’ \t\r\n.!。")
 }
 
 /// The first line, and what follows its line end.

@@ -1,5 +1,6 @@
 //! Objects that are not the answer: those that wrap it, and those that only look like it.
 
+use super::scan::Scan;
 use super::token::{Token, Within};
 use super::words::{find_member, is_among, is_like, starts_with_any};
 use super::{Normalizer, Problem, Step, Stop, is_container};
@@ -80,7 +81,7 @@ impl<'s> Normalizer<'_, 's> {
             let (key, value) = this.key(entry)?;
             keys += 1;
             let is_wrapper = is_wrapper(key, &view);
-            let opens = this.space(value)?.starts_with(['{', '[']);
+            let opens = this.space(value)?.starts_with_one_of("{[");
             let may_guess = any_key && keys == 1 && opens && !is_among(key.body, "error errors");
             // `{"value": {…}}` may be an item that has such a field, rather than a list of one.
             let is_item = has_fields

@@ -2,6 +2,7 @@
 
 use crate::output::normalize::Problem;
 use crate::output::normalize::layout::{Parts, bullet, entry, is_heading, is_remark};
+use crate::output::normalize::scan::Scan;
 use crate::output::normalize::vocabulary::{NEGATIONS, OPENINGS};
 use crate::output::normalize::words::{has_word, is_word, lines, starts_with_any};
 
@@ -26,7 +27,7 @@ pub(super) fn unmarked(text: &str) -> Result<&str, Problem> {
     let are_sentences = lines(text).all(is_remark);
     let is_item = |line: &str| match are_sentences {
         true => {
-            !is_heading(line) && !starts_with_any(line, OPENINGS) && !line.starts_with(['(', '['])
+            !is_heading(line) && !starts_with_any(line, OPENINGS) && !line.starts_with_one_of("([")
         }
         false => !is_sentence(line),
     };
@@ -40,7 +41,7 @@ pub(super) fn unmarked(text: &str) -> Result<&str, Problem> {
     let last_of_intro = lines(parts.intro).filter(|line| !line.is_empty()).last();
     let is_headed = last_of_intro.is_none_or(is_heading);
     // A sentence is left out only if a blank line parts it from several items that have none.
-    let leaves_out = !is_headed || lines(parts.outro).any(|line| line.starts_with(is_word));
+    let leaves_out = !is_headed || lines(parts.outro).any(|line| line.starts_if(is_word));
     let is_set_off = match leaves_out {
         true if parts.outro.starts_with('`') => true,
         true => gaps == 0 && count > 1 && (is_headed || lines(parts.intro).last() == Some("")),
@@ -67,10 +68,10 @@ fn are_alike(body: &str) -> bool {
     };
     // These may be bullets of a kind that is not known, or part of each item.
     let has_odd_marks = starts_with_any(first, "1 -|1:|A. |A: ")
-        || first.starts_with(|mark| mark >= '\u{2100}' && !is_word(mark))
+        || first.starts_if(|mark| mark >= '\u{2100}' && !is_word(mark))
         || first
             .strip_prefix('-')
-            .is_some_and(|rest| rest.starts_with(|next: char| next.is_ascii_alphabetic()));
+            .is_some_and(|rest| rest.starts_if(|next| next.is_ascii_alphabetic()));
     !has_odd_marks
         && !lines(body).any(is_heading)
         && !is_longest_by_far(first)

@@ -5,6 +5,7 @@ mod body;
 use body::{bulleted, is_sentence, unmarked};
 
 use super::layout::{bullet, entry, is_heading, unquoted};
+use super::scan::Scan;
 use super::token::Token;
 use super::vocabulary::NEGATIONS;
 use super::words::{has_word, is_among, is_omission, lines, split_piece, undressed};
@@ -53,7 +54,7 @@ impl<'s> Normalizer<'_, 's> {
 
     fn text_item(&mut self, line: &str, item: SchemaRef<'s>, start: usize) -> Step {
         let exact = core::mem::replace(&mut self.state.exact, false);
-        let is_markup = line.starts_with(['|', '<']) || find_text(line, "</").is_some();
+        let is_markup = line.starts_with_one_of("|<") || find_text(line, "</").is_some();
         let written = self.separate(start).and_then(|()| match exact {
             true => self.scalar(Token::bare(line), item, &item.view()),
             false if is_omission(line) || line == "etc" => self.refuse(Problem::Placeholder),
@@ -104,7 +105,7 @@ impl<'s> Normalizer<'_, 's> {
         let names = split(series, separator);
         let is_series = separator == "、"
             || names.clone().nth(2).is_some()
-                && (series.starts_with(|first: char| first.is_ascii_lowercase())
+                && (series.starts_if(|first| first.is_ascii_lowercase())
                     || find_text(series, ", and ").is_some());
         let is_one_name = |name| is_name(name) && !has_word(name, "and or 和 ， ;");
         if !is_series || !names.clone().all(is_one_name) {
@@ -126,7 +127,7 @@ impl<'s> Normalizer<'_, 's> {
     ) -> Step<usize> {
         let view = item.view();
         let series = if is_alone { after_label(line) } else { line };
-        let series = series.trim_end_matches(',');
+        let series = series.trim_end_of(",");
         let separators = [", ", "、", "，"];
         let spaced = separators
             .into_iter()

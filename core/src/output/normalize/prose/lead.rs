@@ -3,6 +3,7 @@
 use super::Claim;
 use super::mention::{Mention, Tail};
 use crate::output::normalize::Problem;
+use crate::output::normalize::scan::Scan;
 use crate::output::normalize::vocabulary::{
     ANSWERS, CONCLUSIONS, CONTRASTS, DISCLAIMERS, EUROPEAN_LINKS, FILLERS, HEDGES, LABELS, LINKS,
     NEGATIONS, SUBJECTS,
@@ -101,7 +102,7 @@ impl<'t> Lead<'t> {
 
     pub(super) fn is_bold(&self) -> bool {
         let outside = self.before().strip_suffix("**");
-        outside.is_some_and(|outside| !outside.ends_with(is_letter))
+        outside.is_some_and(|outside| !outside.ends_if(is_letter))
     }
 
     /// Whether `piece` completes an `I cannot` or the like.
@@ -113,7 +114,7 @@ impl<'t> Lead<'t> {
     /// Whether `piece`, which is no value, is given as the answer, as in `Answer: unknown`.
     pub(super) fn names_another_answer(&self, piece: &str) -> bool {
         let is_labelled = self.sentence.label == Rank::Answer && self.sentence.previous == ":";
-        is_labelled && piece.starts_with(is_word) && !is_among(piece, FILLERS) && piece != "boxed"
+        is_labelled && piece.starts_if(is_word) && !is_among(piece, FILLERS) && piece != "boxed"
     }
 
     /// What the value that comes next can claim.
@@ -127,7 +128,7 @@ impl<'t> Lead<'t> {
         // A number after a full stop may follow an abbreviation, such as `max.`.
         let opens = matches!(previous, "" | "!") || previous == "." && mention.is_word;
         let is_bold = self.is_bold()
-            && (opens || is_linked || is_labelled || previous.starts_with(is_word))
+            && (opens || is_linked || is_labelled || previous.starts_if(is_word))
             && !is_among(previous, PREPOSITIONS);
         let is_named = is_labelled || is_linked;
 
@@ -198,15 +199,16 @@ impl<'t> Lead<'t> {
         self.rest = rest;
         let sentence = &mut self.sentence;
         match piece.chars().next().unwrap_or(' ') {
-            ' ' | '\t' | '\r' | '\u{a0}' | '*' | '_' | '`' | '"' | '\'' | '“' | '”' | '’'
-            | '「' | '$' | '\\' | '{' | '[' | '(' | '#' | '~' => {}
+            _ if piece.starts_with_one_of(" \t\r\u{a0}*_`\"'“”’「$\\{[(#~") => {}
             ':' | '：' => self.pass_colon(),
-            '>' if before.ends_with(|last: char| last.is_ascii_alphabetic()) => self.pass_colon(),
+            '>' if before.ends_if(is_letter) && !before.ends_with_one_of("0123456789") => {
+                self.pass_colon()
+            }
             // A label holds for the next line, and so does a heading such as `**Final answer**`.
             '\n' if sentence.previous == ":" => {}
             '\n' if sentence.label > Rank::None && sentence.words <= 2 => self.pass_colon(),
             '\n' => self.end_sentence(""),
-            '.' if !rest.starts_with(is_word) => self.end_sentence("."),
+            '.' if !rest.starts_if(is_word) => self.end_sentence("."),
             '!' | '?' | '。' | '！' | '？' => self.end_sentence("!"),
             ',' | '，' if sentence.words == 0 => {}
             ',' | '，' | ';' => {

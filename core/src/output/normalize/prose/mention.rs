@@ -2,6 +2,7 @@
 
 use super::lead::Lead;
 use super::{quantity, word};
+use crate::output::normalize::scan::Scan;
 use crate::output::normalize::vocabulary::{CONTRASTS, HEDGES, NEGATIONS, NO};
 use crate::output::normalize::words::{is_among, is_word, split_piece, starts_with_any};
 use crate::schema::{Format, Kind, View};
@@ -54,7 +55,7 @@ impl<'t> Mention<'t> {
         } else {
             Tail::Open
         };
-        let more = rest.trim_start_matches(|next| !is_word(next) && next != '<');
+        let more = rest.skip_if(|next| !is_word(next) && next != '<');
         let is_closing_tag = more.starts_with("</") && more.len() < 32 && more.ends_with('>');
         Self {
             text,
@@ -71,8 +72,7 @@ impl<'t> Mention<'t> {
 /// Passes over the emphasis, quotes and brackets that close round a value.
 pub(super) fn past_dress(mut text: &str) -> &str {
     loop {
-        text =
-            text.trim_start_matches([' ', '*', '_', '`', '"', '\'', '”', '’', '」', '$', '}', ']']);
+        text = text.trim_start_of(" *_`\"'”’」$}]");
         let mut closers = ["\\)", "\\]", "Uhr", "です", "입니다"].iter();
         match closers.find_map(|closer| text.strip_prefix(closer)) {
             Some(rest) => text = rest,
@@ -82,7 +82,7 @@ pub(super) fn past_dress(mut text: &str) -> &str {
 }
 
 pub(super) fn ends_sentence(text: &str) -> bool {
-    let is_full_stop = |rest: &str| !rest.starts_with(is_word);
+    let is_full_stop = |rest: &str| !rest.starts_if(is_word);
     text.is_empty()
         || starts_with_any(text, "\n|\r|!|。|！|</")
         || text.strip_prefix('.').is_some_and(is_full_stop)
@@ -150,7 +150,7 @@ fn formatted<'t>(lead: &Lead<'t>, view: &View<'_>, format: Format) -> Option<Men
     {
         mention.tail = Tail::Open;
     }
-    if format != Format::Date && text.ends_with(|last: char| last.is_ascii_digit()) {
+    if format != Format::Date && text.ends_if(|last| last.is_ascii_digit()) {
         mention.changed_by = "pm p afternoon evening night tonight midnight nachmittag nachmittags \
             abend abends après-midi soir tarde noche 午 晚 夜 후";
     }
@@ -160,8 +160,8 @@ fn formatted<'t>(lead: &Lead<'t>, view: &View<'_>, format: Format) -> Option<Men
 /// Whether `text` has two words or more, and does not begin by limiting what came before it.
 pub(super) fn is_reason(text: &str) -> bool {
     let (first, rest) = split_piece(text);
-    first.starts_with(|letter: char| is_word(letter) && !letter.is_ascii_digit())
-        && past_dress(rest).starts_with(is_word)
+    first.starts_if(|letter| is_word(letter) && !letter.is_ascii_digit())
+        && past_dress(rest).starts_if(is_word)
         && ![NEGATIONS, HEDGES, CONTRASTS, NO, "I"]
             .iter()
             .any(|list| is_among(first, list))

@@ -24,6 +24,7 @@ pub(super) use quantity::quantity;
 pub(super) use word::word;
 
 use super::layout::unfenced;
+use super::scan::Scan;
 use super::token::{Token, Within};
 use super::vocabulary::{CONTRASTS, DIGRESSIONS, HEDGES, NEGATIONS, RETRACTIONS};
 use super::words::{has_word, is_among, split_piece, starts_with_any, undressed};
@@ -62,7 +63,7 @@ impl<'s> Normalizer<'_, 's> {
                 Kind::Any if crate::json::value_len(whole, 0) != Some(whole.len()) => {
                     this.mismatch(schema)
                 }
-                _ if whole.starts_with(['{', '[']) && !is_text => this.mismatch(schema),
+                _ if whole.starts_with_one_of("{[") && !is_text => this.mismatch(schema),
                 _ => this.put_bare(whole, schema),
             })?;
             if read.is_some() {

@@ -4,6 +4,7 @@ use super::lead::{Lead, Rank};
 use super::mention::{Mention, Tail, ends_sentence, is_reason, past_dress};
 use crate::json::Decimal;
 use crate::output::normalize::number;
+use crate::output::normalize::scan::Scan;
 use crate::output::normalize::vocabulary::LINKS;
 use crate::output::normalize::words::{is_among, is_letter, split_piece, starts_with_any};
 use crate::schema::{Kind, View};
@@ -46,9 +47,8 @@ pub(in crate::output::normalize) fn quantity<'t>(
         let (word, more) = split_piece(past_dress(rest));
         let is_noun = word.ends_with('s') && word.is_ascii()
             || is_english && !is_among(word, "and to out")
-            || lead.is_linked() && word.starts_with(|first: char| first.is_ascii_uppercase());
-        let is_spelled =
-            word.starts_with(|first: char| is_letter(first) && !first.is_ascii_digit());
+            || lead.is_linked() && word.starts_if(|first| first.is_ascii_uppercase());
+        let is_spelled = word.starts_if(|first| is_letter(first) && !first.is_ascii_digit());
         let may_follow = is_among(word, UNITS)
             || is_spelled && if words == 0 { is_noun } else { is_in_sentence };
         if mention.tail != Tail::Open || !may_follow {
@@ -58,8 +58,8 @@ pub(in crate::output::normalize) fn quantity<'t>(
     };
     (mention.len, mention.links) = (len_with_scale, "it");
 
-    let remark = past_dress(rest).strip_prefix(['(', '-', '–', '—']);
-    if remark.is_some_and(|remark| remark.starts_with([' ']) || rest.starts_with(" ("))
+    let remark = past_dress(rest).strip_one_of("(-–—");
+    if remark.is_some_and(|remark| remark.starts_with_one_of(" ") || rest.starts_with(" ("))
         && remark.map(past_dress).is_some_and(is_reason)
     {
         mention.tail = Tail::Explained;

@@ -2,9 +2,11 @@
 
 use super::lead::Lead;
 use super::mention::{Mention, Tail, is_reason, past_dress};
+use crate::output::normalize::scan::Scan;
 use crate::output::normalize::vocabulary::{FILLERS, LABELS, NEGATIONS, NO, YES};
 use crate::output::normalize::words::{
-    has_word, is_among, is_letter, is_word, spelled_len, split_line, split_piece, starts_with_any,
+    has_word, is_among, is_letter, is_word, spelled_among, spelled_len, split_line, split_piece,
+    starts_with_any,
 };
 use crate::schema::{Kind, View};
 use crate::text::{after, between};
@@ -18,10 +20,10 @@ pub(in crate::output::normalize) fn word<'t>(
     let closed = past_dress(rest);
     let next = closed.strip_prefix(')').map_or(closed, past_dress);
     let (noun, past_noun) = split_piece(next);
-    let has_article = ["is a ", "is an "].iter().any(|link| {
-        view.kind == Kind::Choice && lead.before().trim_end_matches('*').ends_with(link)
-    });
-    let has_noun = has_article && noun.starts_with(is_letter)
+    let has_article = ["is a ", "is an "]
+        .iter()
+        .any(|link| view.kind == Kind::Choice && lead.before().trim_end_of("*").ends_with(link));
+    let has_noun = has_article && noun.starts_if(is_letter)
         || is_among(noun, FILLERS)
         || lead.is_linked() && is_among(noun, LABELS);
     let mut mention = Mention::new(text, if has_noun { past_noun } else { next });
@@ -33,14 +35,14 @@ pub(in crate::output::normalize) fn word<'t>(
         // `Spam: no` is a heading and its answer.
         ":" | "：" if lead.sentences() > 0 || has_word(split_line(past_noun).0, NEGATIONS) => "",
         ":" if !starts_with_any(past_noun, " a | an | the ")
-            && past_noun.split_ascii_whitespace().nth(2).is_none() =>
+            && !past_first_word(past_first_word(past_noun)).starts_if(is_word) =>
         {
             ""
         }
         _ if is_among(noun, ", ， 、 ; : ： ( - – —") => past_dress(past_noun),
         _ => "",
     };
-    let is_explained = is_lettered && !next.starts_with(|first: char| first.is_ascii_lowercase())
+    let is_explained = is_lettered && !next.starts_if(|first| first.is_ascii_lowercase())
         || is_reason(remark) && word_len(remark, view).is_none();
     if mention.tail == Tail::Open && is_explained {
         mention.tail = Tail::Explained;
@@ -52,25 +54,26 @@ pub(in crate::output::normalize) fn word<'t>(
     Some(mention)
 }
 
+fn past_first_word(text: &str) -> &str {
+    let rest = text
+        .trim_ascii_start()
+        .skip_if(|next| !next.is_ascii_whitespace());
+    past_dress(rest)
+}
+
 fn word_len(text: &str, view: &View<'_>) -> Option<usize> {
-    let len_of = |name: &str, is_ordinary: bool| {
-        let len = spelled_len(text, name)?;
-        let rest = after(text, len);
-        let runs_on = past_dress(rest).starts_with(|next| is_word(next) || next == '：')
-            && !starts_with_any(rest, " is | because ");
-        let is_other_case = name.len() == 1 && !text.starts_with(name);
-        (!is_ordinary || !runs_on && !is_other_case).then_some(len)
+    let (len, is_ordinary) = if view.kind == Kind::Bool {
+        let len = spelled_among(text, YES).max(spelled_among(text, NO))?;
+        (len, !is_among(between(text, 0, len), "true false"))
+    } else {
+        let is_spelled = |name: &str| name.len() > 1 || text.starts_with(name);
+        let names = view.members().filter(|value| is_spelled(value.name));
+        let len = names.fold(None, |len, value| len.max(spelled_len(text, value.name)))?;
+        (len, len <= 2)
     };
     // `no` and `a` are ordinary words too, unless they stand out.
-    match view.kind {
-        Kind::Bool => [YES, NO]
-            .iter()
-            .flat_map(|names| names.split_ascii_whitespace())
-            .filter_map(|name| len_of(name, !is_among(name, "true false")))
-            .max(),
-        _ => view
-            .members()
-            .filter_map(|value| len_of(value.name, value.name.len() <= 2))
-            .max(),
-    }
+    let rest = after(text, len);
+    let runs_on = past_dress(rest).starts_if(|next| is_word(next) || next == '：')
+        && !starts_with_any(rest, " is | because ");
+    (!is_ordinary || !runs_on).then_some(len)
 }
