@@ -114,8 +114,10 @@ impl Stage {
                         }
                     }
                 }
+                // A tag in JSON is part of a string.
+                let is_json = matches!(start.as_bytes(), [b'{' | b'[' | b'"', ..]);
                 *self = match self {
-                    Self::Start => Self::Untagged(Seen::LINE_END),
+                    Self::Start if !is_json => Self::Untagged(Seen::LINE_END),
                     _ => Self::Answer,
                 };
                 Some((Part::Marker, 0))

@@ -78,6 +78,7 @@ fn an_answer_that_talks_about_tags_stays_whole() {
         "The tag is this one.\n</think>\n",
         "It goes last.\n</think> is its name.",
         "  <thin",
+        r#"{"log": "Done.</think>Hello"}"#,
         "<tool_call> is how some models begin one.",
     ] {
         for size in SIZES {
