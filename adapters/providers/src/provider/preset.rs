@@ -62,6 +62,7 @@ pub(crate) const OPENAI_DIALECT: Dialect = Dialect::new()
 /// What the grammars of local servers accept. They hold a model to lengths, which matters to a
 /// fixed-size string.
 pub(crate) const GRAMMAR_DIALECT: Dialect = Dialect::new()
+    .without(Keyword::ComplexPattern)
     .without(Keyword::MapKeys)
     .without(Keyword::UniqueItems)
     .without(Keyword::CustomFormat);
