@@ -3,7 +3,8 @@
 #[cfg(feature = "alloc")]
 pub use alloc::vec::Vec;
 
-pub use crate::schema::node::{Kind, Member, Presence};
+pub use crate::schema::kind::Kind;
+pub use crate::schema::node::{Member, Presence};
 pub use crate::schema::restriction::Restriction;
 pub use crate::schema::rules::Rules;
 pub use crate::scope::{ContextProbe, UnsharedContext};

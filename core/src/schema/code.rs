@@ -3,7 +3,7 @@
 use super::Kind;
 #[cfg(any(feature = "alloc", feature = "chrono", feature = "jiff"))]
 use super::calendar::Calendar;
-use super::node::IntegerType;
+use super::kind::IntegerType;
 use super::render::Keywords;
 
 /// A constant schema holds the code for its own kind, so a program links none for the kinds it lacks.

@@ -5,7 +5,8 @@ use core::num::NonZero;
 use core::str::FromStr;
 use core::time::Duration;
 
-use super::node::{Member, Width, link};
+use super::kind::Width;
+use super::node::{Member, link};
 use super::restriction::Restriction;
 use super::{Describe, Format, Kind, Rules, Schema};
 

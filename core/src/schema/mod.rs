@@ -14,6 +14,7 @@ mod document;
 mod flattened;
 mod impls;
 mod instruction;
+pub(crate) mod kind;
 pub(crate) mod node;
 #[cfg(feature = "alloc")]
 mod parse;
@@ -35,8 +36,9 @@ use core::fmt::{self, Display};
 
 pub use dialect::{Dialect, Keyword};
 pub(crate) use instruction::{write_instruction, write_text_instruction};
+pub(crate) use kind::{Format, Kind};
 pub use node::Schema;
-pub(crate) use node::{Format, Kind, MAX_FIELDS, Presence};
+pub(crate) use node::{MAX_FIELDS, Presence};
 pub(crate) use rules::Rules;
 #[cfg(feature = "alloc")]
 pub use runtime::JsonSchema;

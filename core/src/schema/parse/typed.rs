@@ -6,7 +6,7 @@ use alloc::vec::Vec;
 use super::{Parser, invalid};
 use crate::Result;
 use crate::schema::document::{Json, RANGE, item_schemas};
-use crate::schema::node::Width;
+use crate::schema::kind::Width;
 use crate::schema::runtime::Node;
 use crate::schema::validate::{integer_width, text_format};
 use crate::schema::{Format, Kind, Presence, Rules};

@@ -2,7 +2,7 @@
 
 use crate::json::{Decimal, number_len};
 use crate::schema::document::{Json, type_names};
-use crate::schema::node::Width;
+use crate::schema::kind::Width;
 use crate::schema::{Format, Kind};
 use crate::template::days_in_month;
 
