@@ -24,7 +24,7 @@ pub(crate) const CASES: [(&str, Sized); 5] = [
         partial::<Vec<Row>>(input("[", ROW, "]", size))
     }),
     ("a partial answer after brackets in prose", |size| {
-        partial::<Vec<Row>>(input("", "See {a} and [b], or {c: 1}. ", "[]", size))
+        partial::<Vec<Row>>(input("", "See {a} and [b, c]. ", "[]", size))
     }),
     ("the items of a long list", |size| {
         items::<Row>(input("[", ROW, "]", size))
