@@ -1,7 +1,7 @@
 //! What blocks need to know of a value: its shape, and its parts one at a time.
 
 #![allow(missing_docs, reason = "only generated code names these")]
-#![expect(missing_debug_implementations, clippy::exhaustive_enums)]
+#![expect(missing_debug_implementations)]
 
 use core::fmt::{self, Display, Write};
 use core::ops::ControlFlow;
