@@ -46,6 +46,7 @@ fn remarks_round_a_list_are_not_items() {
             "oak, elm, and ash",
             "Trees: oak, elm, ash",
             "oak、elm、ash",
+            "oak، elm، ash",
             "[\"oak\"，\"elm\"，\"ash\"]",
             "[\"oak\", \"elm\", \"ash\"]\n\nWhy:\n- all are trees",
         ],
@@ -81,6 +82,7 @@ fn a_sentence_a_table_or_a_part_is_no_list() {
         "**Trees**\noak\nelm",
         "① oak\n② elm",
         "oak and elm",
+        "I need to know:\n- Which forest?\n- Which year?",
         "1. oak 2. elm",
         "oak\nelm\nBoth are common.",
         "oak\nelm\nRanking: by height",
@@ -137,6 +139,7 @@ fn lines_of_keys_and_values_are_an_object() {
 fn a_structure_that_is_only_shown_is_not_the_answer() {
     refuses::<Guest>(&[
         "Nobody is named. For example, I could give:\n{\"name\": \"Ada\"}",
+        "Send me the booking, and I shall reply like this:\n{\"name\": \"Ada\"}",
         "You sent {\"name\": \"Ada\", \"nights\": 1}. One more night makes 2.",
         "{\"name\": \"Ada\"}\nWait, that is the host.",
         "{\"name\": \"find_guest\", \"arguments\": {\"room\": 7}}",

@@ -37,6 +37,7 @@ fn a_marked_number_is_read() {
             "With 6 rows of 6, she planted **36** trees.",
             "It follows that $A = \\boxed{36}$.",
             "<answer>36</answer>",
+            "<working>Not 12, but 6 rows of 6.</working>\n36",
             "### Answer\n36\n\nI squared the side.",
             "Sorry for the confusion. The answer is 36.",
             "Sure! There are 36 tiles on the floor.",

@@ -61,6 +61,8 @@ impl<'t> Parts<'t> {
             (!core::mem::replace(is_shown, line.ends_with(':'))).then_some(line)
         });
         let next_line = lines(outro).find(|line| !line.is_empty()).unwrap_or("");
+        // "I need to know:" brings in questions for the user, and not a list of questions.
+        let asks_back = self.body.ends_with_one_of("?？") && has_word(intro, "I me need please");
         let is_set_off = split_line(split_line(outro).1).0.trim_ascii().is_empty()
             || starts_with_any(next_line, "```|---");
         if (intro
@@ -74,7 +76,10 @@ impl<'t> Parts<'t> {
             Err(Problem::CutOff)
         } else if lines(outro).any(is_omission) {
             Err(Problem::Placeholder)
-        } else if has_word(intro, NEGATIONS) || is_supposed(intro) || has_phrase(outro, RETRACTIONS)
+        } else if asks_back
+            || has_word(intro, NEGATIONS)
+            || is_supposed(intro)
+            || has_phrase(outro, RETRACTIONS)
         {
             Err(Problem::Hedged)
         } else if lines(intro).all(|line| is_remark(line) || line.starts_with("**"))
@@ -125,7 +130,7 @@ pub(super) fn is_remark(line: &str) -> bool {
     let line = line.trim_ascii().trim_start_of("*_").trim_end_of("*_");
     line.is_empty()
         || is_heading(line)
-        || line.ends_with_one_of(".!?。！？")
+        || line.ends_with_one_of(".!?。！？؟।")
         || line.starts_with_one_of("([")
         || starts_with_any(line, OPENINGS)
 }
@@ -137,7 +142,7 @@ pub(super) fn is_supposed(text: &str) -> bool {
     while let Some(end) = find_text(sentence, ". ") {
         sentence = after(sentence, end + 2);
     }
-    has_word(sentence, SUPPOSITIONS)
+    has_word(sentence, SUPPOSITIONS) || has_phrase(sentence, "like this|like so")
 }
 
 /// The key and the value of a line such as `- **Name:** Ann`.

@@ -77,7 +77,8 @@ pub(super) fn is_null_word(word: &str) -> bool {
 /// Letters of scripts that put spaces between words.
 #[inline(never)]
 pub(super) fn is_letter(character: char) -> bool {
-    character.is_ascii_alphanumeric() || ('\u{c0}'..'\u{2000}').contains(&character)
+    let is_mark = matches!(character, '×' | '÷' | '،' | '؛' | '؟' | '।');
+    character.is_ascii_alphanumeric() || ('\u{c0}'..'\u{2000}').contains(&character) && !is_mark
 }
 
 /// Letters and digits of any script.

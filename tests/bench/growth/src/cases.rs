@@ -14,7 +14,7 @@ pub(crate) type Work = Box<dyn Fn() -> Result<()>>;
 type Fields = BTreeMap<String, String>;
 pub(crate) type Sized = fn(usize) -> Work;
 
-pub(crate) const AWKWARD: [(&str, Sized); 18] = [
+pub(crate) const AWKWARD: [(&str, Sized); 21] = [
     ("all `{`", |size| read::<Fields>("Here ", "{", "", size)),
     ("all `[`", |size| read::<Value>("", "[", "", size)),
     ("unclosed brackets in prose", |size| {
@@ -37,6 +37,15 @@ pub(crate) const AWKWARD: [(&str, Sized); 18] = [
     }),
     ("equal rival numbers", |size| {
         read::<u8>("", "so 7 and ", "", size)
+    }),
+    ("equal labelled answers", |size| {
+        read::<u8>("", "Answer: 7\n", "", size)
+    }),
+    ("lines of keys and values", |size| {
+        read::<Fields>("", "a: b\n", "", size)
+    }),
+    ("closing think tags", |size| {
+        read::<String>("a", "\n</think> ", "", size)
     }),
     ("one endless number", |size| {
         read::<f64>("0.", "3", "", size)

@@ -76,7 +76,7 @@ impl<'s> Normalizer<'_, 's> {
     ) -> Step<usize> {
         let series = after_label(line);
         let has_parts =
-            has_word(series, ", ， 、 ; ； | and or") || find_text(series, " / ").is_some();
+            has_word(series, ", ， 、 ، ; ； ؛ | and or") || find_text(series, " / ").is_some();
         let is_name =
             |name: &str| name.split_ascii_whitespace().nth(3).is_none() && !is_sentence(name);
         let opening = if is_bullet {
@@ -97,15 +97,15 @@ impl<'s> Normalizer<'_, 's> {
         if is_bullet || unquoted(line).quoted || !has_parts && series == line && is_name(line) {
             return self.text_item(line, item, start).map(|()| 1);
         }
-        let separator = if find_text(series, "、").is_some() {
-            "、"
-        } else {
-            ", "
-        };
+        let mut marks = ["、", "،"].into_iter();
+        let separator = marks
+            .find(|mark| find_text(series, mark).is_some())
+            .unwrap_or(", ");
         let names = split(series, separator);
         let is_series = separator == "、"
             || names.clone().nth(2).is_some()
-                && (series.starts_if(|first| first.is_ascii_lowercase())
+                && (separator == "،"
+                    || series.starts_if(|first| first.is_ascii_lowercase())
                     || find_text(series, ", and ").is_some());
         let is_one_name = |name| is_name(name) && !has_word(name, "and or 和 ， ;");
         if !is_series || !names.clone().all(is_one_name) {

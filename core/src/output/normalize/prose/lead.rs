@@ -26,7 +26,7 @@ const PREPOSITIONS: &str = "than over under above below least most to from and m
     exceeds nearly almost before after als über unter de que 过 少 于 负";
 
 /// A value after one of these is part of a reason, even if the sentence ends with it.
-const IN_PASSING: &str = "and by of in on at with for + × * /";
+const IN_PASSING: &str = "and than by of in on at with for + × * /";
 
 /// A place in a reply, and what the reply has said up to it.
 pub(in crate::output::normalize) struct Lead<'t> {
@@ -56,6 +56,7 @@ pub(super) struct Sentence<'t> {
     pub(super) has_decimal_point: bool,
     /// Whether an earlier clause was negated, and so this one may be.
     was_negated: bool,
+    in_closing_tag: bool,
     is_hedged: bool,
     has_subject: bool,
     /// Whether the last colon came after a label that may name the answer, as `Colour:` may.
@@ -201,6 +202,8 @@ impl<'t> Lead<'t> {
         match piece.chars().next().unwrap_or(' ') {
             _ if piece.starts_with_one_of(" \t\r\u{a0}*_`\"'“”’「$\\{[(#~") => {}
             ':' | '：' => self.pass_colon(),
+            '>' if sentence.in_closing_tag => self.end_sentence(""),
+            '<' if rest.starts_with('/') => sentence.in_closing_tag = true,
             '>' if before.ends_if(is_letter) && !before.ends_with_one_of("0123456789") => {
                 self.pass_colon()
             }

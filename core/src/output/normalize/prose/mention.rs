@@ -142,7 +142,10 @@ fn formatted<'t>(lead: &Lead<'t>, view: &View<'_>, format: Format) -> Option<Men
     };
     let text = between(lead.rest, 0, len);
     let mut mention = Mention::new(text, after(lead.rest, len));
-    mention.links = "on at am um le el à las";
+    mention.links = match format {
+        Format::Uuid => "use id uuid",
+        _ => "on at am um le el à las",
+    };
     // "Dinner is at 7:30" leaves the half of the day to common sense.
     if matches!(text.as_bytes(), [b'1'..=b'7', b':', _, _])
         && lead.sentence.previous != ":"

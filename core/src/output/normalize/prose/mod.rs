@@ -99,7 +99,9 @@ impl<'s> Normalizer<'_, 's> {
         let mut best: Option<Claim<'t>> = None;
         let mut problem = Problem::Absent;
         while !lead.rest.is_empty() {
-            if let Some(mention) = finder(&lead, &view) {
+            if let Some(rest) = lead.rest.strip_prefix(' ') {
+                lead.rest = rest;
+            } else if let Some(mention) = finder(&lead, &view) {
                 problem = Problem::Hedged;
                 if !lead.sentence.is_negated {
                     self.weigh(lead.claim(mention), &mut best, schema)?;

@@ -23,6 +23,9 @@ const MAGNITUDES: &str = "mill|Mill|milj|mili|milh|mila|Mio|Mrd|billi|Billi|bilh
 const SPELLED: &str = "zero one two three four five six seven eight nine ten eleven twelve thirteen \
     fourteen fifteen sixteen seventeen eighteen nineteen twenty";
 
+/// The most words that may follow a number in its sentence, which keeps time linear.
+const MAX_WORDS: usize = 16;
+
 const UNITS: &str =
     "° c f km cm kg g ml l h usd eur gbp € £ 个 人 岁 元 年 天 次 件 歳 円 個 개 명";
 
@@ -51,7 +54,7 @@ pub(in crate::output::normalize) fn quantity<'t>(
         let is_spelled = word.starts_if(|first| is_letter(first) && !first.is_ascii_digit());
         let may_follow = is_among(word, UNITS)
             || is_spelled && if words == 0 { is_noun } else { is_in_sentence };
-        if mention.tail != Tail::Open || !may_follow {
+        if mention.tail != Tail::Open || !may_follow || words == MAX_WORDS {
             break mention;
         }
         (rest, words) = (more, words + 1);
@@ -79,12 +82,15 @@ pub(in crate::output::normalize) fn quantity<'t>(
 
 /// Whether a word that changes a number comes before the next number or the end of the sentence.
 fn is_changed(mut rest: &str) -> bool {
-    while !ends_sentence(rest) && number::mention_len(rest).is_none() {
+    for _ in 0..3 * MAX_WORDS {
+        if ends_sentence(rest) || number::mention_len(rest).is_some() {
+            break;
+        }
         let (word, more) = split_piece(rest);
         if is_among(word, CHANGES) || starts_with_any(word, MAGNITUDES) {
             return true;
         }
-        rest = more;
+        rest = more.trim_start_of(" ");
     }
     false
 }
