@@ -82,6 +82,8 @@ fn a_sentence_a_table_or_a_part_is_no_list() {
         "**Trees**\noak\nelm",
         "① oak\n② elm",
         "oak and elm",
+        "- oak\n- ~~box~~\n- elm",
+        "Step 1: dig\nStep 2: plant",
         "I need to know:\n- Which forest?\n- Which year?",
         "1. oak 2. elm",
         "oak\nelm\nBoth are common.",

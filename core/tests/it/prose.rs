@@ -47,6 +47,7 @@ fn a_marked_number_is_read() {
             "Subtotal: 30\nTotal: 36",
             "Here it is:\n```\n36\n```",
             "36 km",
+            "36<|im_end|>",
             "36 (six rows of six)",
             "Es sind 36 Fliesen.",
             "La réponse est 36.",
@@ -86,6 +87,8 @@ fn a_number_that_is_only_mentioned_is_refused() {
         "I have 2 questions.",
         "My knowledge cutoff is 2023.",
         "HTTP status: 500",
+        "\\boxed{36",
+        "<answer>36",
         "It is 9.\n\nSource:\n[2]",
     ]);
 }

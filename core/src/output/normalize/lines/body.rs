@@ -67,7 +67,7 @@ fn are_alike(body: &str) -> bool {
         first.len() < body.len() && rivals.count() == 1
     };
     // These may be bullets of a kind that is not known, or part of each item.
-    let has_odd_marks = starts_with_any(first, "1 -|1:|A. |A: ")
+    let has_odd_marks = starts_with_any(first, "1 -|1:|A. |A: |Step 1")
         || first.starts_if(|mark| mark >= '\u{2100}' && !is_word(mark))
         || first
             .strip_prefix('-')

@@ -54,7 +54,10 @@ impl<'s> Normalizer<'_, 's> {
 
     fn text_item(&mut self, line: &str, item: SchemaRef<'s>, start: usize) -> Step {
         let exact = core::mem::replace(&mut self.state.exact, false);
-        let is_markup = line.starts_with_one_of("|<") || find_text(line, "</").is_some();
+        let is_markup = line.starts_with_one_of("|<")
+            || ["</", "<|", "~~"]
+                .iter()
+                .any(|mark| find_text(line, mark).is_some());
         let written = self.separate(start).and_then(|()| match exact {
             true => self.scalar(Token::bare(line), item, &item.view()),
             false if is_omission(line) || line == "etc" => self.refuse(Problem::Placeholder),

@@ -155,7 +155,9 @@ impl<'t> Lead<'t> {
         let is_verdict =
             mention.is_word && is_first && (sentence.has_subject || sentence.words == 1);
         let is_plain = is_verdict || sentence.label == Rank::Marked;
+        let lacks = |open, close| self.before().ends_with(open) && !self.rest.has_byte(close);
         let doubt = match mention.tail {
+            _ if is_last && (lacks('{', b'}') || lacks('>', b'<')) => Some(Problem::CutOff),
             _ if sentence.is_hedged
                 || sentence.was_negated
                 || self.has_declined && rank < Rank::Answer =>

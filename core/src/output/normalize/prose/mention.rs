@@ -84,6 +84,8 @@ pub(super) fn past_dress(mut text: &str) -> &str {
 pub(super) fn ends_sentence(text: &str) -> bool {
     let is_full_stop = |rest: &str| !rest.starts_if(is_word);
     text.is_empty()
+        // The model's own end token, which some servers leave in.
+        || text.starts_with("<|")
         || starts_with_any(text, "\n|\r|!|。|！|</")
         || text.strip_prefix('.').is_some_and(is_full_stop)
 }
