@@ -5,6 +5,7 @@ use std::cell::{Cell, RefCell};
 
 use bespeak::memory::{FixedStore, Memory};
 use bespeak::message::{Role, ToolCall};
+use bespeak::pause::{Paused, Progress};
 use bespeak::{Describe, Result, Stack, model, service, tools};
 use serde::Deserialize;
 
@@ -87,4 +88,44 @@ fn a_typed_tool_calling_turn_with_memory_allocates_nothing() {
 
     assert!(!Memory::inline(&store).messages(1).unwrap().is_empty());
     assert!(ALLOCATIONS.get() > before, "the counter must count");
+}
+
+#[service]
+trait Valve {
+    fn open(&self, #[memory_id] id: u8, order: &str) -> Result<Progress<bool, Stack<512>>>;
+
+    #[resumes(open)]
+    fn resume(
+        &self,
+        #[memory_id] id: u8,
+        turn: &Paused<Stack<512>>,
+    ) -> Result<Progress<bool, Stack<512>>>;
+}
+
+#[test]
+fn pausing_saving_and_resuming_allocate_nothing() {
+    let model = model::from_fn(|call| match call.request().messages().count() {
+        1 => {
+            let arguments = r#"{"litres": 2, "why": "a \"b\""}"#;
+            call.reply()
+                .tool_call(ToolCall::new("1", "pump", arguments))
+        }
+        _ => call.reply().text("true"),
+    });
+    let (pump, store) = (RefCell::new(Pump(0.0)), FixedStore::<512>::new());
+
+    let before = ALLOCATIONS.get();
+    let builder = ValveService::builder(model)
+        .tools(&pump)
+        .approve(|call| call.defer())
+        .memory(Memory::inline(&store));
+    let valve = builder.buffer(Stack::<1024>).build_inline().unwrap();
+    let turn = valve.open(1, "Fill it.").unwrap().paused().unwrap();
+    assert_eq!(pump.borrow().0, 0.0);
+
+    let mut restored = Paused::from_bytes(turn.as_bytes()).unwrap();
+    restored.approve("1").unwrap();
+    assert_eq!(valve.resume(1, &restored).unwrap().done(), Some(true));
+    assert_eq!((ALLOCATIONS.get(), pump.borrow().0), (before, 2.0));
+    assert_eq!(Memory::inline(&store).messages(1).unwrap().len(), 4);
 }

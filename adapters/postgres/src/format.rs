@@ -22,6 +22,10 @@ pub(crate) struct Tables {
 impl Tables {
     /// Runs `definition` if they are missing. If they are not, it takes no right to create tables.
     pub(crate) fn create(self, definition: &str) -> Result<Self> {
+        self.create_if_missing(definition).map(|()| self)
+    }
+
+    pub(crate) fn create_if_missing(&self, definition: &str) -> Result<()> {
         self.pool.transact(self.error_kind, |connection| {
             connection.execute(&format!("SELECT pg_advisory_xact_lock({SETUP_LOCK})"))?;
             let find = "SELECT FROM pg_tables
@@ -39,8 +43,7 @@ impl Tables {
                 )?;
             }
             Ok(())
-        })?;
-        Ok(self)
+        })
     }
 
     /// Checks the version each time, since a newer release on another machine may upgrade them.
@@ -54,6 +57,17 @@ impl Tables {
                 return Err(Failure::Other(problem));
             }
             work(connection)
+        })
+    }
+
+    /// Like [`transact`](Self::transact), for tables that may not have been created yet.
+    pub(crate) fn transact_if_created<T>(
+        &self,
+        work: impl FnOnce(&Connection) -> Result<T, Failure>,
+    ) -> Result<Option<T>> {
+        self.pool.transact(self.error_kind, |connection| {
+            let are_created = self.are_recorded(connection)?;
+            are_created.then(|| work(connection)).transpose()
         })
     }
 

@@ -27,6 +27,7 @@ mod failure;
 mod format;
 #[cfg(feature = "knowledge")]
 mod index;
+mod journal;
 mod nul;
 mod pool;
 mod store;

@@ -1,6 +1,6 @@
 use std::fmt;
 
-use bespeak::memory::{Archive, Listing, Load, Paging, Store, Turn};
+use bespeak::memory::{Archive, Journal, Listing, Load, Paging, Store, Turn};
 use bespeak::message::Message;
 use bespeak::{ErrorKind, Result};
 use tokio_postgres::types::Type;
@@ -8,6 +8,7 @@ use tokio_postgres::types::Type;
 use crate::connection::Connection;
 use crate::failure::Failure;
 use crate::format::Tables;
+use crate::journal::PostgresJournal;
 use crate::{Pool, nul};
 
 /// An index entry holds about 2,700 bytes and an id may be longer, so conversations are found by a
@@ -63,6 +64,7 @@ const BATCH: usize = 64;
 /// append returns, and stays until its conversation is cleared.
 pub struct PostgresStore {
     tables: Tables,
+    journal: PostgresJournal,
 }
 
 impl PostgresStore {
@@ -82,7 +84,8 @@ impl PostgresStore {
             error_kind: ErrorKind::Store,
         };
         let tables = tables.create(DEFINITION)?;
-        Ok(Self { tables })
+        let journal = PostgresJournal::new(pool);
+        Ok(Self { tables, journal })
     }
 
     /// Gives `take` the turns before `before`, newest first, while it wants more.
@@ -179,6 +182,10 @@ impl Store for PostgresStore {
 
     fn archive(&self) -> Option<&dyn Archive> {
         Some(self)
+    }
+
+    fn journal(&self) -> Option<&dyn Journal> {
+        Some(&self.journal)
     }
 }
 

@@ -25,6 +25,7 @@
 #![cfg_attr(docsrs, feature(doc_cfg))]
 
 mod builder;
+mod journal;
 mod pool;
 mod store;
 #[cfg(feature = "tls")]

@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 use std::time::Duration;
 
 use bespeak::Result;
-use bespeak::memory::{Archive, Listing, Load, Paging, Store, Turn};
+use bespeak::memory::{Archive, Journal, Listing, Load, Paging, Store, Turn};
 use redis::{Connection, FromRedisValue, Script, ToRedisArgs};
 
 use crate::RedisStoreBuilder;
@@ -20,6 +20,7 @@ macro_rules! script {
         })
     };
 }
+pub(crate) use script;
 
 static APPEND: LazyLock<Script> = script!("scripts/append.lua");
 static CLEAR: LazyLock<Script> = script!("scripts/clear.lua");
@@ -27,7 +28,7 @@ static LIST: LazyLock<Script> = script!("scripts/list.lua");
 static READ: LazyLock<Script> = script!("scripts/read.lua");
 
 /// The most turns or ids that one script fetches, since the server does nothing else meanwhile.
-const BATCH: usize = 64;
+pub(crate) const BATCH: usize = 64;
 
 /// Conversations in Redis, with a list of turns for each.
 ///
@@ -36,8 +37,8 @@ const BATCH: usize = 64;
 /// expiry and the server, when the store connected, had `appendonly yes`, `appendfsync always`
 /// and no `allkeys-…` eviction policy.
 pub struct RedisStore {
-    pool: Pool,
-    prefix: String,
+    pub(crate) pool: Pool,
+    pub(crate) prefix: String,
     expiry: Option<Duration>,
     is_durable: bool,
 }
@@ -69,7 +70,12 @@ impl RedisStore {
         format!("{}:turns:{conversation}", self.prefix)
     }
 
-    fn run<T: FromRedisValue>(
+    /// Zero if nothing expires.
+    pub(crate) fn expiry_millis(&self) -> String {
+        self.expiry.unwrap_or_default().as_millis().to_string()
+    }
+
+    pub(crate) fn run<T: FromRedisValue>(
         &self,
         script: &Script,
         conversation: Option<&str>,
@@ -142,8 +148,11 @@ impl Store for RedisStore {
 
     fn append(&self, turn: &Turn<'_>) -> Result<()> {
         let id = turn.conversation();
-        let expiry = self.expiry.unwrap_or_default().as_millis().to_string();
-        self.run(&APPEND, Some(id), (id, turn.encoded(), expiry))
+        self.run(
+            &APPEND,
+            Some(id),
+            (id, turn.encoded(), self.expiry_millis()),
+        )
     }
 
     fn clear(&self, conversation: &str) -> Result<()> {
@@ -155,6 +164,10 @@ impl Store for RedisStore {
     }
 
     fn archive(&self) -> Option<&dyn Archive> {
+        Some(self)
+    }
+
+    fn journal(&self) -> Option<&dyn Journal> {
         Some(self)
     }
 }

@@ -30,6 +30,7 @@ mod failure;
 mod format;
 #[cfg(feature = "knowledge")]
 mod index;
+mod journal;
 mod read_only;
 mod store;
 

@@ -2,7 +2,7 @@ use std::fmt;
 use std::path::Path;
 use std::time::Duration;
 
-use bespeak::memory::{Archive, Listing, Load, Paging, Store, Turn};
+use bespeak::memory::{Archive, Journal, Listing, Load, Paging, Store, Turn};
 use bespeak::message::Message;
 use bespeak::{ErrorKind, Result};
 use rusqlite::Row;
@@ -33,7 +33,7 @@ const FORMAT: Format = Format {
 /// Any number of threads and processes on one machine may use the file. A turn is on the disk,
 /// whole, when its append returns, and stays until its conversation is cleared.
 pub struct SqliteStore {
-    database: Database,
+    pub(crate) database: Database,
 }
 
 impl SqliteStore {
@@ -144,6 +144,10 @@ impl Store for SqliteStore {
     }
 
     fn archive(&self) -> Option<&dyn Archive> {
+        Some(self)
+    }
+
+    fn journal(&self) -> Option<&dyn Journal> {
         Some(self)
     }
 }

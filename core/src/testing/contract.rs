@@ -9,10 +9,10 @@ use crate::memory::{Memory, Store};
 use crate::message::{Detail, Media, MediaKind, Message, ProviderState, ToolCall};
 use crate::{Error, ErrorKind, Result};
 
-type Subject<'a> = Memory<&'a dyn Store>;
+pub(super) type Subject<'a> = Memory<&'a dyn Store>;
 type Rule = (&'static str, fn(&Subject<'_>) -> Result<()>);
 
-const RULES: [Rule; 9] = [
+const RULES: [Rule; 10] = [
     ("a new conversation is empty", starts_empty),
     ("turns come back in order", keeps_order),
     ("every kind of part is kept", keeps_every_part),
@@ -22,13 +22,18 @@ const RULES: [Rule; 9] = [
     ("only old turns are evicted, if any", keeps_many_turns),
     ("conversations are listed in byte order", lists),
     ("pages cover a conversation once", pages),
+    (
+        "a paused turn changes only from the revision that is expected",
+        super::journal::keeps_paused_turns,
+    ),
 ];
 
 /// Checks that a store keeps the contract of [`Store`]. The error names the rule that it broke.
 ///
 /// Give it an empty store, which it leaves empty. A store that [evicts](Store::evicts) needs room
 /// for 1 KiB of turns; beyond that it may drop the oldest, and refuse a large turn with an error.
-/// Listing and paging are checked if the store has an [archive](Store::archive).
+/// Listing and paging are checked if the store has an [archive](Store::archive), and paused turns if
+/// it has a [journal](Store::journal).
 ///
 /// ```
 /// use bespeak::memory::FixedStore;
@@ -91,7 +96,7 @@ fn takes_threads(store: &(dyn Store + Sync)) -> Result<()> {
 const ID: &str = "contract";
 
 /// Texts that a careless store takes for one another, or for syntax.
-const LOOKALIKES: [&[&str]; 11] = [
+pub(super) const LOOKALIKES: [&[&str]; 11] = [
     &["", " ", "\0"],
     &["a", "a\0", "a\0b", "a\0c"],
     &["a", "A", "a ", "ab"],
@@ -280,7 +285,7 @@ fn clears(memory: &Subject<'_>, id: &str) -> Result<()> {
     same(&what, &memory.all_messages(id)?, &[])
 }
 
-fn same<T: PartialEq + Debug>(what: &str, found: &[T], expected: &[T]) -> Result<()> {
+pub(super) fn same<T: PartialEq + Debug>(what: &str, found: &[T], expected: &[T]) -> Result<()> {
     let mut places = 0..found.len().max(expected.len());
     let Some(place) = places.find(|&place| found.get(place) != expected.get(place)) else {
         return Ok(());

@@ -22,6 +22,7 @@
 //! Without `std`, script a model with [`model::from_fn`](crate::model::from_fn).
 
 mod contract;
+mod journal;
 mod reply;
 mod scripted;
 mod tool;

@@ -22,6 +22,7 @@ mod nesting;
 mod parallel;
 mod partial;
 mod partial_items;
+mod paused_format;
 mod pausing;
 mod pausing_at_random;
 mod pieces;

@@ -1,4 +1,4 @@
-//! A typed, tool-calling turn with memory and blocks. There is no global allocator, so it links only while
+//! A typed, tool-calling turn with memory, blocks and a pause. There is no global allocator, so it links only while
 //! nothing in bespeak needs one.
 
 #![no_std]
@@ -9,6 +9,7 @@ use core::hint::black_box;
 
 use bespeak::memory::{FixedStore, Memory};
 use bespeak::message::{Role, ToolCall};
+use bespeak::pause::{Paused, Progress};
 use bespeak::{Describe, Result, Stack, model, service, tools};
 use serde::Deserialize;
 
@@ -25,7 +26,15 @@ trait Clerk {
         blocks,
         "Hand me{{#if count}} {{count}} of{{/if}}{{#each items}} {{this}}{{/each}}."
     )]
-    fn fetch(&self, #[memory_id] customer: u32, items: &[&str], count: u8) -> Result<Receipt>;
+    fn fetch(
+        &self,
+        #[memory_id] customer: u32,
+        items: &[&str],
+        count: u8,
+    ) -> Result<Progress<Receipt, Stack<512>>>;
+
+    #[resumes(fetch)]
+    fn resume(&self, #[memory_id] customer: u32, turn: &Paused<Stack<512>>) -> Result<Receipt>;
 }
 
 struct Shelf {
@@ -50,12 +59,20 @@ fn turn() -> Result<Receipt> {
             _ => (call.reply()).tool_call(ToolCall::new("1", "take", r#"{"count":2}"#)),
         }
     });
-    ClerkService::builder(model)
+    let clerk = ClerkService::builder(model)
+        .approve(|call| call.defer())
         .tools(RefCell::new(Shelf { stock: 5 }))
         .memory(Memory::inline(FixedStore::<512>::new()))
         .buffer(Stack::<1024>)
-        .build_inline()?
-        .fetch(7, &["tea"], 2)
+        .build_inline()?;
+    match clerk.fetch(7, &["tea"], 2)? {
+        Progress::Done(receipt) => Ok(receipt),
+        Progress::Paused(turn) => {
+            let mut restored = Paused::from_bytes(turn.as_bytes())?;
+            restored.approve("1")?;
+            clerk.resume(7, &restored)
+        }
+    }
 }
 
 #[unsafe(no_mangle)]

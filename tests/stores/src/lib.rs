@@ -3,6 +3,7 @@
 pub mod bench;
 pub mod fixture;
 pub mod knowledge;
+pub mod pausing;
 pub mod processes;
 pub mod server;
 pub mod summaries;

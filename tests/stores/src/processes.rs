@@ -96,11 +96,9 @@ fn count_whole_turns(memory: &Memory) -> BTreeMap<String, usize> {
 
 /// In a writer, appends `turns` from each thread and exits. Elsewhere it does nothing.
 fn obey_orders<P: Place>(turns: usize) {
-    let (Ok(name), Ok(address)) = (env::var("WRITER_NAME"), env::var("WRITER_ADDRESS")) else {
+    let Some((name, address)) = orders() else {
         return;
     };
-    println!("\nready");
-    io::stdin().read_to_end(&mut Vec::new()).unwrap();
     let memory = Memory::new(P::open(&address));
     let write = |author: String| {
         for number in 0..turns {
@@ -120,13 +118,24 @@ fn obey_orders<P: Place>(turns: usize) {
     process::exit(0);
 }
 
-struct Writer {
-    child: Child,
+/// In a writer, waits to be started, and gives its name and the store's address.
+pub(crate) fn orders() -> Option<(String, String)> {
+    let orders = (
+        env::var("WRITER_NAME").ok()?,
+        env::var("WRITER_ADDRESS").ok()?,
+    );
+    println!("\nready");
+    io::stdin().read_to_end(&mut Vec::new()).unwrap();
+    Some(orders)
+}
+
+pub(crate) struct Writer {
+    pub(crate) child: Child,
     output: Lines<BufReader<ChildStdout>>,
 }
 
 impl Writer {
-    fn spawn(name: &str, place: &impl Place) -> Self {
+    pub(crate) fn spawn(name: &str, place: &impl Place) -> Self {
         let mut child = Command::new(env::current_exe().unwrap())
             .arg(
                 thread::current()
@@ -147,12 +156,12 @@ impl Writer {
         writer
     }
 
-    fn start(&mut self) {
+    pub(crate) fn start(&mut self) {
         drop(self.child.stdin.take());
     }
 
     /// The author and number of each turn whose append has returned.
-    fn acknowledgements(&mut self) -> impl Iterator<Item = (String, usize)> {
+    pub(crate) fn acknowledgements(&mut self) -> impl Iterator<Item = (String, usize)> {
         self.output.by_ref().filter_map(|line| {
             let line = line.unwrap();
             let (author, number) = line.strip_prefix("stored ")?.split_once(' ')?;

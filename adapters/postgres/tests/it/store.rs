@@ -21,7 +21,7 @@ fn with_timeout(database: &Database, timeout: Duration) -> Memory {
 fn keeps_the_contract() {
     let database = Database::create();
     let store = Database::open(&database.address());
-    assert!(!store.evicts() && store.archive().is_some());
+    assert!(!store.evicts() && store.archive().is_some() && store.journal().is_some());
     check_store(&store).unwrap();
     check_store_threads(&store).unwrap();
     assert_eq!(database.sql("SELECT count(*) FROM bespeak_messages"), "0");
@@ -198,4 +198,16 @@ fn works_inside_a_tokio_runtime() {
 #[ignore = "needs PostgreSQL; run tests/live/databases"]
 fn keeps_summaries() {
     store_tests::summaries::survive_reopening_and_go_with_clear::<Database>();
+}
+
+#[test]
+#[ignore = "needs PostgreSQL; run tests/live/databases"]
+fn of_two_processes_one_resumes_each_turn() {
+    store_tests::pausing::of_two_processes_one_resumes_each_turn::<Database>();
+}
+
+#[test]
+#[ignore = "needs PostgreSQL; run tests/live/databases"]
+fn a_killed_process_never_repeats_a_finished_tool() {
+    store_tests::pausing::a_killed_process_never_repeats_a_finished_tool::<Database>();
 }

@@ -30,7 +30,7 @@ fn version_1() -> Keys {
 fn keeps_the_contract() {
     let keys = Keys::create();
     let store = Keys::open(&keys.prefix);
-    assert!(!store.evicts() && store.archive().is_some());
+    assert!(!store.evicts() && store.archive().is_some() && store.journal().is_some());
     check_store(&store).unwrap();
     check_store_threads(&store).unwrap();
     assert_eq!(keys.all(), [keys.key("format")]);
@@ -177,4 +177,16 @@ fn a_user_who_may_touch_only_the_prefix_can_use_it() {
 #[ignore = "needs Redis; run tests/live/databases"]
 fn keeps_summaries() {
     store_tests::summaries::survive_reopening_and_go_with_clear::<Keys>();
+}
+
+#[test]
+#[ignore = "needs Redis; run tests/live/databases"]
+fn of_two_processes_one_resumes_each_turn() {
+    store_tests::pausing::of_two_processes_one_resumes_each_turn::<Keys>();
+}
+
+#[test]
+#[ignore = "needs Redis; run tests/live/databases"]
+fn a_killed_process_never_repeats_a_finished_tool() {
+    store_tests::pausing::a_killed_process_never_repeats_a_finished_tool::<Keys>();
 }

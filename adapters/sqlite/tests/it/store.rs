@@ -14,7 +14,7 @@ fn keeps_the_contract() {
     let file = File::create();
     for path in [&file.address(), ":memory:"] {
         let store = File::open(path);
-        assert!(!store.evicts() && store.archive().is_some());
+        assert!(!store.evicts() && store.archive().is_some() && store.journal().is_some());
         check_store(&store).unwrap();
         check_store_threads(&store).unwrap();
     }
@@ -125,4 +125,28 @@ fn an_append_that_fails_halfway_stores_nothing() {
 #[test]
 fn keeps_summaries() {
     store_tests::summaries::survive_reopening_and_go_with_clear::<File>();
+}
+
+#[test]
+fn of_two_processes_one_resumes_each_turn() {
+    store_tests::pausing::of_two_processes_one_resumes_each_turn::<File>();
+}
+
+#[test]
+fn a_killed_process_never_repeats_a_finished_tool() {
+    store_tests::pausing::a_killed_process_never_repeats_a_finished_tool::<File>();
+}
+
+#[test]
+fn a_file_of_version_1_gets_no_table_for_paused_turns_until_it_has_one() {
+    let file = File::holding(include_bytes!("../fixtures/conversations-v1.db"));
+    let memory = file.memory();
+    assert!(memory.all_paused_turns(None, 10).unwrap().is_empty());
+    memory.clear("nobody").unwrap();
+    assert!(
+        !file
+            .sql()
+            .table_exists(None, "bespeak_paused_turns")
+            .unwrap()
+    );
 }
