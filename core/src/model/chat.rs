@@ -8,8 +8,8 @@ use super::{Parameters, RequestOptions, ResponseRef, ToolChoice, Usage};
 use crate::message::{Message, Role};
 use crate::schema::SchemaRef;
 use crate::tool::{Catalog, Cursor, Entry, ToolSpec};
-use crate::transcript::record::tag;
-use crate::transcript::{Bytes, Marks, Span, Transcript};
+use crate::transcript::record::{VERSION, tag};
+use crate::transcript::{Bytes, Marks, Offset, Span, Transcript};
 use crate::{Event, Limits, Listener, Result, Scope};
 
 /// The low level: sends exactly these messages, and gives back the reply as it came. Nothing is
@@ -136,7 +136,12 @@ impl<'a> Chat<'a> {
 }
 
 fn write_messages(transcript: &mut Transcript<'_>, messages: &[Message]) -> Result<Layout> {
-    let mut layout = Layout::default();
+    transcript.push(&[VERSION])?;
+    let first = transcript.len();
+    let mut layout = Layout {
+        question: Offset(first),
+        ..Layout::default()
+    };
     for (index, message) in messages.iter().enumerate() {
         let start = transcript.len();
         let is_system = index == 0 && message.role() == Role::System;
@@ -151,7 +156,7 @@ fn write_messages(transcript: &mut Transcript<'_>, messages: &[Message]) -> Resu
         if is_system {
             layout.system = Some(transcript.span_since(record.body_start()));
         } else if message.role() == Role::User {
-            (layout.examples, layout.question) = (Span::new(0, start), record.offset());
+            (layout.examples, layout.question) = (Span::new(first, start), record.offset());
         }
     }
     Ok(layout)

@@ -18,6 +18,8 @@ pub(super) fn gather(transcript: &mut Transcript<'_>, progress: &Progress) -> Re
     let end = transcript.len();
     transcript.split(0, |mut split| {
         let (earlier, sorted) = split.turn.split_at_checked(start).or_bug();
+        // The turn's records follow its version byte.
+        let earlier = earlier.get(1..).or_bug();
         write_message(&mut split, earlier, Sorted::new(sorted, keys))
     })?;
     transcript.remove(start..end);

@@ -5,6 +5,9 @@ use crate::Result;
 use crate::error::error;
 use crate::message::ToolCall;
 
+#[cfg(feature = "alloc")]
+const MAX_COMPARED_IN_PAIRS: usize = 32;
+
 pub(crate) trait Catalog {
     fn next(&self, cursor: &mut Cursor) -> Option<Entry<'_>>;
 }
@@ -79,19 +82,17 @@ impl dyn Catalog + '_ {
         }
     }
 
-    #[cfg(feature = "alloc")]
+    /// Comparing every pair allocates nothing, which suits the few tools that most services have.
     fn first_repeated_name(&self) -> Option<&str> {
-        let names = self.iter().map(|entry| entry.spec.name());
-        let names = names.map(|name| (WireName::of(name), name));
-        let mut names: alloc::vec::Vec<_> = names.collect();
-        names.sort_by(|a, b| a.0.as_str().cmp(b.0.as_str()));
-        let mut pairs = names.array_windows();
-        pairs.find_map(|[a, b]| (a.0.as_str() == b.0.as_str()).then_some(a.1))
-    }
-
-    /// With no room to sort, every pair is compared. Such a program has few tools.
-    #[cfg(not(feature = "alloc"))]
-    fn first_repeated_name(&self) -> Option<&str> {
+        #[cfg(feature = "alloc")]
+        if self.iter().nth(MAX_COMPARED_IN_PAIRS).is_some() {
+            let names = self.iter().map(|entry| entry.spec.name());
+            let names = names.map(|name| (WireName::of(name), name));
+            let mut names: alloc::vec::Vec<_> = names.collect();
+            names.sort_by(|a, b| a.0.as_str().cmp(b.0.as_str()));
+            let mut pairs = names.array_windows();
+            return pairs.find_map(|[a, b]| (a.0.as_str() == b.0.as_str()).then_some(a.1));
+        }
         let mut entries = self.iter();
         loop {
             let name = entries.next()?.spec.name();

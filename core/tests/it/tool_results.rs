@@ -9,7 +9,7 @@ use bespeak::tool::{Dispatch, Hints, Invocation, RetrieverTool, Tool};
 use bespeak::{Event, Limits, Outcome, Prompt, Result, Service, Stack, tools};
 use insta::assert_snapshot;
 
-use crate::support::{Ask, AskService, failure, say, stored};
+use crate::support::{Ask, AskService, assert_valid, failure, say, stored};
 
 struct Camera;
 
@@ -188,5 +188,39 @@ fn the_passages_of_a_retriever_tool_are_sources_and_are_not_stored_twice() {
             "[handbook]\nAbout hours."
         );
         assert_eq!(memory.messages("ada").unwrap().len(), 5);
+    }
+}
+
+#[test]
+fn the_calls_of_every_round_of_a_turn_get_ids_of_their_own() {
+    for given in ["", "call_0"] {
+        let model = bespeak::model::from_fn(move |call| match call.request().messages().count() {
+            ..8 => (call.reply()).tool_call(ToolCall::new(given, "shoot", "{frames: 0}")),
+            _ => Ok(()),
+        });
+        let memory = Memory::in_process();
+        let service = Service::builder(model).tools(Camera).memory(memory.clone());
+        let prompt = Prompt::text("Go.")
+            .with_system("Help.")
+            .with_memory_id("ada");
+        service.build().unwrap().ask::<()>(prompt).unwrap();
+        let history = memory.all_messages("ada").unwrap();
+        assert_eq!(history.len(), 8);
+        assert_valid(&history);
+    }
+}
+
+#[test]
+fn a_repeated_name_is_found_among_few_tools_and_among_many() {
+    for count in [3, 1000] {
+        let tool = |number| Tool::service(format!("a.{number}"), "", |_, _| Ok(()));
+        let build = |last| {
+            let tools: Vec<_> = (0..count).chain([last]).map(tool).collect();
+            Service::builder(ScriptedModel::new([""]))
+                .tools(tools)
+                .build()
+        };
+        build(count).unwrap();
+        assert!(failure(build(2)).starts_with("Config: two tools are named `a.2`"));
     }
 }
