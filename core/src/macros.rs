@@ -41,6 +41,7 @@
 /// | `#[parameters(temperature = 0.2, …)]` | Sets any of the [`Parameters`](crate::Parameters). |
 /// | `#[answer(native)]`, `instruction`, `both`, `tool` | Sets the [`Format`](crate::output::Format). Add `strict` to read only that. |
 /// | `#[examples(pairs)]` | Shows `(input, answer)` pairs as earlier turns. With several variables, an input is a tuple. |
+/// | `#[resumes(chat)]` | Takes up a [paused](crate::pause) turn of `chat`, which is its one parameter without an attribute. |
 ///
 /// `#[system]`, `#[parameters]` and `#[moderate]` can also stand on the trait, for all its methods.
 ///
@@ -96,9 +97,13 @@ pub use bespeak_macros::service;
 ///
 /// A tool's name and description are the function's name and doc comment, unless
 /// `#[tool(name = "…", description = "…")]` says otherwise. With `#[tool(direct)]`, its result is the
-/// method's answer.
+/// method's answer. `read_only`, `destructive`, `idempotent` and `open_world`, each perhaps `= false`,
+/// are its [hints](crate::tool::Hints).
 ///
-/// The model fills each parameter, except those marked `#[memory_id]` or `#[context]`. A method that
+/// A parameter `#[call] call: &mut Invocation<'_>` is [the call itself](crate::tool::Invocation), to get its
+/// id, attach media, report progress or defer the result.
+///
+/// The model fills each other parameter, except those marked `#[memory_id]` or `#[context]`. A method that
 /// cannot supply these is not offered the tool, unless they are `Option`s. Other parameters are optional
 /// if they are an `Option` or have a `#[default(…)]`, and take the constraints of
 /// [`Describe`](macro@crate::Describe).

@@ -42,7 +42,7 @@ impl<'a> Saved<'a> {
     fn has_sound_records(self) -> bool {
         let mut records = self.records();
         let mut previous = None;
-        while let Some(record) = records.next() {
+        for record in records.by_ref() {
             let is_sound = match (record.tag, previous) {
                 (saved_tag::SYSTEM, None) => parts_fault(Role::System, record.body).is_none(),
                 (saved_tag::EXAMPLES, None) => are_examples(record.body),

@@ -73,9 +73,6 @@ fn begin() -> Paused {
 
 #[test]
 fn version_1_is_still_what_is_written() {
-    if let Ok(path) = std::env::var("WRITE") {
-        std::fs::write(path, begin().as_bytes()).unwrap();
-    }
     assert_eq!(begin().as_bytes(), VERSION_1);
 }
 

@@ -1,4 +1,4 @@
-//! `cargo run --release -p bespeak-growth [-- soak]`. It fails if growth is far from linear, or
+//! `cargo run --release -p bespeak-growth [-- soak|tools]`. It fails if growth is far from linear, or
 //! memory is not flat.
 
 mod cases;
@@ -6,6 +6,7 @@ mod meter;
 mod previews;
 mod soak;
 mod templates;
+mod tools;
 
 use std::process::ExitCode;
 
@@ -16,6 +17,7 @@ const MB: usize = 1_000_000;
 fn main() -> ExitCode {
     let passed = match std::env::args().nth(1).as_deref() {
         Some("soak") => soak::run(),
+        Some("tools") => tools::run(),
         _ => growth() & limits(),
     };
     if passed {

@@ -93,8 +93,8 @@ impl Run<'_> {
         let current = largest_cap(room - for_history, &|cap| self.current_weight(cap));
         // One old result may not crowd out the other turns, nor its own.
         let left = room.saturating_sub(self.current_weight(current));
-        let newest = Records(self.transcript.history()).filter(|turn| is_sent(*turn));
-        let newest = newest.last();
+        let turns = Records(self.transcript.history());
+        let newest = turns.filter(|turn| is_sent(*turn)).last();
         let for_newest = largest_cap(left, &|cap| newest.map_or(0, |turn| turn_weight(turn, cap)));
         Caps {
             history: for_newest.min(room / 4).max(LEAST_CAP),
