@@ -2,7 +2,7 @@
 
 TARGET=thumbv7em-none-eabihf
 TERSE="'--cfg', 'bespeak_terse_errors'"
-ROWS=(house house-terse house-full house-full-terse greenhouse)
+ROWS=(house house-terse house-full house-full-terse greenhouse greenhouse-mcp)
 
 here=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd)
 root=$(cd "$here/../.." && pwd)
@@ -20,6 +20,7 @@ build() {
     house) file=house arguments=(--bin house) ;;
     house-full) file=house arguments=(--bin house --features full) ;;
     greenhouse) file=greenhouse arguments=(--bin greenhouse --features own-vectors) flags=$TERSE ;;
+    greenhouse-mcp) file=greenhouse_mcp arguments=(--bin greenhouse_mcp --features mcp) ;;
     depth | errors) file=examples/${1%-terse} arguments=(--example "${1%-terse}") ;;
     *) fail "The rows are: ${ROWS[*]}" ;;
     esac
