@@ -47,6 +47,8 @@ mod model;
 mod moderation;
 mod pairs;
 mod provider;
+#[cfg(feature = "alloc")]
+mod rerank;
 mod token;
 
 pub use capability::Capability;
@@ -56,3 +58,5 @@ pub use format::WireFormat;
 pub use model::ChatModel;
 pub use moderation::ModerationModel;
 pub use provider::{CacheLifetime, Provider};
+#[cfg(feature = "alloc")]
+pub use rerank::RerankModel;

@@ -118,7 +118,7 @@ impl Client {
         )))
     }
 
-    fn checked(&self, mut provider: Provider) -> Result<Provider> {
+    pub(crate) fn checked(&self, mut provider: Provider) -> Result<Provider> {
         if lacks_key(&provider) {
             if !self.is_offline {
                 return Err(config_error(format_args!(
@@ -154,7 +154,7 @@ fn split(name: &str) -> Result<(Provider, &str)> {
     Ok((Provider::named(provider)?, model))
 }
 
-fn named(model: &str) -> Result<String> {
+pub(crate) fn named(model: &str) -> Result<String> {
     match model.trim() {
         "" => Err(config_error("the model's name is empty")),
         model => Ok(model.to_owned()),

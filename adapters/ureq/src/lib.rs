@@ -48,12 +48,14 @@ mod client;
 mod environment;
 mod http;
 mod recording;
+mod rerank;
 mod shortcuts;
 
 pub use bespeak_providers::{CacheLifetime, Capability, Provider, WireFormat};
 pub use builder::ClientBuilder;
 pub use client::Client;
 pub use environment::from_env;
+pub use rerank::{RerankModel, reranker};
 pub use shortcuts::*;
 
 /// A chat model behind HTTP. Its clones share connections.

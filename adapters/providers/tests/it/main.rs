@@ -12,6 +12,7 @@ mod reasoning;
 mod replies;
 mod reported;
 mod requests;
+mod rerank;
 mod settings;
 mod support;
 mod tool_media;
