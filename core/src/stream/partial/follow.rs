@@ -83,6 +83,9 @@ impl Attempt {
         if may_be_preface || !self.may_read(self.lines_end) {
             return None;
         }
+        // Lines are read four times, to compare them with those that were shown, and cost about twice
+        // as much as JSON. `may_read` has counted one reading.
+        self.count_reading(self.lines_end.saturating_mul(7));
         let mut lines = String::from(between(text, 0, self.lines_end));
         let only_line = Some(lines.trim()).filter(|lines| !lines.contains('\n'));
         if only_line.is_some_and(|line| line.ends_with(['!', '.', '！', '。'])) {
