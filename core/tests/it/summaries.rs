@@ -198,6 +198,24 @@ fn a_failing_summariser_loses_nothing_and_fails_no_turn() {
 }
 
 #[test]
+fn a_call_accounts_for_the_summary_that_it_makes() {
+    let costing = |tokens| {
+        let reply = ScriptedReply::text("OK").with_usage(bespeak::model::Usage::new(tokens, 0));
+        ScriptedModel::new([reply])
+    };
+    let memory = Memory::in_process().with_summariser(Summariser::new(costing(300)));
+    seed(&memory, 0..11);
+    let service = Service::builder(costing(20))
+        .memory(memory)
+        .build()
+        .unwrap();
+    let outcome: bespeak::Outcome<String> = service
+        .ask(Prompt::text("Hi").with_memory_id("ada"))
+        .unwrap();
+    assert_eq!(outcome.usage().input(), 320);
+}
+
+#[test]
 fn on_request_only() {
     let model = ScriptedModel::from_fn(faithful);
     let summariser = Summariser::new(model.clone()).with_automatic(false);
