@@ -236,7 +236,10 @@ fn it_starts_again_after_an_answer_that_is_refused() {
 
 #[test]
 fn it_starts_again_when_the_text_so_far_turns_out_to_be_reasoning() {
-    assert_eq!(shown::<Vec<u8>>(&["[1]\n</think>\n[2]"]), "[1]\nnull\n[2]");
+    assert_eq!(
+        shown::<Vec<u8>>(&["Perhaps:\n[1]\n</think>\n[2]"]),
+        "[1]\nnull\n[2]"
+    );
 }
 
 #[test]
