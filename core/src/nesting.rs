@@ -37,6 +37,15 @@ pub(crate) struct Allowance {
     pub(crate) tokens: u64,
 }
 
+impl Allowance {
+    fn less(self, spent: Spent) -> Self {
+        Self {
+            requests: self.requests.saturating_sub(spent.requests),
+            tokens: self.tokens.saturating_sub(spent.usage.total()),
+        }
+    }
+}
+
 impl Default for Allowance {
     fn default() -> Self {
         Self {
@@ -87,7 +96,10 @@ impl Report {
 /// Makes a call the innermost, until it is dropped.
 pub(crate) struct Nested {
     outer: Level,
-    limits: Allowance,
+    /// The call's own budget, which is for its whole turn.
+    own: Allowance,
+    /// What the calls around it had left when it began.
+    granted: Allowance,
     /// What a turn had spent before it paused, which is not the cost of the call around this one.
     excluded: Cell<Spent>,
 }
@@ -104,11 +116,12 @@ impl Nested {
             report.deliver();
             report.check_depth()?;
         }
-        let allowance = &mut inherited.allowance;
-        allowance.requests = allowance.requests.min(limits.requests());
-        allowance.tokens = allowance.tokens.min(limits.tokens() as u64);
         Ok(Self {
-            limits: *allowance,
+            own: Allowance {
+                requests: limits.requests(),
+                tokens: limits.tokens() as u64,
+            },
+            granted: inherited.allowance,
             excluded: Cell::default(),
             outer: inherited.install(),
         })
@@ -118,9 +131,11 @@ impl Nested {
     pub(crate) fn settle(&self, spent: &mut Spent) -> Report {
         INNERMOST.with_borrow_mut(|level| {
             *spent += core::mem::take(&mut level.report.spent);
+            let own = self.own.less(*spent);
+            let granted = self.granted.less(spent.since(self.excluded.get()));
             level.inherited.allowance = Allowance {
-                requests: self.limits.requests.saturating_sub(spent.requests),
-                tokens: self.limits.tokens.saturating_sub(spent.usage.total()),
+                requests: own.requests.min(granted.requests),
+                tokens: own.tokens.min(granted.tokens),
             };
             level.report
         })

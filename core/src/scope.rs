@@ -11,6 +11,8 @@ pub struct Scope<'a> {
     pub(crate) method: &'a str,
     pub(crate) memory_id: Option<&'a str>,
     pub(crate) context: Option<&'a dyn Any>,
+    #[cfg(feature = "std")]
+    pub(crate) turn_id: Option<&'a str>,
 }
 
 impl<'a> Scope<'a> {
@@ -19,6 +21,8 @@ impl<'a> Scope<'a> {
         method: "",
         memory_id: None,
         context: None,
+        #[cfg(feature = "std")]
+        turn_id: None,
     };
 
     /// The name of the service's trait.
@@ -34,6 +38,13 @@ impl<'a> Scope<'a> {
     /// The conversation, if the method uses memory.
     pub fn memory_id(self) -> Option<&'a str> {
         self.memory_id
+    }
+
+    /// The [id](crate::pause::Paused::id) under which a store keeps this turn, if it can pause or is
+    /// durable. With a call's id it is a key that no other call has, and that a crash does not change.
+    #[cfg(feature = "std")]
+    pub fn turn_id(self) -> Option<&'a str> {
+        self.turn_id
     }
 
     /// The method's `#[context]` parameter. It is an error if there is none of this type.

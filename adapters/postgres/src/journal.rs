@@ -32,7 +32,8 @@ const DELETE: &str = "
     DELETE FROM bespeak_paused_turns WHERE id = $1 AND revision = $2 RETURNING id";
 
 const SELECT: &str = "
-    SELECT turn FROM bespeak_paused_turns WHERE ($1 IS NULL OR key = sha256($1)) AND id > $2
+    SELECT id, revision, turn FROM bespeak_paused_turns
+    WHERE ($1 IS NULL OR key = sha256($1)) AND id > $2
     ORDER BY id LIMIT $3";
 
 pub(crate) struct PostgresJournal(Tables);
@@ -69,7 +70,12 @@ impl Journal for PostgresJournal {
                 (&limit as _, Type::INT8),
             ];
             for row in connection.query(SELECT, &parameters)? {
-                entries.push(row.try_get(0)?).map_err(Failure::other)?;
+                let revision: i64 = row.try_get("revision")?;
+                entries.push(
+                    row.try_get("id")?,
+                    revision.cast_unsigned(),
+                    row.try_get("turn")?,
+                );
             }
             Ok(())
         });

@@ -12,6 +12,9 @@ use crate::store::{BATCH, script};
 static PAUSED: LazyLock<Script> = script!("scripts/paused.lua");
 static SWAP: LazyLock<Script> = script!("scripts/swap.lua");
 
+/// An id, with its revision and its turn unless it has expired.
+type Entry = (String, Option<u64>, Option<Vec<u8>>);
+
 impl RedisStore {
     fn entry_key(&self, id: &str) -> String {
         format!("{}:paused-turn:{id}", self.prefix)
@@ -49,14 +52,16 @@ impl Journal for RedisStore {
         loop {
             let from = after.map_or("-".into(), |id| format!("({id}"));
             let arguments = (&ids, from, BATCH.min(entries.limit()), self.entry_key(""));
-            let mut batch: Vec<(String, Option<Vec<u8>>)> = self.run(&PAUSED, None, arguments)?;
-            for turn in batch.iter().filter_map(|(_, turn)| turn.as_ref()) {
-                if !entries.push(turn).map_err(|why| self.pool.error(why))? {
+            let mut batch: Vec<Entry> = self.run(&PAUSED, None, arguments)?;
+            for (id, revision, turn) in &batch {
+                if let (Some(revision), Some(turn)) = (revision, turn)
+                    && !entries.push(id, *revision, turn)
+                {
                     return Ok(());
                 }
             }
             match batch.pop() {
-                Some((last, _)) => after = Some(last),
+                Some((last, ..)) => after = Some(last),
                 None => return Ok(()),
             }
         }

@@ -37,7 +37,7 @@ pub(crate) const BATCH: usize = 64;
 /// expiry and the server, when the store connected, had `appendonly yes`, `appendfsync always`
 /// and no `allkeys-…` eviction policy.
 pub struct RedisStore {
-    pub(crate) pool: Pool,
+    pool: Pool,
     pub(crate) prefix: String,
     expiry: Option<Duration>,
     is_durable: bool,

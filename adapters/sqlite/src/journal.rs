@@ -4,7 +4,6 @@ use bespeak::memory::{Entries, Journal, Swap};
 use bespeak::{ErrorKind, Result};
 
 use crate::SqliteStore;
-use crate::failure::Failure;
 use crate::format::Format;
 
 const FORMAT: Format = Format {
@@ -51,14 +50,14 @@ impl Journal for SqliteStore {
             }
             let mut select = connection.prepare_cached(match entries.conversation() {
                 Some(_) => {
-                    "SELECT turn FROM bespeak_paused_turns WHERE conversation = ?1 AND id > ?2 ORDER BY id"
+                    "SELECT id, revision, turn FROM bespeak_paused_turns WHERE conversation = ?1 AND id > ?2 ORDER BY id"
                 }
-                None => "SELECT turn FROM bespeak_paused_turns WHERE ?1 IS NULL AND id > ?2 ORDER BY id",
+                None => "SELECT id, revision, turn FROM bespeak_paused_turns WHERE ?1 IS NULL AND id > ?2 ORDER BY id",
             })?;
             let mut rows = select.query((entries.conversation(), entries.after().unwrap_or("")))?;
             while let Some(row) = rows.next()? {
-                let wants_more = entries.push(&row.get::<_, Vec<u8>>("turn")?);
-                if !wants_more.map_err(|error| Failure::Contents(error.to_string()))? {
+                let (id, revision, turn): (String, i64, Vec<u8>) = row.try_into()?;
+                if !entries.push(&id, revision.cast_unsigned(), &turn) {
                     break;
                 }
             }

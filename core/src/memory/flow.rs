@@ -39,7 +39,7 @@ impl<S: Store> Memory<S> {
     /// Answers `message` with any number of service calls, and stores exactly two messages: `message`
     /// and what `answer` returns.
     ///
-    /// If `answer` fails or panics, `message` is still stored, closed by a short note that names the
+    /// If `answer` fails, or panics after a tool has run, `message` is still stored, closed by a short note that names the
     /// tools that ran. If it gets over the failure of a call that ran a tool, such a note follows its
     /// reply. `message` is stored as it is given here, whatever a guard makes of the calls' inputs.
     ///
@@ -89,16 +89,18 @@ impl<S: Store> Memory<S> {
             hand_over(&mut flow);
             return result;
         }
-        let result = on_panic(
+        let (reply, result) = on_panic(
             &mut flow,
-            |flow| answer(flow),
+            |flow| {
+                let result = answer(flow);
+                (result.as_ref().ok().map(R::to_string), result)
+            },
             |flow| {
                 if flow.log.tools().is_some() {
                     let _ = self.store_flow(flow, message, None);
                 }
             },
         );
-        let reply = result.as_ref().ok().map(R::to_string);
         let Err(unstored) = self.store_flow(&flow, message, reply.as_deref()) else {
             return result;
         };

@@ -46,9 +46,10 @@ impl Journal for InProcessJournal {
 
     fn entries(&self, wanted: &mut Entries<'_>) -> Result<()> {
         let start = wanted.after().map_or(Bound::Unbounded, Bound::Excluded);
-        for (_, entry) in self.lock().range::<str, _>((start, Bound::Unbounded)) {
-            let is_wanted = (wanted.conversation()).is_none_or(|id| id == &*entry.conversation);
-            if is_wanted && !wanted.push(&entry.bytes)? {
+        for (id, entry) in self.lock().range::<str, _>((start, Bound::Unbounded)) {
+            let is_wanted =
+                (wanted.conversation()).is_none_or(|wanted| wanted == &*entry.conversation);
+            if is_wanted && !wanted.push(id, entry.revision, &entry.bytes) {
                 break;
             }
         }

@@ -9,7 +9,7 @@ use std::time::{SystemTime, UNIX_EPOCH};
 
 use crate::error::error;
 use crate::pause::Paused;
-use crate::pause::format::flag;
+use crate::pause::format::{Names, flag};
 use crate::{Error, Result};
 
 /// A [`Store`](super::Store) that can keep paused turns. An entry is an id, a conversation, a revision
@@ -63,7 +63,14 @@ pub struct Entries<'a> {
     conversation: Option<&'a str>,
     after: Option<&'a str>,
     limit: usize,
-    found: Vec<Paused>,
+    found: Vec<Found>,
+}
+
+/// An entry that a journal gave. One that cannot be read can still be passed over, or removed.
+pub(super) struct Found {
+    pub(super) id: String,
+    revision: u64,
+    pub(super) turn: Result<Paused>,
 }
 
 impl<'a> Entries<'a> {
@@ -82,14 +89,17 @@ impl<'a> Entries<'a> {
         self.limit - self.found.len()
     }
 
-    /// Offers an entry's bytes, and tells whether another is wanted.
-    pub fn push(&mut self, bytes: &[u8]) -> Result<bool> {
+    /// Offers an entry, and tells whether another is wanted.
+    pub fn push(&mut self, id: &str, revision: u64, bytes: &[u8]) -> bool {
         if self.limit() > 0 {
-            let turn = Paused::from_bytes(bytes);
-            let turn = turn.map_err(|why| error!(Store, "a journal entry cannot be read: {why}"));
-            self.found.push(turn?);
+            let unreadable = |why| error!(Store, "the entry {id} cannot be read: {why}");
+            self.found.push(Found {
+                id: id.into(),
+                revision,
+                turn: Paused::from_bytes(bytes).map_err(unreadable),
+            });
         }
-        Ok(self.limit() > 0)
+        self.limit() > 0
     }
 }
 
@@ -105,7 +115,7 @@ impl dyn Journal + '_ {
         conversation: Option<&str>,
         after: Option<&str>,
         limit: usize,
-    ) -> Result<Vec<Paused>> {
+    ) -> Result<Vec<Found>> {
         let mut entries = Entries {
             conversation,
             after,
@@ -130,12 +140,21 @@ impl dyn Journal + '_ {
             head.saved_at = millis_since_1970();
             head.set(flag::IS_RUNNING, is_running);
         });
-        let written = self.apply(turn, before.revision, Some(turn.as_bytes()));
+        let written = self.apply(turn.saved().names(), before.revision, Some(turn.as_bytes()));
         written.inspect_err(|_| turn.change_head(|head| *head = before))
     }
 
     pub(crate) fn remove(&self, turn: &Paused) -> Result<()> {
-        self.apply(turn, turn.saved().head().revision, None)
+        self.apply(turn.saved().names(), turn.saved().head().revision, None)
+    }
+
+    pub(super) fn remove_found(&self, conversation: &str, found: &Found) -> Result<()> {
+        let names = Names {
+            id: &found.id,
+            conversation,
+            ..Names::default()
+        };
+        self.apply(names, found.revision, None)
     }
 
     /// Ends the turn whose entry is `turn`, which `append` adds to history.
@@ -153,8 +172,7 @@ impl dyn Journal + '_ {
         Ok(())
     }
 
-    fn apply(&self, turn: &Paused, revision: u64, bytes: Option<&[u8]>) -> Result<()> {
-        let names = turn.saved().names();
+    fn apply(&self, names: Names<'_>, revision: u64, bytes: Option<&[u8]>) -> Result<()> {
         let swap = Swap {
             id: names.id,
             conversation: names.conversation,

@@ -45,27 +45,30 @@ impl<S: Store> Memory<S> {
     /// The paused turns of a conversation, oldest first, with any that are
     /// [running](Paused::is_running). The store must be a [`Journal`](super::Journal).
     pub fn paused_turns(&self, id: impl super::MemoryId) -> Result<Vec<Paused>> {
-        (self.journal()?).read(Some(id.key().as_str()), None, usize::MAX)
+        let found = (self.journal()?).read(Some(id.key().as_str()), None, usize::MAX)?;
+        found.into_iter().map(|found| found.turn).collect()
     }
 
     /// At most `limit` paused turns of any conversation, oldest first, from after the one whose
     /// [id](Paused::id) is `after`.
     pub fn all_paused_turns(&self, after: Option<&str>, limit: usize) -> Result<Vec<Paused>> {
-        self.journal()?.read(None, after, limit)
+        let found = self.journal()?.read(None, after, limit)?;
+        found.into_iter().map(|found| found.turn).collect()
     }
 
     /// [Abandons](Self::abandon) every turn that was last saved `age` ago or more, and returns them.
     /// One that is running is taken over, so `age` must be longer than any request or tool takes.
+    /// One that cannot be read is left, since a newer release may have written it.
     pub fn expire_paused_turns(&self, age: core::time::Duration) -> Result<Vec<Paused>> {
         const PAGE: usize = 100;
         let (mut expired, mut after) = (Vec::new(), None::<alloc::string::String>);
         loop {
-            let page = self.all_paused_turns(after.as_deref(), PAGE)?;
+            let page = self.journal()?.read(None, after.as_deref(), PAGE)?;
             let Some(last) = page.last() else {
                 return Ok(expired);
             };
-            after = Some(last.saved().names().id.into());
-            for mut turn in page {
+            after = Some(last.id.clone());
+            for mut turn in page.into_iter().filter_map(|found| found.turn.ok()) {
                 let waited = turn.saved_at().and_then(|time| time.elapsed().ok());
                 if waited.is_none_or(|waited| waited < age) {
                     continue;
@@ -88,7 +91,10 @@ impl<S: Store> Memory<S> {
         };
         for _ in 0..ATTEMPTS {
             let turns = journal.read(Some(conversation), None, usize::MAX)?;
-            match turns.iter().try_for_each(|turn| journal.remove(turn)) {
+            match turns
+                .iter()
+                .try_for_each(|found| journal.remove_found(conversation, found))
+            {
                 Err(error) if error.kind() == crate::ErrorKind::Conflict => {}
                 removed => return removed,
             }

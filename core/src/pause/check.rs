@@ -84,7 +84,9 @@ impl<'a> Saved<'a> {
                 return false;
             };
             match state {
-                CallState::New | CallState::Held | CallState::Approved => record.body.is_empty(),
+                CallState::New | CallState::Held | CallState::Approved | CallState::Retried => {
+                    record.body.is_empty()
+                }
                 CallState::Succeeded | CallState::Failed => str::from_utf8(record.body).is_ok(),
                 CallState::Finished => {
                     let result = || MessageRef::new(Role::Tool, record.body);

@@ -19,7 +19,7 @@ pub(crate) fn write_last_word(
     let text = match state {
         CallState::Finished => return out.record(tag::TOOL, data),
         CallState::Succeeded | CallState::Failed => data,
-        CallState::Started | CallState::AwaitsResult => RESULT_LOST.as_bytes(),
+        CallState::Started | CallState::AwaitsResult | CallState::Retried => RESULT_LOST.as_bytes(),
         _ => NOT_RUN.as_bytes(),
     };
     let records = ResultRecords::open(out, call)?;

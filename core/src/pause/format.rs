@@ -63,10 +63,12 @@ pub(crate) enum CallState {
     // The records of these two hold the text that the application gave.
     Succeeded = 7,
     Failed = 8,
+    /// It had started, and is to run again.
+    Retried = 9,
 }
 
 impl CallState {
-    const ALL: [Self; 9] = [
+    const ALL: [Self; 10] = [
         Self::New,
         Self::Held,
         Self::Approved,
@@ -76,6 +78,7 @@ impl CallState {
         Self::Finished,
         Self::Succeeded,
         Self::Failed,
+        Self::Retried,
     ];
 
     pub(crate) fn from_number(number: u8) -> Option<Self> {
@@ -168,7 +171,7 @@ impl Head {
 }
 
 /// Whose turn it is.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub(crate) struct Names<'a> {
     /// Its key in a journal. It is empty if it is in none.
     pub(crate) id: &'a str,

@@ -68,7 +68,7 @@ impl<S: Storage> Paused<S> {
     /// Runs the tool of a call again that was interrupted, or whose result never came.
     pub fn retry(&mut self, id: &str) -> Result<()> {
         let fits = |reason| reason != WaitingFor::Approval;
-        self.decide(id, fits, CallState::Approved, &|_| Ok(()))
+        self.decide(id, fits, CallState::Retried, &|_| Ok(()))
     }
 
     /// The conversation, if its method uses memory.

@@ -10,8 +10,9 @@
 //! | [`ByPrompt`] | The setters of [`Prompt`](super::Prompt), which declared methods call too |
 //! | [`AnswerCodec`] | The return type, while compiling |
 //!
-//! **A field has the name of the function that it points to**, so a search for it finds the function,
-//! the one place that sets it and the one place that calls it. `None` means that the feature is unused.
+//! **A pointer has the name of the function that it points to**, so a search for it finds the function,
+//! the places that set it and the one that calls it. Pointers that always go together form a `…Hooks`
+//! struct. `None` means that the feature is unused.
 //!
 //! Below the loop, [`Parser`], [`Syntax`], a [`Template`] and the nodes of a schema point to their code
 //! for the same reason.

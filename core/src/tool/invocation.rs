@@ -47,8 +47,8 @@ impl<'a> Invocation<'a> {
         self.index
     }
 
-    /// The call's id. It stays the same if the call is run again after a crash, so together with the
-    /// memory id it is a key for making a side effect happen once.
+    /// The call's id. It is unique in its turn, and stays the same if the call is run again after a
+    /// crash. With the scope's `turn_id` it is a key for making a side effect happen once.
     pub fn call_id(&self) -> &'a str {
         self.call_id
     }

@@ -66,7 +66,9 @@ impl<T> Clone for Locked<T> {
 
 impl<T: ToolsMut> Tools for Locked<T> {
     fn spec(&self, index: usize) -> Option<ToolSpec<'_>> {
-        T::SPECS.get(index).copied()
+        let mut spec = *T::SPECS.get(index)?;
+        spec.is_exclusive = true;
+        Some(spec)
     }
 
     fn call(&self, invocation: &mut Invocation<'_>) -> Result<()> {

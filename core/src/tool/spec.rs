@@ -15,6 +15,9 @@ pub struct ToolSpec<'a> {
     needs_memory_id: bool,
     needs_context: Option<fn() -> TypeId>,
     pub(crate) is_direct: bool,
+    /// Whether its toolbox runs one tool at a time.
+    #[cfg(feature = "std")]
+    pub(crate) is_exclusive: bool,
     hints: Hints,
 }
 
@@ -40,6 +43,8 @@ impl<'a> ToolSpec<'a> {
             needs_memory_id: false,
             needs_context: None,
             is_direct: false,
+            #[cfg(feature = "std")]
+            is_exclusive: false,
             hints: Hints::new(),
         }
     }

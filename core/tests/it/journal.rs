@@ -213,3 +213,94 @@ fn a_durable_service_needs_a_journal() {
         @"Config: a durable service needs memory whose store can keep paused turns"
     );
 }
+
+#[test]
+fn turns_whose_calls_share_an_id_have_different_keys_that_outlast_a_pause() {
+    let (memory, keys) = (
+        Memory::in_process(),
+        Arc::new(std::sync::Mutex::new(Vec::new())),
+    );
+    let service = |reply| {
+        let keys = Arc::clone(&keys);
+        let service = SupportService::builder(ScriptedModel::new([reply]))
+            .tools(Notebook::default())
+            .memory(memory.clone())
+            .approve(move |call| {
+                let key = format!("{} {}", call.scope().turn_id().unwrap(), call.call_id());
+                keys.lock().unwrap().push(key);
+                call.defer()
+            });
+        service.build().unwrap()
+    };
+    let pause = || {
+        service(note("a"))
+            .chat("ada", "Go.")
+            .unwrap()
+            .paused()
+            .unwrap()
+    };
+    let (mut first, _second) = (pause(), pause());
+    first.approve("call_1_1").unwrap();
+    service(say("Done."))
+        .resume("ada", &first)
+        .unwrap()
+        .done()
+        .unwrap();
+    let keys = keys.lock().unwrap();
+    assert_eq!(keys[0], format!("{} call_1_1", first.id().unwrap()));
+    assert!(keys[0] != keys[1] && keys[0] == keys[2]);
+}
+
+/// A store whose first write to its journal is carried out, and reported as failed.
+struct Unacknowledged(InProcessStore, AtomicUsize);
+
+impl Store for Unacknowledged {
+    fn load(&self, load: &mut Load<'_>) -> Result<()> {
+        self.0.load(load)
+    }
+
+    fn append(&self, turn: &Turn<'_>) -> Result<()> {
+        self.0.append(turn)
+    }
+
+    fn clear(&self, conversation: &str) -> Result<()> {
+        self.0.clear(conversation)
+    }
+
+    fn journal(&self) -> Option<&dyn Journal> {
+        Some(self)
+    }
+}
+
+impl Journal for Unacknowledged {
+    fn swap(&self, swap: &Swap<'_>) -> Result<bool> {
+        let has_swapped = self.0.journal().unwrap().swap(swap)?;
+        match self.1.fetch_add(1, Ordering::SeqCst) {
+            0 => Err(Error::new(ErrorKind::Store, "timed out")),
+            _ => Ok(has_swapped),
+        }
+    }
+
+    fn entries(&self, entries: &mut Entries<'_>) -> Result<()> {
+        self.0.journal().unwrap().entries(entries)
+    }
+}
+
+#[test]
+fn a_pause_that_was_saved_but_not_acknowledged_is_closed_once() {
+    let memory = Memory::new(Unacknowledged(InProcessStore::new(), 0.into()));
+    let calls = note("ran").with_call("note", "{text: waits}");
+    let service = SupportService::builder(ScriptedModel::new([calls]))
+        .tools(Notebook::default())
+        .memory(memory.clone())
+        .approve(|call| match call.call_id() {
+            "call_1_2" => call.defer(),
+            _ => Ok(()),
+        });
+    assert_eq!(
+        failure(service.build().unwrap().chat("ada", "Go.")),
+        "Store: timed out"
+    );
+    assert!(stored(&memory, "ada").contains("noted ran"));
+    assert!(memory.paused_turns("ada").unwrap().is_empty());
+}

@@ -172,3 +172,43 @@ fn an_inline_service_cannot_run_tools_in_parallel() {
         @"Config: parallel tools need a service that threads can share: use .build()"
     );
 }
+
+struct Ledger(Vec<usize>);
+
+#[tools]
+impl Ledger {
+    #[tool]
+    fn enter(&mut self, n: usize) {
+        self.0.push(n);
+    }
+}
+
+#[test]
+fn the_tools_of_a_locked_toolbox_keep_their_order() {
+    let ledger = bespeak::tool::Locked::new(Ledger(Vec::new()));
+    let service = Service::builder(ScriptedModel::new([calls("enter", 100), say("Done.")]));
+    let service = service
+        .tools(ledger.clone())
+        .parallel_tools(16)
+        .build()
+        .unwrap();
+    service.ask::<()>(Prompt::text("Go.")).unwrap();
+    assert_eq!(
+        ledger.with(|ledger| ledger.0.clone()).unwrap(),
+        Vec::from_iter(0..100)
+    );
+}
+
+#[test]
+fn a_listener_that_panics_while_tools_run_leaves_a_record_of_them() {
+    let memory = Memory::in_process();
+    let service = Service::builder(ScriptedModel::new([calls("relay", 4)]))
+        .tools(Relay::default())
+        .parallel_tools(4)
+        .memory(memory.clone())
+        .listener(|event: Event| assert!(!matches!(event, Event::ToolProgress(_)), "boom"));
+    let service = service.build().unwrap();
+    let ask = || service.ask::<()>(Prompt::text("Go.").with_memory_id("ada"));
+    assert!(std::panic::catch_unwind(std::panic::AssertUnwindSafe(ask)).is_err());
+    assert_eq!(stored(&memory, "ada").matches("started, but").count(), 4);
+}

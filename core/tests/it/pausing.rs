@@ -416,3 +416,12 @@ fn any_size_of_buffer_pauses_whole_or_says_that_it_is_full() {
     }
     assert!(answered > 50, "{answered}");
 }
+
+#[test]
+fn a_call_that_was_to_be_retried_is_never_recorded_as_not_run() {
+    let desk = Desk::new([colleague("?")]);
+    let mut turn = desk.pause();
+    turn.retry("call_1_1").unwrap();
+    desk.memory.abandon(&turn).unwrap();
+    assert!(stored(&desk.memory, "ada").contains("started, but its result was lost"));
+}

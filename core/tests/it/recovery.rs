@@ -330,6 +330,32 @@ fn history_that_the_provider_keeps_refusing_is_left_out() {
 }
 
 #[test]
+fn a_message_that_a_flow_stored_cannot_get_every_later_one_filtered() {
+    let filtered = say("Well").with_finish_reason(FinishReason::ContentFilter);
+    let talk = Talk::new(
+        ScriptedModel::from_fn(
+            move |request| match request.to_string().contains("poison") {
+                true => filtered.clone(),
+                false => say("fine"),
+            },
+        ),
+        false,
+    );
+    let flow = |text| {
+        let ask = |flow: &_| {
+            talk.service
+                .ask::<String>(Prompt::text(text).with_memory_id(flow))
+        };
+        talk.memory.flow("ada", text, ask).is_ok()
+    };
+    let texts = ["one", "poison", "two", "poison again", "three"];
+    assert_eq!(texts.map(flow), [true, false, true, false, true]);
+    let sent = talk.model.last_request();
+    let sent: Vec<_> = sent.messages().iter().map(Message::text).collect();
+    assert_eq!(sent, ["one", "fine", "two", "fine", "three"]);
+}
+
+#[test]
 fn a_flagged_turn_is_not_sent_and_the_message_is_answered() {
     for is_streamed in [false, true] {
         let reviews = Arc::new(AtomicUsize::new(0));

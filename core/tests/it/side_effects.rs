@@ -195,3 +195,14 @@ fn an_error_says_when_the_record_of_a_tool_was_lost() {
     Store: the disk is full | None
     "#);
 }
+
+#[test]
+fn a_flow_stores_no_message_that_was_stopped_before_its_guard() {
+    let memory = Memory::in_process();
+    let service = paying_service(&memory, Vec::new());
+    let cancel = bespeak::cancel::Cancel::new();
+    cancel.cancel();
+    let result = cancel.run(|| memory.flow("ada", "secret", |flow| ask(&service, flow, "secret")));
+    assert_eq!(result.unwrap_err().kind(), ErrorKind::Cancelled);
+    assert_eq!(stored(&memory, "ada"), "");
+}

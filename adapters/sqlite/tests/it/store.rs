@@ -150,3 +150,25 @@ fn a_file_of_version_1_gets_no_table_for_paused_turns_until_it_has_one() {
             .unwrap()
     );
 }
+
+#[test]
+fn a_damaged_paused_turn_is_named_and_keeps_nothing_else_from_working() {
+    let file = File::create();
+    let memory = file.memory();
+    check_store(memory.store()).unwrap();
+    let insert = "INSERT INTO bespeak_paused_turns VALUES ('00', 'ada', 1, x'42535054')";
+    file.sql().execute_batch(insert).unwrap();
+    assert_snapshot!(
+        file.error(memory.paused_turns("ada")),
+        @"Store: the entry 00 cannot be read: the paused turn is damaged"
+    );
+    assert!(memory.all_paused_turns(Some("00"), 10).unwrap().is_empty());
+    assert!(
+        memory
+            .expire_paused_turns(Duration::ZERO)
+            .unwrap()
+            .is_empty()
+    );
+    memory.clear("ada").unwrap();
+    assert!(memory.paused_turns("ada").unwrap().is_empty());
+}

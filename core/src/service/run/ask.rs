@@ -20,7 +20,13 @@ impl Run<'_> {
             Err(error) => return self.recover(error),
         };
         if let Err(error) = self.check_finish(reply) {
-            if error.kind() != ErrorKind::Truncated || !self.shrink_after_cut_off(max_tokens) {
+            self.transcript.truncate(self.state.settled_len);
+            let can_ask_again = match error.kind() {
+                ErrorKind::Truncated => self.shrink_after_cut_off(max_tokens),
+                ErrorKind::ContentFilter => self.leave_out_refused_turns(),
+                _ => false,
+            };
+            if !can_ask_again {
                 return Err(error);
             }
             self.listeners.withdraw()?;

@@ -25,7 +25,7 @@ impl Run<'_> {
         {
             retrieve(self)?;
         }
-        self.judge_background()?;
+        self.select_history()?;
         self.emit(PendingEvent::Passages)
     }
 
@@ -36,8 +36,9 @@ impl Run<'_> {
         }
     }
 
-    /// Decides what of history is sent, by the moderator's judgement and by earlier recovery.
-    pub(super) fn judge_background(&mut self) -> Result<()> {
+    /// Decides what of history is sent: by the moderator's judgement, and by the marks and the size that
+    /// earlier recovery found.
+    pub(super) fn select_history(&mut self) -> Result<()> {
         if let Some(moderate_background) = self.setup.settings.linked.moderate_background
             && self.setup.prompt.method.moderation == Moderation::All
         {

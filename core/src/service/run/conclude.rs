@@ -76,7 +76,7 @@ impl Run<'_> {
         }
         if !self.state.has_run_tool || self.setup.stores_in().is_none() {
             #[cfg(feature = "std")]
-            let _ = self.claim.finish(self.journal(), &mut || Ok(()));
+            let _ = self.claim.finish(self.setup.journal(), &mut || Ok(()));
             return Ok(());
         }
         self.close_failed_turn()?;
@@ -89,6 +89,8 @@ impl Run<'_> {
         self.reserve_for_round(&round)
     }
 
+    /// The same for a `round` that may not have begun yet. With no call left to answer only the note
+    /// needs room, and only if a tool has run.
     pub(super) fn reserve_for_round(&mut self, round: &Round) -> Result<(), Full> {
         self.transcript.reserve(match round.closing_len {
             _ if self.setup.stores_in().is_none() => 0,
@@ -138,7 +140,7 @@ impl Run<'_> {
             }
         }
         #[cfg(feature = "std")]
-        let journal = self.journal();
+        let journal = self.setup.journal();
         let turn = Turn::trusted(conversation.id, self.transcript.turn());
         debug_assert!(Turn::decode(conversation.id, turn.encoded()).is_ok());
         let append = || conversation.memory.store.append_turn(&turn);

@@ -92,6 +92,10 @@ pub(super) fn call(
     let Prompt { inputs, stream } = prompt;
     inputs.method.uses_memory |= inputs.memory_id.is_some();
     let setup = Setup::new(assembly, inputs, slot.schema(), codec)?;
+    #[cfg(feature = "std")]
+    let turn_id = setup.choose_turn_id();
+    #[cfg(feature = "std")]
+    let setup = setup.with_turn_id(turn_id.as_deref());
     assembly.buffer.lend(&mut |bytes| {
         let mut marks = Marks::new(&bytes, setup.limits().transcript_bytes());
         let stream = stream
@@ -122,6 +126,7 @@ impl Run<'_> {
         match resumed {
             Some((hooks, saved)) => (hooks.restore_turn)(self, saved)?,
             None => {
+                self.state.is_input_unchecked = self.setup.checks_input();
                 self.listeners.tell(Event::Started(self.setup.scope))?;
                 self.check_between_steps()?;
                 self.write_question()?;

@@ -3,6 +3,7 @@
 use crate::error::error;
 use crate::memory::{MemoryRef, SHARED};
 use crate::schema::SchemaRef;
+use crate::service::Moderation;
 use crate::service::engine::{Assembly, Settings};
 use crate::service::linked::{AnswerCodec, SchedulerHooks};
 use crate::service::parts::List;
@@ -65,6 +66,8 @@ impl<'a> Setup<'a> {
                 method: prompt.method.name,
                 memory_id,
                 context: prompt.context,
+                #[cfg(feature = "std")]
+                turn_id: None,
             },
             clock: Clock::new(parts.clock()),
             schema: prompt.schema.unwrap_or(schema),
@@ -103,6 +106,34 @@ impl<'a> Setup<'a> {
     /// `None` if the calls of a round simply run in turn.
     pub(super) fn scheduler(&self) -> Option<&'static SchedulerHooks> {
         (self.prompt.linked.scheduler).or(self.settings.linked.scheduler)
+    }
+
+    /// Whether a guard or a moderator must see the user's message before it may be stored.
+    pub(super) fn checks_input(&self) -> bool {
+        self.settings.linked.guard_input.is_some()
+            || self.prompt.method.moderation != Moderation::Off
+    }
+
+    #[cfg(feature = "std")]
+    pub(super) fn journal(&self) -> Option<&'a dyn crate::memory::Journal> {
+        self.stores_in()?.memory.store.as_store().journal()
+    }
+
+    /// `None` if the turn can never be written to a journal.
+    #[cfg(feature = "std")]
+    pub(super) fn choose_turn_id(&self) -> Option<alloc::string::String> {
+        let saved = self.prompt.resumed.map(|saved| saved.names().id);
+        if let Some(id) = saved.and_then(crate::text::non_empty) {
+            return Some(id.into());
+        }
+        let may_be_saved = self.prompt.can_pause || self.settings.is_durable;
+        (may_be_saved && self.journal().is_some()).then(crate::memory::new_turn_id)
+    }
+
+    #[cfg(feature = "std")]
+    pub(super) fn with_turn_id(mut self, id: Option<&'a str>) -> Self {
+        self.scope.turn_id = id;
+        self
     }
 
     pub(super) fn is_strict(&self) -> bool {

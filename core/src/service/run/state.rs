@@ -20,7 +20,7 @@ pub(super) struct State {
     /// How many answers were not accepted.
     pub(super) rejections: usize,
     /// How much of the turn is kept if it fails now. The rest is an answer that is not accepted yet,
-    /// or a step's unfinished work.
+    /// or a step's unfinished work. In a round, the next result therefore goes here.
     pub(super) settled_len: usize,
     /// Once a tool has run, the turn is stored even if it fails.
     pub(super) has_run_tool: bool,

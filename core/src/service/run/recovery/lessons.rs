@@ -27,8 +27,8 @@ struct Lesson {
     /// The turns that are sent without media or not at all, each with its tag.
     marks: Vec<(TurnHash, u8)>,
     flagged: Vec<TurnHash>,
-    /// The newest turn, when a request was last refused.
-    refused_after: Option<TurnHash>,
+    /// Whether the provider refused the conversation's latest request.
+    was_refused: bool,
 }
 
 /// Stored turns have no id, so they are known by their bytes.
@@ -101,14 +101,13 @@ impl Run<'_> {
                 (lesson.budget, lesson.budget_age) = (None, 0);
             }
             lesson.marks = marks;
-            lesson.refused_after = None;
+            lesson.was_refused = false;
         });
     }
 
-    /// Notes that a request was refused, and tells whether one with the same history was before.
+    /// Notes that a request was refused, and tells whether the one before it was too.
     pub(super) fn note_refusal(&self) -> bool {
-        let newest = Records(self.transcript.history()).last().map(TurnHash::of);
-        self.with_lesson(|lesson| core::mem::replace(&mut lesson.refused_after, newest) == newest)
+        self.with_lesson(|lesson| core::mem::replace(&mut lesson.was_refused, true))
     }
 
     pub(super) fn recall_flagged_turns(&mut self) {

@@ -1,7 +1,7 @@
 //! Getting past a request that fails because of what is in history.
 //!
-//! A failed turn stores nothing, so whatever made it fail would stay in the window, and fail every
-//! later turn. Recovery changes what is sent and asks again. It never changes what is stored.
+//! A turn that fails before any tool runs stores nothing, so whatever made it fail would stay in the window, and
+//! fail every later turn. Recovery changes what is sent and asks again. It never changes what is stored.
 //!
 //! | Failure | Remedy | File |
 //! |---|---|---|
@@ -36,11 +36,15 @@ use crate::{Error, ErrorKind, Result};
 pub(super) struct Recovery {
     /// The most that the messages of a request may weigh, once one has been too long.
     budget: Option<usize>,
-    /// Set when the last attempt leaves out all that it can, which says little of what would fit.
+    /// The budget for the next turn to try, if this one ended up sending no history at all. That
+    /// succeeds however large the context is, and so says nothing of its size.
     #[cfg(feature = "std")]
     budget_for_next_turn: Option<usize>,
     /// How tool results were cut for the latest request.
     caps: Caps,
+    /// Whether the present request has been tried without the newest turn of history.
+    #[cfg(feature = "std")]
+    has_left_out_newest: bool,
     /// How often the present request was made smaller.
     shrinks: usize,
     /// The tokens of the present request's latest reply that was cut off.
@@ -53,10 +57,10 @@ impl Run<'_> {
     pub(super) fn recover(&mut self, error: Error) -> Result<Step> {
         self.transcript.truncate(self.state.settled_len);
         let has_remedy = match error.kind() {
-            ErrorKind::ContextTooLong => return self.shrink_after_refusal(error),
+            ErrorKind::ContextTooLong => return self.shrink_after_overflow(error),
             // A terse error does not say why a request was refused. Less history mends every cause.
             ErrorKind::BadRequest | ErrorKind::Unsupported if cfg!(bespeak_terse_errors) => {
-                return self.shrink_after_refusal(error);
+                return self.shrink_after_overflow(error);
             }
             ErrorKind::BadRequest | ErrorKind::Unsupported => {
                 self.leave_out_media() || self.leave_out_refused_turns()
@@ -76,7 +80,10 @@ impl Run<'_> {
     /// The request was answered, so what recovery changed was right.
     pub(super) fn finish_recovery(&mut self) {
         #[cfg(feature = "std")]
-        self.remember_lesson();
+        {
+            self.remember_lesson();
+            self.state.recovery.has_left_out_newest = false;
+        }
         self.state.recovery.shrinks = 0;
         self.state.recovery.cut_off_at = None;
     }
@@ -98,13 +105,14 @@ impl Run<'_> {
     /// Most refusals have nothing to do with history. So it is suspected only when the conversation's
     /// previous turn was refused too, which takes the lessons to know.
     #[cfg(feature = "std")]
-    fn leave_out_refused_turns(&mut self) -> bool {
+    pub(super) fn leave_out_refused_turns(&mut self) -> bool {
         let history = Records(self.transcript.history());
-        let has_left_out_newest = history.clone().any(|turn| turn.tag == tag::TURN_REFUSED);
         let mut left = history.filter(|turn| is_sent(*turn)).count();
         if left == 0 || !self.note_refusal() {
             return false;
         }
+        let has_left_out_newest =
+            core::mem::replace(&mut self.state.recovery.has_left_out_newest, true);
         // The older turns were accepted in the request that led to the newest, so that goes first.
         self.transcript.mark_turns(&mut |turn| {
             left -= usize::from(is_sent(turn));
@@ -114,7 +122,7 @@ impl Run<'_> {
     }
 
     #[cfg(not(feature = "std"))]
-    fn leave_out_refused_turns(&mut self) -> bool {
+    pub(super) fn leave_out_refused_turns(&mut self) -> bool {
         false
     }
 }

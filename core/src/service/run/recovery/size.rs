@@ -11,7 +11,7 @@ use crate::{Error, Result};
 
 /// The eighths of what can be left out that each further attempt keeps. The first step is small,
 /// since most often the conversation has only just outgrown the context.
-const AFTER_REFUSAL: [usize; 8] = [7, 6, 4, 4, 4, 4, 2, 0];
+const AFTER_OVERFLOW: [usize; 8] = [7, 6, 4, 4, 4, 4, 2, 0];
 
 /// The same after a reply was cut off. These attempts are paid for, so there are fewer.
 const AFTER_CUT_OFF: [usize; 3] = [6, 3, 0];
@@ -102,17 +102,17 @@ impl Run<'_> {
         }
     }
 
-    pub(super) fn shrink_after_refusal(&mut self, error: Error) -> Result<Step> {
+    pub(super) fn shrink_after_overflow(&mut self, error: Error) -> Result<Step> {
         #[cfg(feature = "alloc")]
-        let refused = self.request_weight();
-        if !self.shrink(&AFTER_REFUSAL) {
+        let overflowed = self.request_weight();
+        if !self.shrink(&AFTER_OVERFLOW) {
             let text = "this message does not fit in the model's context, even without history";
             return Err(error.with_preface(text));
         }
         #[cfg(feature = "alloc")]
         if let Some((context, needed)) = stated_tokens(&error) {
             // An eighth is left for the reply.
-            let fitting = (refused as u64).saturating_mul(context) / needed / 8 * 7;
+            let fitting = (overflowed as u64).saturating_mul(context) / needed / 8 * 7;
             let budget = &mut self.state.recovery.budget;
             *budget = (*budget).min(Some(fitting as usize));
         }
@@ -131,15 +131,14 @@ impl Run<'_> {
         // If a smaller request left no more room for the reply, the limit is on the reply alone.
         let gained_room = earlier.is_none_or(|earlier| usage.output() > earlier);
         let is_crowded = usage.output() < usage.input();
-        self.transcript.truncate(self.state.settled_len);
         is_crowded && gained_room && !hit_own_limit && self.shrink(&AFTER_CUT_OFF)
     }
 
     /// Returns false if there is nothing more to leave out.
     fn shrink(&mut self, schedule: &[usize]) -> bool {
         let least = self.fixed_weight() + self.current_weight(LEAST_CAP);
-        let refused = self.request_weight();
-        let optional = refused.saturating_sub(least);
+        let overflowed = self.request_weight();
+        let optional = overflowed.saturating_sub(least);
         let recovery = &mut self.state.recovery;
         let eighths = schedule.get(recovery.shrinks).copied().unwrap_or(0);
         recovery.shrinks += 1;

@@ -3,25 +3,33 @@
 //! Each write names the revision that it replaces. So only one process can take a turn further, and
 //! one that has lost its turn to another learns so before it runs a tool or stores anything.
 
+use bespeak_syntax::OrBug;
+
 use super::save::Saver;
 use super::{Run, Toolset};
-use crate::Result;
 use crate::error::error;
-use crate::memory::{Journal, conflict, new_turn_id};
+use crate::memory::{Journal, conflict};
 use crate::pause::Paused;
 use crate::pause::format::{Saved, flag};
+use crate::{ErrorKind, Result};
 
-/// The entry that this call last wrote, if it has one.
+/// This call's entry in the journal.
 #[derive(Default)]
-pub(in crate::service) struct Claim(Option<Paused>);
+pub(in crate::service) struct Claim {
+    /// What it last wrote.
+    entry: Option<Paused>,
+    /// A later write that failed, which the store may have carried out all the same.
+    unconfirmed: Option<Paused>,
+}
 
-impl<'a> Run<'a> {
+impl Run<'_> {
     /// Makes a turn that came from the journal ours.
     pub(super) fn claim(&mut self, saved: Saved<'_>) -> Result<()> {
         if saved.names().id.is_empty() {
             return Ok(());
         }
-        let (Some(journal), Some(conversation)) = (self.journal(), self.setup.stores_in()) else {
+        let (Some(journal), Some(conversation)) = (self.setup.journal(), self.setup.stores_in())
+        else {
             return Err(error!(
                 Config,
                 "the paused turn is kept by a store that this service does not have"
@@ -33,15 +41,15 @@ impl<'a> Run<'a> {
             return Err(conflict());
         }
         journal.write(&mut entry, true)?;
-        self.claim.0 = Some(entry);
+        self.claim.entry = Some(entry);
         Ok(())
     }
 
     /// A turn that is in the journal is always kept up to date there. Otherwise a crash would leave
     /// a call that has run as merely approved.
     pub(super) fn checkpoint(&mut self, tools: &Toolset<'_>) -> Result<()> {
-        match self.journal() {
-            Some(journal) if self.claim.0.is_some() || self.setup.settings.is_durable => {
+        match self.setup.journal() {
+            Some(journal) if self.claim.entry.is_some() || self.setup.settings.is_durable => {
                 self.write_entry(journal, tools, true)
             }
             _ => Ok(()),
@@ -50,10 +58,10 @@ impl<'a> Run<'a> {
 
     /// `None` if there is no journal.
     pub(super) fn pause_in_journal(&mut self, tools: &Toolset<'_>) -> Result<Option<Paused>> {
-        if let Some(journal) = self.journal() {
+        if let Some(journal) = self.setup.journal() {
             self.write_entry(journal, tools, false)?;
         }
-        Ok(self.claim.0.clone())
+        Ok(self.claim.entry.clone())
     }
 
     fn write_entry(
@@ -62,24 +70,26 @@ impl<'a> Run<'a> {
         tools: &Toolset<'_>,
         is_running: bool,
     ) -> Result<()> {
-        let (id, revision) = match self.claim.0.as_ref().map(Paused::saved) {
-            Some(last) => (last.names().id.into(), last.head().revision),
-            None => (new_turn_id(), 0),
-        };
+        let id = self.setup.scope.turn_id.or_bug();
+        let last = self.claim.entry.as_ref();
+        let revision = last.map_or(0, |last| last.saved().head().revision);
         let mut saver = Saver {
             transcript: self.transcript.reborrow(),
             state: &self.state,
             setup: self.setup,
             tools,
         };
-        let mut entry = Paused::new(&mut |out| saver.save(&id, revision, out))?;
-        journal.write(&mut entry, is_running)?;
-        self.claim.0 = Some(entry);
-        Ok(())
-    }
-
-    pub(in crate::service::run) fn journal(&self) -> Option<&'a dyn Journal> {
-        self.setup.stores_in()?.memory.store.as_store().journal()
+        let mut entry = Paused::new(&mut |out| saver.save(id, revision, out))?;
+        let written = journal.write(&mut entry, is_running);
+        match &written {
+            Ok(()) => self.claim.entry = Some(entry),
+            Err(error) if error.kind() == ErrorKind::Conflict => {}
+            Err(_) => {
+                entry.change_head(|head| head.revision += 1);
+                self.claim.unconfirmed = Some(entry);
+            }
+        }
+        written
     }
 }
 
@@ -90,7 +100,12 @@ impl Claim {
         journal: Option<&dyn Journal>,
         append: &mut dyn FnMut() -> Result<()>,
     ) -> Result<()> {
-        match journal.zip(self.0.as_mut()) {
+        if let Some((journal, mut entry)) = journal.zip(self.unconfirmed.take())
+            && journal.write(&mut entry, true).is_ok()
+        {
+            self.entry = Some(entry);
+        }
+        match journal.zip(self.entry.as_mut()) {
             Some((journal, entry)) => journal.finish(entry, append),
             None => append(),
         }

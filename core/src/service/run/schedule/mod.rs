@@ -99,7 +99,7 @@ impl<'a> Run<'a> {
                 self.set_call_state(row, CallState::Held);
                 self.emit(PendingEvent::ToolCall { tools, call })?;
             }
-            CallState::Held | CallState::Approved => {}
+            CallState::Held | CallState::Approved | CallState::Retried => {}
             CallState::Succeeded | CallState::Failed => {
                 let call = ToolCall::decode(call.bytes(self.transcript.turn()));
                 return Ok(Some(Prepared::Answered {
@@ -111,7 +111,7 @@ impl<'a> Run<'a> {
             _ => return Ok(None),
         }
         let approved = match state {
-            CallState::Approved => Approved::Already,
+            CallState::Approved | CallState::Retried => Approved::Already,
             _ => Approved::NotYet,
         };
         Ok(match self.prepare_call(tools, call, approved)? {
@@ -125,25 +125,34 @@ impl<'a> Run<'a> {
     }
 
     fn execute_row(&mut self, tools: &Toolset<'_>, row: Row, prepared: &Prepared) -> Result<()> {
+        let before = self.call_state(row);
         if matches!(prepared, Prepared::Ready { .. }) {
             self.start_row(tools, row)?;
         }
         let executed = self.execute(tools, row.call, prepared);
-        self.end_row(tools, row, executed)
+        self.end_row(tools, row, before, executed)
     }
 
     /// Saves that a tool is about to start. If that fails, it must not.
     fn start_row(&mut self, tools: &Toolset<'_>, row: Row) -> Result<()> {
+        let before = self.call_state(row);
         self.set_call_state(row, CallState::Started);
         let saved = self.checkpoint(tools);
-        saved.inspect_err(|_| self.set_call_state(row, CallState::Held))
+        saved.inspect_err(|_| self.set_call_state(row, before))
     }
 
-    fn end_row(&mut self, tools: &Toolset<'_>, row: Row, executed: Result<Executed>) -> Result<()> {
+    /// `before` is the state that the call goes back to if its tool turns out not to have started.
+    fn end_row(
+        &mut self,
+        tools: &Toolset<'_>,
+        row: Row,
+        before: CallState,
+        executed: Result<Executed>,
+    ) -> Result<()> {
         let was_started = self.call_state(row) == CallState::Started;
         let executed = executed.inspect_err(|_| {
             if was_started && !self.state.round.has_lost_result {
-                self.set_call_state(row, CallState::Held);
+                self.set_call_state(row, before);
             }
         })?;
         if executed.is_deferred {

@@ -18,6 +18,7 @@ use crate::error::error;
 use crate::message::ToolCall;
 use crate::nesting::{Inherited, Report};
 use crate::output::Parser;
+use crate::pause::format::CallState;
 use crate::service::run::toolset::SharedTools;
 use crate::tool::{Aborted, Caller, Cursor, Entry, Executed, Prepared, ToolProgress};
 use crate::transcript::{Bytes, Marks, Offset, Span, Transcript};
@@ -37,6 +38,7 @@ struct Shared<'a> {
     service: &'a str,
     method: &'a str,
     memory_id: Option<&'a str>,
+    turn_id: Option<&'a str>,
     context: Option<&'a (dyn Any + Sync)>,
     limits: &'a Limits,
     parser: &'static Parser,
@@ -47,6 +49,9 @@ struct Job<'a> {
     row: Row,
     name: &'a str,
     tool: Cursor,
+    /// Whether its toolbox runs one tool at a time.
+    is_exclusive: bool,
+    state_before: CallState,
     /// The call's record, and then its checked arguments.
     input: Vec<u8>,
 }
@@ -77,6 +82,7 @@ impl<'a> Batch<'a> {
             service: setup.scope.service,
             method: setup.scope.method,
             memory_id: setup.scope.memory_id,
+            turn_id: setup.scope.turn_id,
             context,
             limits: caller.limits,
             parser: caller.parser,
@@ -94,6 +100,8 @@ impl<'a> Batch<'a> {
             row,
             name: tool.spec.name(),
             tool: tool.at,
+            is_exclusive: tool.spec.is_exclusive,
+            state_before: row.state(turn),
             input: [row.call.bytes(turn), arguments.bytes(turn)].concat(),
         });
     }
@@ -101,14 +109,19 @@ impl<'a> Batch<'a> {
     /// After a failure no further tool starts, but the results of those that have are still kept.
     pub(super) fn run(self, run: &mut Run<'_>, tools: &Toolset<'_>) -> Result<()> {
         let (sender, messages) = channel();
-        let (mut unstarted, mut running) = (self.jobs.iter().enumerate(), 0);
+        let mut unstarted = self.jobs.iter().enumerate().peekable();
+        let mut running: Vec<usize> = Vec::new();
         let mut result = Ok(());
         let stop = Cancel::new();
         thread::scope(|scope| {
             loop {
-                while running < run.setup.settings.parallel_tools
+                while running.len() < run.setup.settings.parallel_tools
                     && result.is_ok()
-                    && let Some((number, job)) = unstarted.next()
+                    && let Some((number, job)) = unstarted.next_if(|(_, job)| {
+                        !running
+                            .iter()
+                            .any(|&other| job.must_follow(&self.jobs[other]))
+                    })
                 {
                     result =
                         (run.check_between_steps()).and_then(|()| run.start_row(tools, job.row));
@@ -119,10 +132,17 @@ impl<'a> Batch<'a> {
                             sender: sender.clone(),
                         };
                         result = worker.spawn(scope, job, stop.clone());
-                        running += usize::from(result.is_ok());
+                    }
+                    if result.is_ok() {
+                        running.push(number);
+                        // Should a listener panic meanwhile, the turn must still be stored.
+                        run.state.has_run_tool = true;
                     }
                 }
-                let Some(message) = (running > 0).then(|| messages.recv().ok()).flatten() else {
+                let Some(message) = (!running.is_empty())
+                    .then(|| messages.recv().ok())
+                    .flatten()
+                else {
                     return result;
                 };
                 let handled = match message {
@@ -131,7 +151,7 @@ impl<'a> Batch<'a> {
                         told.inspect_err(|_| stop.cancel())
                     }
                     Message::Ended(number, outcome, report) => {
-                        running -= 1;
+                        running.retain(|&other| other != number);
                         report.deliver();
                         self.jobs[number].finish(run, tools, outcome)
                     }
@@ -143,6 +163,11 @@ impl<'a> Batch<'a> {
 }
 
 impl Job<'_> {
+    /// Threads that raced for a toolbox's lock would take it in any order.
+    fn must_follow(&self, running: &Self) -> bool {
+        self.is_exclusive && self.tool.toolbox == running.tool.toolbox
+    }
+
     fn tell(&self, run: &mut Run<'_>, done: f64, total: Option<f64>, message: &str) -> Result<()> {
         run.listeners.tell(Event::ToolProgress(ToolProgress {
             id: ToolCall::decode(&self.input).id(),
@@ -165,7 +190,7 @@ impl Job<'_> {
                 }),
             });
         let executed = run.note_execution(self.name, executed);
-        run.end_row(tools, self.row, executed)?;
+        run.end_row(tools, self.row, self.state_before, executed)?;
         run.record_finished(tools)
     }
 }
@@ -219,6 +244,7 @@ impl<'a> Worker<'a> {
                 service: shared.service,
                 method: shared.method,
                 memory_id: shared.memory_id,
+                turn_id: shared.turn_id,
                 context: shared.context.map(|context| context as &dyn Any),
             },
             limits: shared.limits,

@@ -69,7 +69,7 @@ pub(in crate::service) fn restore_turn(run: &mut Run<'_>, saved: Saved<'_>) -> R
     }
     run.state.settled_len = run.transcript.len();
     run.load_history()?;
-    run.judge_background()
+    run.select_history()
 }
 
 /// Takes the place of asking for a format, and returns the step at which the turn goes on.

@@ -101,7 +101,10 @@ impl Run<'_> {
 
     /// Keeps `len` more bytes free, for closing the round should the turn fail.
     pub(super) fn reserve_more(&mut self, len: usize) -> Result<(), Full> {
-        self.state.round.extra_closing_len += len;
-        self.reserve_for_closing()
+        let mut round = self.state.round;
+        round.extra_closing_len += len;
+        self.reserve_for_round(&round)?;
+        self.state.round = round;
+        Ok(())
     }
 }
