@@ -10,7 +10,7 @@ use super::read::{id_of, plain, unreadable};
 use crate::filter::check_tenant;
 use crate::index::Stored;
 use crate::knowledge::{Split, not_added};
-use crate::{Document, Knowledge, invalid};
+use crate::{Knowledge, invalid};
 
 impl Knowledge {
     /// Brings the index up to date with what is in `folder` now. It embeds only the passages that
@@ -45,14 +45,8 @@ impl Knowledge {
         for path in listing.files {
             bespeak::cancel::check()?;
             report(&path);
-            let updated = folder.read_file(&path).and_then(|document| {
-                let warnings = document.warnings().iter().cloned();
-                synced
-                    .warnings
-                    .extend(warnings.map(|text| (path.clone(), text)));
-                self.update(&document.with_id(id_of(&path)))
-            });
-            match updated {
+            let mut warn = |text: &str| synced.warnings.push((path.clone(), text.into()));
+            match self.update(folder, &path, &mut warn) {
                 Ok(true) => synced.stored.push(path),
                 Ok(false) => synced.unchanged.push(path),
                 Err(error) if is_the_files_fault(&error) => synced.failed.push((path, error)),
@@ -62,10 +56,14 @@ impl Knowledge {
         Ok(synced)
     }
 
-    /// Stores `document` unless the index has it just so, and tells whether it did.
-    fn update(&self, document: &Document) -> Result<bool> {
+    /// Stores a file's document unless the index has it just so, and tells whether it did.
+    fn update(&self, folder: &Folder, path: &Path, warn: &mut dyn FnMut(&str)) -> Result<bool> {
+        // Whatever id a reader gave it, the next sync must find it by its path.
+        let document = &folder.read_file(path)?.with_id(id_of(path));
+        document.warnings().iter().for_each(|text| warn(text));
         let (key, split) = (document.checked_key()?, self.split(document)?);
         if split.passages.is_empty() {
+            warn("it holds no text");
             return self.remove(key);
         }
         // Another embedder's vectors are of no use, and storing will say that the index has them.
@@ -143,7 +141,8 @@ impl Synced {
         &self.failed
     }
 
-    /// The files that were read in part, each with [what is missing](Document::warnings).
+    /// The files that are blank or were read in part, each with
+    /// [what is missing](crate::Document::warnings).
     pub fn warnings(&self) -> &[(PathBuf, String)] {
         &self.warnings
     }

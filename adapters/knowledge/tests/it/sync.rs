@@ -104,6 +104,14 @@ fn a_file_that_turns_bad_keeps_its_old_document() {
 }
 
 #[test]
+fn a_blank_file_is_warned_of() {
+    let desk = Desk::new();
+    let blank = desk.scratch.write("docs/blank.txt", " \n");
+    let synced = desk.knowledge.sync(&desk.folder, |_| {}).unwrap();
+    assert_eq!(synced.warnings(), [(blank, "it holds no text".into())]);
+}
+
+#[test]
 fn documents_that_are_not_the_folders_stay() -> Result<()> {
     let desk = Desk::new();
     let path = |name| desk.scratch.path().join(name).display().to_string();

@@ -60,7 +60,8 @@ impl Style {
         let larger = self
             .heading_sizes
             .range(half_points(line.size).saturating_add(1)..);
-        let is_heading = stands_out && line.degrees % 90 == 0 && !self.is_on_every_page(line);
+        let is_heading =
+            stands_out && line.degrees.is_multiple_of(90) && !self.is_on_every_page(line);
         is_heading.then(|| 1 + larger.take(5).count())
     }
 
