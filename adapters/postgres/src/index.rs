@@ -1,7 +1,10 @@
 use std::fmt;
 
 use bespeak::{Error, ErrorKind, Result};
-use bespeak_knowledge::index::{Entry, Fingerprint, Hit, Index, Key, Lookup, Method, Needle};
+use bespeak_knowledge::Metadata;
+use bespeak_knowledge::index::{
+    Entry, Fingerprint, Hit, Index, Key, Lookup, Method, Needle, Stored,
+};
 use tokio_postgres::Row;
 use tokio_postgres::types::Type;
 
@@ -162,6 +165,25 @@ impl Index for PostgresIndex {
             Ok(hits)
         })
     }
+
+    fn stored(&self, key: &Key) -> Result<Option<Stored>> {
+        // One statement, so that it sees one version of the document.
+        let select = "
+            SELECT text, embedding::real[], CASE WHEN position = 0 THEN metadata::text END AS metadata
+            FROM {index}_passages JOIN {index}_documents USING (document)
+            WHERE tenant = $1 AND id = $2 ORDER BY position";
+        self.transact(|session| {
+            let rows = session.query(select, &[text(&key.tenant()), text(&key.id())])?;
+            let (Some(first), Some(fingerprint)) = (rows.first(), session.fingerprint()?) else {
+                return Ok(None);
+            };
+            let mut stored = Stored::new(fingerprint, metadata(first, key)?);
+            for row in &rows {
+                stored.push(row.try_get::<_, &str>(0)?, Some(row.try_get(1)?));
+            }
+            Ok(Some(stored))
+        })
+    }
 }
 
 impl fmt::Debug for PostgresIndex {
@@ -280,15 +302,17 @@ impl Session<'_> {
 fn hit(row: &Row) -> Result<Hit, Failure> {
     let column = |name| row.try_get::<_, &str>(name);
     let key = Key::new(column("tenant")?, column("id")?);
-    let metadata = serde_json::from_str(column("metadata")?).map_err(|error| {
-        Failure::Other(format!(
-            "the metadata of {:?} cannot be read: {error}",
-            key.id()
-        ))
-    })?;
+    let metadata = metadata(row, &key)?;
     let distance: f64 = row.try_get("distance")?;
     let hit = Hit::new(key, count(row, 2)?, column("text")?);
     Ok(hit.with_metadata(metadata).with_score(-distance as f32))
+}
+
+fn metadata(row: &Row, key: &Key) -> Result<Metadata, Failure> {
+    serde_json::from_str(row.try_get("metadata")?).map_err(|error| {
+        let id = key.id();
+        Failure::Other(format!("the metadata of {id:?} cannot be read: {error}"))
+    })
 }
 
 fn count(row: &Row, column: usize) -> Result<usize, Failure> {
