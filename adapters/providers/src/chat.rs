@@ -4,6 +4,7 @@ use bespeak::Result;
 use bespeak::model::{Call, Request};
 
 use crate::Provider;
+use crate::adapt::Learned;
 use crate::draft::{Draft, Plan};
 use crate::failure::Failure;
 use crate::json::{Reader, Writer};
@@ -32,6 +33,13 @@ impl<'a> Target<'a> {
         }
     }
 
+    pub(crate) fn chat(self, learned: &Learned, call: &mut Call<'_>) -> Result<()> {
+        match self.provider.adapt {
+            Some(adapt) => adapt(self, learned, call),
+            None => self.send_plainly(call),
+        }
+    }
+
     pub(crate) fn send_plainly(self, call: &mut Call<'_>) -> Result<()> {
         self.send(&Plan::plain(self.provider, call.request()), call)
     }
@@ -53,9 +61,9 @@ struct Chat<'a, 'c> {
 }
 
 impl Job for Chat<'_, '_> {
-    fn url(&self) -> Url<'_> {
+    fn url<'u>(&'u self, base: &'u str) -> Url<'u> {
         let model = self.target.model(self.call.request());
-        (self.plan.format.0.url)(self.target.provider, model, self.is_streamed())
+        (self.plan.format.0.url)(self.target.provider, base, model, self.is_streamed())
     }
 
     fn write(&self, out: &mut Writer<'_>) {

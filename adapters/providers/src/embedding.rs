@@ -166,12 +166,12 @@ struct Embedding<'a> {
 }
 
 impl Job for Embedding<'_> {
-    fn url(&self) -> Url<'_> {
+    fn url<'u>(&'u self, base: &'u str) -> Url<'u> {
         let (provider, model) = (&self.settings.provider, self.settings.model.as_str());
         match self.api {
-            Api::OpenAi => openai_url(provider, Some(model), "/embeddings"),
-            Api::Gemini => gemini::url(provider, model, ":batchEmbedContents"),
-            Api::Ollama => ollama::url(provider, "/api/embed"),
+            Api::OpenAi => openai_url(provider, base, Some(model), "/embeddings"),
+            Api::Gemini => gemini::url(base, model, ":batchEmbedContents"),
+            Api::Ollama => ollama::url(provider, base, "/api/embed"),
         }
     }
 

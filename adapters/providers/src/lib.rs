@@ -34,6 +34,7 @@ pub mod transport;
 
 mod adapt;
 mod assembly;
+mod borrowed;
 mod capability;
 mod chat;
 mod draft;
@@ -51,6 +52,7 @@ mod provider;
 mod rerank;
 mod token;
 
+pub use borrowed::ChatModelRef;
 pub use capability::Capability;
 #[cfg(feature = "alloc")]
 pub use embedding::EmbeddingModel;

@@ -78,10 +78,7 @@ impl<T: Transport> Model for ChatModel<T> {
             provider: &self.provider,
             default_model: self.name.as_str(),
         };
-        match self.provider.adapt {
-            Some(adapt) => adapt(target, &self.learned, call),
-            None => target.send_plainly(call),
-        }
+        target.chat(&self.learned, call)
     }
 
     fn profile(&self) -> Profile<'_> {
@@ -89,7 +86,7 @@ impl<T: Transport> Model for ChatModel<T> {
     }
 }
 
-fn profile<'a>(provider: &Provider, model: &'a str) -> Profile<'a> {
+pub(crate) fn profile<'a>(provider: &Provider, model: &'a str) -> Profile<'a> {
     let preset = provider.preset;
     let is_heeded = match provider.format.0.schemas {
         Heeded::Everywhere => true,

@@ -70,8 +70,8 @@ struct Moderation<'a, I> {
 }
 
 impl<'t, I: Iterator<Item = &'t str> + Clone> Job for Moderation<'_, I> {
-    fn url(&self) -> Url<'_> {
-        openai_url(self.provider, None, "/moderations")
+    fn url<'u>(&'u self, base: &'u str) -> Url<'u> {
+        openai_url(self.provider, base, None, "/moderations")
     }
 
     fn write(&self, out: &mut Writer<'_>) {

@@ -39,6 +39,8 @@ enum Source {
 /// What a response has said about an error so far.
 pub(crate) struct Failure<'a> {
     pub(crate) provider: &'a Provider,
+    /// The key that was sent.
+    key: &'a str,
     status: u16,
     retry_after: Option<Duration>,
     evidence: Evidence,
@@ -51,9 +53,15 @@ pub(crate) struct Failure<'a> {
 }
 
 impl<'a> Failure<'a> {
-    pub(crate) fn new(provider: &'a Provider, status: u16, retry_after: Option<Duration>) -> Self {
+    pub(crate) fn new(
+        provider: &'a Provider,
+        key: &'a str,
+        status: u16,
+        retry_after: Option<Duration>,
+    ) -> Self {
         Failure {
             provider,
+            key,
             status,
             retry_after,
             evidence: Evidence::default(),
@@ -191,7 +199,7 @@ impl<'a> Failure<'a> {
         if cfg!(feature = "alloc") && !self.detail.is_empty() {
             let _ = write!(self.message, " ({})", self.detail.as_str());
         }
-        scrub(&mut self.message, self.provider);
+        scrub(&mut self.message, self.provider, self.key);
         let (name, status) = (self.provider.name(), self.status);
         let note = match status {
             200..300 if kind == ErrorKind::Malformed => ", but not with a reply",

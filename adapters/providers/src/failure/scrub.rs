@@ -6,10 +6,10 @@ use crate::token::Token;
 /// The shortest run of a key that is hidden. Servers echo keys in part, and messages get cut.
 const RUN: usize = 8;
 
-/// Overwrites the provider's secrets in `text` with stars, and control characters with spaces.
-pub(crate) fn scrub(text: &mut Token, provider: &Provider) {
+/// Overwrites `key` and the secret headers in `text` with stars, and control characters with spaces.
+pub(crate) fn scrub(text: &mut Token, provider: &Provider, key: &str) {
     let text = text.as_bytes_mut();
-    for secret in provider.secrets() {
+    for secret in core::iter::once(key).chain(provider.secret_headers()) {
         hide(text, secret.as_bytes());
     }
     for byte in text.iter_mut().filter(|byte| byte.is_ascii_control()) {

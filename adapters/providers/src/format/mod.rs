@@ -58,8 +58,8 @@ impl fmt::Debug for WireFormat {
 pub(crate) struct Codec {
     /// It is stored with every state that the format makes, so it must never change.
     pub(crate) name: &'static str,
-    /// Takes the provider, the model's name, and whether to stream.
-    pub(crate) url: for<'a> fn(&'a Provider, &'a str, bool) -> Url<'a>,
+    /// Takes the provider, the base URL, the model's name, and whether to stream.
+    pub(crate) url: for<'a> fn(&'a Provider, &'a str, &'a str, bool) -> Url<'a>,
     /// The key, and the version if there is one.
     pub(crate) headers: fn(&Provider) -> [Header<'_>; 2],
     pub(crate) write: fn(&mut Writer<'_>, &Draft<'_>),
@@ -85,10 +85,11 @@ pub(crate) enum Heeded {
 /// The URL of one of OpenAI's endpoints. Azure's older API has a path for each `deployment`.
 pub(crate) fn openai_url<'a>(
     provider: &'a Provider,
+    base: &'a str,
     deployment: Option<&'a str>,
     endpoint: &'static str,
 ) -> Url<'a> {
-    let (mut url, preset) = (provider.endpoint_base(), provider.preset);
+    let (mut url, preset) = (provider.endpoint_base(base), provider.preset);
     url.trim(preset.openai_path);
     let version = provider.api_version.as_str();
     let query = if version.is_empty() {
@@ -100,7 +101,7 @@ pub(crate) fn openai_url<'a>(
         url.trim("/openai");
     }
     // Ollama's own endpoints stand beside the ones that it borrows.
-    let is_ollama = cfg!(feature = "alloc") && provider.base_url().ends_with("/api/chat");
+    let is_ollama = cfg!(feature = "alloc") && base.ends_with("/api/chat");
     let (prefix, name) = match deployment {
         _ if is_ollama => ("/v1", ""),
         _ if version.is_empty() || !preset.has_deployments => (preset.openai_path, ""),
@@ -108,6 +109,7 @@ pub(crate) fn openai_url<'a>(
         None => ("/openai", ""),
     };
     url.with_rest([prefix, name, endpoint, query, version])
+        .checking(name)
 }
 
 fn bearer(provider: &Provider) -> [Header<'_>; 2] {

@@ -22,9 +22,9 @@ const ENDPOINTS: [(&str, &str); 9] = [
 ];
 
 impl Provider {
-    /// The base URL without any endpoint at its end.
-    pub(crate) fn endpoint_base(&self) -> Url<'_> {
-        let mut url = Url::base(self);
+    /// The URL `base` without any endpoint at its end.
+    pub(crate) fn endpoint_base<'a>(&self, base: &'a str) -> Url<'a> {
+        let mut url = Url::base(base);
         // A firmware's URL is a constant that its author has tried, and this would take its flash.
         if !cfg!(feature = "alloc") {
             return url;

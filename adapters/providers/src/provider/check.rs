@@ -44,21 +44,13 @@ impl Provider {
 
     /// The base URL's host with its port, and its path, if the URL is usable.
     pub(crate) fn origin(&self) -> Option<(&str, &str)> {
-        let url = self.base_url();
-        let rest = url
-            .strip_prefix("https://")
-            .or(url.strip_prefix("http://"))?;
-        let end = rest.bytes().position(|byte| byte == b'/');
-        let (authority, path) = rest.split_at_checked(end.unwrap_or(rest.len()))?;
-        let is_valid = !authority.is_empty() && is_word(authority, b"@") && is_word(rest, b"?#\\");
-        is_valid.then_some((authority, path))
+        origin_of(self.base_url())
     }
 
-    /// Everything that must stay out of errors.
-    pub(crate) fn secrets(&self) -> impl Iterator<Item = &str> {
+    /// The values of extra headers that must stay out of errors.
+    pub(crate) fn secret_headers(&self) -> impl Iterator<Item = &str> {
         let headers = self.headers.all();
-        let headers = headers.filter_map(|(name, value)| (self.secret_in)(name, value));
-        core::iter::once(self.key()).chain(headers)
+        headers.filter_map(|(name, value)| (self.secret_in)(name, value))
     }
 }
 
@@ -112,6 +104,17 @@ pub(super) fn body_fields(provider: &Provider) -> Option<Mistake<'_>> {
     }
     let (name, _) = fields.all().find(|field| !json::is_valid(field.1))?;
     Some((name, "is not JSON; a string needs its quotes"))
+}
+
+/// A URL's host with its port, and its path, if it is usable as a base.
+pub(crate) fn origin_of(url: &str) -> Option<(&str, &str)> {
+    let rest = url
+        .strip_prefix("https://")
+        .or(url.strip_prefix("http://"))?;
+    let end = rest.bytes().position(|byte| byte == b'/');
+    let (authority, path) = rest.split_at_checked(end.unwrap_or(rest.len()))?;
+    let is_valid = !authority.is_empty() && is_word(authority, b"@") && is_word(rest, b"?#\\");
+    is_valid.then_some((authority, path))
 }
 
 /// The secret in an extra header, without a scheme such as `Bearer`.

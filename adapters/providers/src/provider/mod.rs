@@ -11,7 +11,7 @@ mod quirks;
 use core::fmt;
 
 use bespeak::Label;
-pub(crate) use check::{is_word, secret_in};
+pub(crate) use check::{is_word, origin_of, secret_in};
 pub(crate) use preset::{GRAMMAR_DIALECT, OPENAI_DIALECT, Preset};
 pub use quirks::CacheLifetime;
 pub(crate) use quirks::Quirks;

@@ -2,6 +2,7 @@ use core::fmt;
 
 use bespeak::{Error, ErrorKind, Result};
 
+use super::header::KEY_INDEX;
 use super::{Body, Head, Header, Transport, Url};
 use crate::Provider;
 use crate::failure::{self, Failure};
@@ -13,7 +14,7 @@ const ERROR_BODY_BYTES: usize = 64 << 10;
 
 /// One kind of request and the reading of its response.
 pub(crate) trait Job {
-    fn url(&self) -> Url<'_>;
+    fn url<'u>(&'u self, base: &'u str) -> Url<'u>;
 
     /// Writes the members of the request's object.
     fn write(&self, out: &mut Writer<'_>);
@@ -38,6 +39,9 @@ pub(crate) trait Job {
 /// One request to a provider, and the place for its response.
 pub struct Exchange<'a> {
     provider: &'a Provider,
+    /// This and the key are the provider's, unless a model that borrows them has replaced them.
+    base_url: &'a str,
+    key: &'a str,
     job: &'a mut dyn Job,
 }
 
@@ -52,24 +56,45 @@ impl<'a> Exchange<'a> {
             return Exchange::run(transport, &provider, job);
         }
         provider.check()?;
-        if !job.url().has_safe_name() {
+        let mut exchange = Exchange {
+            provider,
+            base_url: provider.base_url(),
+            key: provider.key(),
+            job,
+        };
+        if !exchange.url().has_safe_name {
             let message = "the model's name cannot be part of a URL";
             return Err(Error::new(ErrorKind::Config, message));
         }
-        transport.send(&mut Exchange { provider, job })
+        transport.send(&mut exchange)
+    }
+
+    pub(crate) fn readdressed<'b>(
+        &'b mut self,
+        base_url: Option<&'b str>,
+        key: Option<&'b str>,
+    ) -> Exchange<'b> {
+        Exchange {
+            provider: self.provider,
+            base_url: base_url.unwrap_or(self.base_url),
+            key: key.unwrap_or(self.key),
+            job: self.job,
+        }
     }
 
     /// Where to post the request.
     pub fn url(&self) -> Url<'_> {
-        self.job.url()
+        self.job.url(self.base_url)
     }
 
     /// The content type, the key, and the provider's and the user's own headers. The transport
     /// adds `Host` and the framing.
     pub fn headers(&self) -> impl Iterator<Item = Header<'_>> {
-        (0..)
-            .map_while(|index| (self.provider.header_at)(self.provider, index))
-            .flatten()
+        let header_at = |index| match (self.provider.header_at)(self.provider, index) {
+            Some(Some(header)) if index == KEY_INDEX => Some(Some(header.with_key(self.key))),
+            other => other,
+        };
+        (0..).map_while(header_at).flatten()
     }
 
     /// Whether the response is expected to arrive over time.
@@ -111,7 +136,7 @@ impl<'a> Exchange<'a> {
         };
         let (mut buffer, fault) = ([0; BUFFER], Fault::default());
         let mut json = Reader::new(body, &mut buffer, allowance, &fault);
-        let mut failure = Failure::new(self.provider, head.status, head.retry_after());
+        let mut failure = Failure::new(self.provider, self.key, head.status, head.retry_after());
 
         let mut result = if is_success {
             self.job.read(&mut json, &mut failure);
@@ -127,7 +152,7 @@ impl<'a> Exchange<'a> {
         if cfg!(feature = "alloc") && !head.request_id.is_empty() {
             result = result.map_err(|error| {
                 let mut id = head.request_id.clone();
-                failure::scrub(&mut id, self.provider);
+                failure::scrub(&mut id, self.provider, self.key);
                 error.with_request_id(id.as_str())
             });
         }

@@ -5,6 +5,9 @@ use crate::provider::{Provider, secret_in};
 /// The content type, the key and the version.
 const OWN: usize = 3;
 
+/// The place of the key among them.
+pub(super) const KEY_INDEX: usize = 1;
+
 /// A request header. Its name and value are safe to put on the wire as they are.
 #[derive(Clone, Copy)]
 pub struct Header<'a> {
@@ -36,6 +39,15 @@ impl<'a> Header<'a> {
             scheme: if is_bearer { "Bearer " } else { "" },
             value: provider.key(),
             secret: Some(provider.key()),
+        }
+    }
+
+    /// This header, which carries a key, with another key.
+    pub(super) fn with_key(self, key: &'a str) -> Self {
+        Header {
+            value: key,
+            secret: Some(key),
+            ..self
         }
     }
 

@@ -2,13 +2,14 @@ use core::fmt::{self, Display};
 
 use bespeak_syntax::OrBug;
 
-use crate::provider::{Provider, is_word};
+use crate::provider::{is_word, origin_of};
 use crate::token::mentions;
 
 /// Where a request goes. It displays as the whole URL, and never holds a key.
 #[derive(Clone, Copy)]
 pub struct Url<'a> {
     is_https: bool,
+    pub(super) has_safe_name: bool,
     authority: &'a str,
     base_path: &'a str,
     /// The rest of the path and the query, in pieces, since joining them would need a buffer.
@@ -16,11 +17,12 @@ pub struct Url<'a> {
 }
 
 impl<'a> Url<'a> {
-    /// The provider's base URL, which must have passed its check.
-    pub(crate) fn base(provider: &'a Provider) -> Self {
-        let (authority, base_path) = provider.origin().or_bug();
+    /// A base URL, which must have passed its check.
+    pub(crate) fn base(url: &'a str) -> Self {
+        let (authority, base_path) = origin_of(url).or_bug();
         Url {
-            is_https: provider.base_url().starts_with("https"),
+            is_https: url.starts_with("https"),
+            has_safe_name: true,
             authority,
             base_path,
             rest: [""; 5],
@@ -43,9 +45,10 @@ impl<'a> Url<'a> {
         Url { rest, ..self }
     }
 
-    /// Whether the second piece of the rest, which is where a model's name goes, stays in its place.
-    pub(super) fn has_safe_name(&self) -> bool {
-        is_word(self.rest[1], b"?#%\\") && !mentions(self.rest[1].as_bytes(), "..")
+    /// Notes whether `name`, a model's name in the path, stays in its place.
+    pub(crate) fn checking(mut self, name: &str) -> Self {
+        self.has_safe_name = is_word(name, b"?#%\\") && !mentions(name.as_bytes(), "..");
+        self
     }
 
     /// Whether the scheme is `https`.

@@ -2,6 +2,7 @@
 
 mod allocations;
 mod basic;
+mod borrowed;
 mod calls;
 mod capabilities;
 mod embeddings;

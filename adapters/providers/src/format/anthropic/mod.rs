@@ -22,8 +22,8 @@ const SECOND_VERSION: &str = "2026-10-21";
 
 pub(super) const CODEC: Codec = Codec {
     name: "anthropic",
-    url: |provider, _, _| {
-        let mut url = provider.endpoint_base();
+    url: |provider, base, _, _| {
+        let mut url = provider.endpoint_base(base);
         url.trim("/v1");
         url.with_rest(["/v1/messages", "", "", "", ""])
     },

@@ -29,7 +29,7 @@ const THINKING_PART: &str = "part:";
 
 pub(super) const CODEC: Codec = Codec {
     name: "openai-chat",
-    url: |provider, model, _| openai_url(provider, Some(model), "/chat/completions"),
+    url: |provider, base, model, _| openai_url(provider, base, Some(model), "/chat/completions"),
     headers: bearer,
     write: |out, draft| request::write(out, draft, &mut |_, _| {}),
     read: |json, call, plan, failure| assemble(json, call, plan, failure, response::read),
@@ -48,7 +48,7 @@ pub(super) const LEGACY_CODEC: Codec = Codec {
 
 pub(crate) const BASIC: WireFormat = WireFormat(&Codec {
     name: "openai-basic",
-    url: |provider, _, _| Url::base(provider).with_rest(["/chat/completions", "", "", "", ""]),
+    url: |_, base, _, _| Url::base(base).with_rest(["/chat/completions", "", "", "", ""]),
     headers: bearer,
     write: basic::write,
     read: basic::read,

@@ -7,7 +7,6 @@ mod response;
 use bespeak_syntax::OrBug;
 
 use super::{Codec, Heeded};
-use crate::Provider;
 use crate::assembly::assemble;
 use crate::capability::Set;
 use crate::transport::{Header, Url};
@@ -21,9 +20,9 @@ const WITH_IDS: &str = "ids";
 
 pub(super) const CODEC: Codec = Codec {
     name: "gemini",
-    url: |provider, model, is_streamed| match is_streamed {
-        true => url(provider, model, ":streamGenerateContent?alt=sse"),
-        false => url(provider, model, ":generateContent"),
+    url: |_, base, model, is_streamed| match is_streamed {
+        true => url(base, model, ":streamGenerateContent?alt=sse"),
+        false => url(base, model, ":generateContent"),
     },
     headers: |provider| [Header::key(provider, "x-goog-api-key"), Header::none()],
     write: request::write,
@@ -34,8 +33,8 @@ pub(super) const CODEC: Codec = Codec {
     binding: None,
 };
 
-pub(crate) fn url<'a>(provider: &'a Provider, model: &'a str, method: &'static str) -> Url<'a> {
-    let mut url = Url::base(provider);
+pub(crate) fn url<'a>(base: &'a str, model: &'a str, method: &'static str) -> Url<'a> {
+    let mut url = Url::base(base);
     // A whole endpoint ends in a model and a method, such as `/models/NAME:generateContent`.
     let path = url.base_path();
     if let Some((before, _)) = path.rsplit_once('/').filter(|split| split.1.contains(':')) {
@@ -54,4 +53,5 @@ pub(crate) fn url<'a>(provider: &'a Provider, model: &'a str, method: &'static s
         (false, false) => "/v1beta/models/",
     };
     url.with_rest([prefix, model, method, "", ""])
+        .checking(model)
 }

@@ -14,7 +14,7 @@ const THINKING: &str = "thinking:";
 
 pub(super) const CODEC: Codec = Codec {
     name: "ollama",
-    url: |provider, _, _| url(provider, "/api/chat"),
+    url: |provider, base, _, _| url(provider, base, "/api/chat"),
     headers: bearer,
     write: request::write,
     read: |json, call, plan, failure| assemble(json, call, plan, failure, response::read),
@@ -24,8 +24,8 @@ pub(super) const CODEC: Codec = Codec {
     binding: None,
 };
 
-pub(crate) fn url<'a>(provider: &'a Provider, endpoint: &'static str) -> Url<'a> {
-    let mut url = provider.endpoint_base();
+pub(crate) fn url<'a>(provider: &Provider, base: &'a str, endpoint: &'static str) -> Url<'a> {
+    let mut url = provider.endpoint_base(base);
     url.trim("/v1");
     url.trim("/api");
     url.with_rest([endpoint, "", "", "", ""])

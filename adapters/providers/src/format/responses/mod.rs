@@ -23,7 +23,7 @@ const FINAL_ANSWER: &str = "final:";
 
 pub(super) const CODEC: Codec = Codec {
     name: "openai-responses",
-    url: |provider, _, _| openai_url(provider, None, "/responses"),
+    url: |provider, base, _, _| openai_url(provider, base, None, "/responses"),
     headers: bearer,
     write: request::write,
     read: |json, call, plan, failure| assemble(json, call, plan, failure, stream::read),
