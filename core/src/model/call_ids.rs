@@ -6,8 +6,8 @@ use crate::message::MessageRef;
 use crate::text::{as_text, hash};
 use crate::transcript::record::{Records, tag};
 
-/// A small processor has little stack, and its replies have few calls.
-const WORDS: usize = if usize::BITS < 64 { 4 } else { 256 };
+/// A small processor has little stack and few calls, so there every new id is searched for.
+const WORDS: usize = if usize::BITS < 64 { 0 } else { 256 };
 
 /// The ids of the calls so far. Only a hash of each is kept, so that a new id seldom needs a search.
 pub(super) struct CallIds {
@@ -58,32 +58,31 @@ impl CallIds {
 
     fn add(&mut self, id: &str) {
         let (word, bit) = place(id);
-        self.seen[word] |= bit;
+        if let Some(seen) = self.seen.get_mut(word) {
+            *seen |= bit;
+        }
         self.seed = hash(self.seed, id.as_bytes());
     }
 
     fn is_taken(&self, id: &str, records: &[&[u8]]) -> bool {
         let (word, bit) = place(id);
-        self.seen[word] & bit != 0 && any_id(records, &mut |other| other == id)
+        (self.seen.get(word)).is_none_or(|seen| seen & bit != 0)
+            && any_id(records, &mut |other| other == id)
     }
 }
 
 fn place(id: &str) -> (usize, u32) {
     let hash = hash(0, id.as_bytes());
-    ((hash >> 5) as usize % WORDS, 1 << (hash % 32))
+    ((hash >> 5) as usize % WORDS.max(1), 1 << (hash % 32))
 }
 
 /// Turns of history that are left out of this request count too, since a later one may hold them.
 fn any_id(records: &[&[u8]], test: &mut dyn FnMut(&str) -> bool) -> bool {
-    for record in records.iter().flat_map(|run| Records(run)) {
-        let found = match record.tag {
+    records.iter().any(|run| {
+        Records(run).any(|record| match record.tag {
             tag::TURN..=tag::TURN_FLAGGED => any_id(&[record.body.get(1..).or_bug()], test),
             _ => MessageRef::from_record(record)
                 .is_some_and(|message| message.tool_calls().any(|call| test(call.id()))),
-        };
-        if found {
-            return true;
-        }
-    }
-    false
+        })
+    })
 }

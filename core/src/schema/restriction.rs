@@ -42,6 +42,13 @@ impl Restriction {
         words: "",
     };
 
+    /// Bounds that the type checks by itself, so that the code that compares numbers is not linked.
+    pub(super) const RANGE_OF_TYPE: &Self = &Self {
+        tighten: |_, _| {},
+        allows_number: |_, _| true,
+        ..*Self::BOUNDS
+    };
+
     /// A text of a format that its type checks. `parses` only spares the model a vague complaint.
     #[cfg_attr(not(feature = "alloc"), expect(unused_variables))]
     pub(super) const fn format(

@@ -86,6 +86,21 @@ impl<'a> Rules<'a> {
         self.max_bytes = self.max_bytes.min(other.max_bytes);
     }
 
+    /// These rules within the range of an integer type, to tell a model and not to check a value.
+    pub(super) fn told_within(mut self, min: &'a str, max: &'a str) -> Self {
+        let range = Self {
+            min,
+            max,
+            restriction: Some(Restriction::RANGE_OF_TYPE),
+            ..Self::NONE
+        };
+        match self.restriction {
+            Some(own) => (own.tighten)(&mut self, &range),
+            None => return range,
+        }
+        self
+    }
+
     pub(crate) fn allows(&self, number: Decimal<'_>) -> bool {
         (self.restriction).is_none_or(|restriction| (restriction.allows_number)(self, number))
     }

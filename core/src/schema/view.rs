@@ -331,15 +331,14 @@ impl<'a> View<'a> {
 
     /// The rules, with as much of an integer type's own range as is worth telling the model.
     pub(crate) fn told_rules(&self) -> Rules<'a> {
-        let mut rules = self.rules;
-        if let (Kind::Integer(width), Some(integer)) = (self.kind, self.code().integer) {
-            rules.tighten(&match (integer.min, integer.max) {
-                (min, max) if width.is_narrow() => Rules::NONE.min(min).max(max),
-                ("0", _) => Rules::NONE.min("0"),
-                _ => Rules::NONE,
-            });
+        let (Kind::Integer(width), Some(integer)) = (self.kind, self.code().integer) else {
+            return self.rules;
+        };
+        match (integer.min, integer.max) {
+            (min, max) if width.is_narrow() => self.rules.told_within(min, max),
+            ("0", _) => self.rules.told_within("0", ""),
+            _ => self.rules,
         }
-        rules
     }
 }
 

@@ -52,8 +52,8 @@ pub(crate) struct Marks {
     reserved: usize,
     /// The most that turn, reserve and history may take together.
     capacity: usize,
-    /// The size that the user chose, for the error message.
-    whole_capacity: usize,
+    /// The error that names the size that the user chose.
+    full: Full,
     /// The least room that there has been for history.
     #[cfg(feature = "alloc")]
     least_room: usize,
@@ -76,7 +76,10 @@ impl Marks {
             history_len: 0,
             reserved: 0,
             capacity,
-            whole_capacity: capacity,
+            full: Full(
+                #[cfg(not(bespeak_terse_errors))]
+                capacity,
+            ),
             #[cfg(feature = "alloc")]
             least_room: usize::MAX,
             #[cfg(feature = "std")]
@@ -85,12 +88,18 @@ impl Marks {
     }
 }
 
-/// The turn does not fit in this many bytes.
+/// The turn does not fit in this many bytes. Terse errors, which have no text, leave the number out.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Full(usize);
+pub(crate) struct Full(#[cfg(not(bespeak_terse_errors))] usize);
 
 #[diagnostic::do_not_recommend]
 impl From<Full> for Error {
+    #[cfg(bespeak_terse_errors)]
+    fn from(_: Full) -> Self {
+        error!(BufferFull, "")
+    }
+
+    #[cfg(not(bespeak_terse_errors))]
     fn from(Full(size): Full) -> Self {
         error!(
             BufferFull,
@@ -169,7 +178,7 @@ impl<'a> Transcript<'a> {
     }
 
     pub(crate) fn full(&self) -> Full {
-        Full(self.marks.whole_capacity)
+        self.marks.full
     }
 
     pub(crate) fn push(&mut self, bytes: &[u8]) -> Result<(), Full> {

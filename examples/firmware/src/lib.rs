@@ -13,7 +13,7 @@ pub use devices::{Uart, millis};
 pub use flash::Flash;
 
 /// Prints any error and the memory that was used, and ends the emulator.
-pub fn finish(result: bespeak::Result<()>) -> ! {
+pub fn finish(result: Result<(), impl core::fmt::Display>) -> ! {
     if let Err(error) = &result {
         hprintln!("error: {}", error);
     }

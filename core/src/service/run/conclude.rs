@@ -148,9 +148,11 @@ impl Run<'_> {
         let stored = self.claim.finish(journal, &mut { append });
         #[cfg(not(feature = "std"))]
         let stored = append();
-        stored.map_err(|error| match turn.messages().last() {
+        #[cfg(feature = "alloc")]
+        let stored = stored.map_err(|error| match turn.messages().last() {
             Some(answer) => error.with_reply(answer.text()),
             None => error,
-        })
+        });
+        stored
     }
 }

@@ -1,6 +1,6 @@
 //! A greenhouse controller that takes its orders in words, with no operating system and no allocator.
 //!
-//! It is tuned for size: see `bytes.rs`, `build.rs` and the vector table below. The house is the
+//! It is tuned for size: see `bytes.rs`, `build.rs`, `build.sh` and the end of this file. The house is the
 //! firmware to start from.
 
 #![no_std]
@@ -67,7 +67,8 @@ fn hundredths(value: f32) -> impl Display {
 
 #[cortex_m_rt::entry]
 fn main() -> ! {
-    board::finish(run())
+    // The kind as a number, since the names of all the kinds would take half a kilobyte.
+    board::finish(run().map_err(|error| error.kind() as u32))
 }
 
 /// The controller uses no interrupts. Left to itself, cortex-m-rt would link 240 vectors.
