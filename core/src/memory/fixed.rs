@@ -103,8 +103,8 @@ impl Entries<[u8]> {
         self.len = kept + new;
         move_up(self.bytes.get_mut(..self.len).or_bug(), new);
         let mut free = &mut self.bytes;
-        for body in [id, turn] {
-            for piece in [&header(tag::FIELD, body.len()), body] {
+        for body in &[id, turn] {
+            for piece in &[&header(tag::FIELD, body.len())[..], body] {
                 copy(free.split_off_mut(..piece.len()).or_bug(), piece);
             }
         }

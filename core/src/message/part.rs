@@ -115,8 +115,8 @@ impl<'a> ToolCall<'a> {
     }
 
     pub(crate) fn encode(self, out: &mut Transcript<'_>) -> Result<(), Full> {
-        let fields = [self.id, self.name, self.arguments];
-        out.fields(tag::CALL, &fields.map(str::as_bytes))
+        let (id, name) = (self.id.as_bytes(), self.name.as_bytes());
+        out.fields(tag::CALL, &[id, name, self.arguments.as_bytes()])
     }
 }
 

@@ -8,7 +8,7 @@ use crate::message::ToolCall;
 use crate::text::as_text;
 use crate::tool::WireName;
 use crate::transcript::record::{Records, tag};
-use crate::transcript::{Full, Split, Transcript, copy};
+use crate::transcript::{Full, Split, Transcript, copy, split_at, split_at_mut};
 
 /// Replaces the log with the message, followed by its metadata.
 pub(super) fn gather(transcript: &mut Transcript<'_>, progress: &Progress) -> Result<(), Full> {
@@ -17,7 +17,7 @@ pub(super) fn gather(transcript: &mut Transcript<'_>, progress: &Progress) -> Re
     sort(transcript, start, keys, progress.bytes)?;
     let end = transcript.len();
     transcript.split(0, |mut split| {
-        let (earlier, sorted) = split.turn.split_at_checked(start).or_bug();
+        let (earlier, sorted) = split_at(split.turn, start);
         // The turn's records follow its version byte.
         let earlier = earlier.get(1..).or_bug();
         write_message(&mut split, earlier, Sorted::new(sorted, keys))
@@ -36,8 +36,8 @@ fn sort(
     let end = transcript.len();
     transcript.extend(keys * 4 + bytes)?;
     let reply = transcript.since_mut(start);
-    let (log, rest) = reply.split_at_mut_checked(end - start).or_bug();
-    let (table, texts) = rest.split_at_mut_checked(keys * 4).or_bug();
+    let (log, rest) = split_at_mut(reply, end - start);
+    let (table, texts) = split_at_mut(rest, keys * 4);
     table.fill(0);
     let table = table.as_chunks_mut().0;
 
@@ -82,7 +82,7 @@ struct Sorted<'a> {
 
 impl<'a> Sorted<'a> {
     fn new(sorted: &'a [u8], keys: usize) -> Self {
-        let (table, texts) = sorted.split_at_checked(keys * 4).or_bug();
+        let (table, texts) = split_at(sorted, keys * 4);
         Self {
             ends: table.as_chunks().0,
             texts,
@@ -91,7 +91,9 @@ impl<'a> Sorted<'a> {
     }
 
     fn take<const N: usize>(&mut self) -> [&'a [u8]; N] {
-        core::array::from_fn(|_| self.take_one().or_bug())
+        let mut texts = [&[][..]; N];
+        texts.fill_with(|| self.take_one().or_bug());
+        texts
     }
 
     fn take_one(&mut self) -> Option<&'a [u8]> {
@@ -109,7 +111,7 @@ fn write_message(
     let [text, reasoning] = sorted.take();
     let metadata: [_; 4] = sorted.take();
     let message = split.out.open(tag::ASSISTANT)?;
-    for (tag, text) in [(tag::REASONING, reasoning), (tag::TEXT, text)] {
+    for &(tag, text) in &[(tag::REASONING, reasoning), (tag::TEXT, text)] {
         if !text.is_empty() {
             split.out.record(tag, text)?;
         }

@@ -128,10 +128,10 @@ impl<'a> Request<'a> {
             Some(shortened) => (&*shortened.history, &*shortened.current),
             None => (history, current),
         };
-        let runs = [layout.examples.bytes(turn), history, current];
+        let examples = Messages::new(layout.examples.bytes(turn));
         RequestMessages {
             system: layout.system.map(|parts| parts.bytes(turn)),
-            runs: runs.map(Messages::new),
+            runs: [examples, Messages::new(history), Messages::new(current)],
             sent_text: layout.sent_text.map(|text| text.bytes(turn)),
         }
     }

@@ -152,6 +152,7 @@ impl<'a> Transcript<'a> {
         self.marks.turn_len
     }
 
+    #[cfg_attr(not(feature = "alloc"), inline(never))] // One copy saves flash.
     pub(crate) fn turn(&self) -> &[u8] {
         self.all().get(..self.len()).or_bug()
     }
@@ -167,6 +168,7 @@ impl<'a> Transcript<'a> {
     }
 
     /// What was written from `start` on. The span still holds after a [`Split`] is joined.
+    #[cfg_attr(not(feature = "alloc"), inline(never))] // One copy saves flash.
     pub(crate) fn span_since(&self, start: usize) -> Span {
         let origin = self.marks.origin;
         Span::new(origin + start, origin + self.len())
@@ -235,6 +237,7 @@ impl<'a> Transcript<'a> {
         Ok(())
     }
 
+    #[cfg_attr(not(feature = "alloc"), inline(never))] // One copy saves flash.
     pub(crate) fn truncate(&mut self, len: usize) {
         debug_assert!(len <= self.len());
         self.marks.turn_len = self.len().min(len);
@@ -376,6 +379,22 @@ pub(crate) fn copy(to: &mut [u8], from: &[u8]) {
     if let (Some(to), Some(from)) = (to.get_mut(..len), from.get(..len)) {
         to.copy_from_slice(from);
     }
+}
+
+/// Like the slice's own method, but a release build links no panic.
+pub(crate) fn split_at(bytes: &[u8], at: usize) -> (&[u8], &[u8]) {
+    debug_assert!(at <= bytes.len());
+    bytes
+        .split_at_checked(at.min(bytes.len()))
+        .unwrap_or((&[], &[]))
+}
+
+/// See [`split_at`].
+pub(crate) fn split_at_mut(bytes: &mut [u8], at: usize) -> (&mut [u8], &mut [u8]) {
+    debug_assert!(at <= bytes.len());
+    bytes
+        .split_at_mut_checked(at.min(bytes.len()))
+        .unwrap_or((&mut [], &mut []))
 }
 
 /// Moves everything after the first `by` bytes to the start. What is left behind is arbitrary.

@@ -1,8 +1,9 @@
 //! Reading the turn and adding to it at the same time.
 
+#[cfg(feature = "alloc")]
 use bespeak_syntax::OrBug;
 
-use super::{Bytes, Full, Marks, Transcript};
+use super::{Bytes, Full, Marks, Transcript, split_at_mut};
 
 /// A transcript, split so that its parts can be borrowed apart.
 pub(crate) struct Split<'a> {
@@ -73,7 +74,7 @@ impl Transcript<'_> {
         let len = self.len();
         let (head, out, outer_history): (_, _, &[u8]) = match &mut self.bytes {
             Bytes::Fixed(bytes) => {
-                let (head, tail) = bytes.split_at_mut_checked(len).or_bug();
+                let (head, tail) = split_at_mut(bytes, len);
                 (head, Bytes::Fixed(tail), &[])
             }
             #[cfg(feature = "alloc")]
@@ -84,7 +85,7 @@ impl Transcript<'_> {
                 (head, Bytes::Growing(&mut state.added), history)
             }
         };
-        let (turn, scratch) = head.split_at_mut_checked(state.turn_len).or_bug();
+        let (turn, scratch) = split_at_mut(head, state.turn_len);
         Split {
             turn,
             scratch,

@@ -40,6 +40,7 @@ pub(super) enum Phase {
 }
 
 #[derive(Default)]
+#[repr(C)] // The line comes last, so that shorter instructions reach the rest.
 pub(super) struct Framing {
     pub(super) phase: Phase,
     /// Whether the server ends the connection after this response.
@@ -48,8 +49,8 @@ pub(super) struct Framing {
     is_chunked: bool,
     /// What is left of a sized body or a chunk.
     left: Option<u32>,
-    line: heapless::Vec<u8, LINE_BYTES, u8>,
     line_is_cut: bool,
+    line: heapless::Vec<u8, LINE_BYTES, u8>,
 }
 
 impl Framing {

@@ -21,10 +21,11 @@ const FRAMING_BYTES: usize = 1 << 20;
 const MOST_FALSE_STARTS: usize = 16;
 
 /// How far a response has been read. It outlives a call, since a late response must be skipped.
+#[repr(C)] // The buffer comes last, so that shorter instructions reach the rest.
 pub(super) struct Progress {
+    unread: Range<usize>,
     pub(super) framing: Framing,
     buffer: [u8; BUFFER_BYTES],
-    unread: Range<usize>,
 }
 
 impl Progress {

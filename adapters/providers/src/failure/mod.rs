@@ -21,7 +21,13 @@ use classify::Evidence;
 const IS_TERSE: bool = cfg!(bespeak_terse_errors);
 
 /// An error without an allocator keeps less than this anyway.
-const MESSAGE: usize = if cfg!(feature = "alloc") { 2048 } else { 128 };
+const MESSAGE: usize = if IS_TERSE {
+    0
+} else if cfg!(feature = "alloc") {
+    2048
+} else {
+    128
+};
 const DETAIL: usize = if cfg!(feature = "alloc") { 512 } else { 0 };
 const MAX_DEPTH: u8 = 6;
 

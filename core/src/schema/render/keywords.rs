@@ -117,7 +117,7 @@ impl<'a> Renderer<'_, 'a> {
             ("min", rules.min_len, 0),
             ("max", rules.max_len, usize::MAX),
         ];
-        for (prefix, bound, unbounded) in bounds {
+        for &(prefix, bound, unbounded) in &bounds {
             if bound != unbounded && self.dialect.takes(keyword) {
                 self.member(format_args!(r#""{prefix}{suffix}":{bound}"#))?;
             }

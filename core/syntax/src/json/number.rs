@@ -52,7 +52,7 @@ impl NumberScanner {
 }
 
 /// The length of the valid JSON number that `bytes` starts with.
-#[inline]
+#[cfg_attr(target_pointer_width = "64", inline)] // Elsewhere one copy saves flash.
 pub fn number_len(bytes: &[u8]) -> Option<usize> {
     let mut number = NumberScanner::default();
     let len = number.take(bytes);

@@ -2,7 +2,7 @@
 //! time here.
 
 /// How many bytes come before the first quote, backslash or control character.
-#[inline]
+#[cfg_attr(target_pointer_width = "64", inline)] // Elsewhere one copy saves flash.
 pub fn plain_len(bytes: &[u8]) -> usize {
     // On small processors flash counts for more than speed.
     if cfg!(target_pointer_width = "64")

@@ -63,7 +63,7 @@ pub struct Chars<'a> {
 
 impl<'a> Chars<'a> {
     /// The characters of a valid JSON string, given with its quotes.
-    #[inline]
+    #[cfg_attr(target_pointer_width = "64", inline)] // Elsewhere one copy saves flash.
     pub fn quoted(json: &'a str) -> Self {
         Self {
             rest: json.get(1..json.len().saturating_sub(1)).or_bug(),
@@ -95,7 +95,7 @@ impl<'a> Chars<'a> {
 impl Iterator for Chars<'_> {
     type Item = char;
 
-    #[inline]
+    #[cfg_attr(target_pointer_width = "64", inline)] // Elsewhere one copy saves flash.
     fn next(&mut self) -> Option<char> {
         let (character, len) = match self.rest.chars().next()? {
             '\\' if self.has_escapes => unescape_one(self.rest.as_bytes())?,

@@ -1,4 +1,4 @@
-//! Copying and clearing memory a byte at a time. The compiler's own routines move words, and take
+//! Copying, clearing and comparing memory a byte at a time. The compiler's own routines move words, and take
 //! 1.2 KB of flash more; beside a UART, the difference in speed does not show.
 
 // In assembly, because the compiler would turn such a loop into a call of the very same routine.
@@ -29,5 +29,16 @@ core::arch::global_asm!(
     "1:  strb r2, [r0], #1",
     "    subs r1, #1",
     "    bne 1b",
+    "2:  bx lr",
+    "",
+    "routine memcmp",
+    "    mov ip, r0",
+    "    movs r0, #0",
+    "1:  cbz r2, 2f",
+    "    subs r2, #1",
+    "    ldrb r0, [ip], #1",
+    "    ldrb r3, [r1], #1",
+    "    subs r0, r3",
+    "    beq 1b",
     "2:  bx lr",
 );
