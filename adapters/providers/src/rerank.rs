@@ -68,8 +68,8 @@ struct Rerank<'a> {
 }
 
 impl Job for Rerank<'_> {
-    fn url(&self) -> Url<'_> {
-        openai_url(self.provider, None, "/rerank")
+    fn url<'u>(&'u self, base: &'u str) -> Url<'u> {
+        openai_url(self.provider, base, None, "/rerank")
     }
 
     fn write(&self, out: &mut Writer<'_>) {
