@@ -53,10 +53,9 @@ fn tools_run_at_once_and_everything_keeps_the_order_of_the_calls() {
         .tools(Relay::default())
         .parallel_tools(4)
         .approve(move |call| {
-            Ok(approvals
-                .lock()
-                .unwrap()
-                .push(format!("approve {}", call.call_id())))
+            let entry = format!("approve {}", call.call_id());
+            approvals.lock().unwrap().push(entry);
+            Ok(())
         })
         .listener(move |event: Event| {
             assert_eq!(thread::current().id(), here);

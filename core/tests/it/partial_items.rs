@@ -20,12 +20,15 @@ struct City {
     sights: Vec<String>,
 }
 
-/// Each list that was shown, with how many bytes of replies had come by then; and what was returned.
+/// A list that was shown, after how many bytes of replies had come by then.
+type Shown<T> = (usize, Vec<T>);
+
+/// Each list that was shown, and what was returned.
 fn watch<T: Clone + DeserializeOwned + Describe + 'static>(
     format: Format,
     replies: &[&str],
     lengths: &[usize],
-) -> (Vec<(usize, Vec<T>)>, bespeak::Result<Vec<T>>) {
+) -> (Vec<Shown<T>>, bespeak::Result<Vec<T>>) {
     let (mut seen, received) = (Vec::new(), Cell::new(0));
     let mut items = Items::new(|items: &[T]| seen.push((received.get(), items.to_vec())));
     let mut listener = |event: Event<'_>| {

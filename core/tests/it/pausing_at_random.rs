@@ -86,7 +86,10 @@ fn play(script: &Script, format: Format, choices: Option<&[u8]>, at_once: usize)
                 let number = number_in(call.arguments_json());
                 started.lock().unwrap().push(number);
                 match calls[number] {
-                    (_, _, true) if waits => Ok(call.defer()),
+                    (_, _, true) if waits => {
+                        call.defer();
+                        Ok(())
+                    }
                     (Does::Fail, ..) => call.fail("broken"),
                     _ => call.succeed(&result_of(number)),
                 }

@@ -317,7 +317,7 @@ fn history_that_the_provider_keeps_refusing_is_left_out() {
             }));
             for number in 0..3 {
                 let answer = if number == poisoned { "poison" } else { "ok" };
-                talk.seed(Message::user(&format!("question {number}")), answer);
+                talk.seed(Message::user(format!("question {number}")), answer);
             }
             let (first, first_requests) = talk.say("hi");
             assert_eq!((first.unwrap_err().kind(), first_requests), (kind, 1));
@@ -472,9 +472,9 @@ proptest! {
                 let id = format!("{number}-{round}");
                 let call = ToolCall::new(&id, "read", "{}");
                 messages.push(Message::assistant("").with_tool_call(call));
-                messages.push(Message::tool_success(call, &"語".repeat(len / 3)));
+                messages.push(Message::tool_success(call, "語".repeat(len / 3)));
             }
-            messages.push(Message::assistant(&"a".repeat(answer)));
+            messages.push(Message::assistant("a".repeat(answer)));
             talk.memory.seed("ada", &messages).unwrap();
         }
         let before = talk.memory.all_messages("ada").unwrap();

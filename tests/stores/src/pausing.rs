@@ -116,7 +116,7 @@ pub fn a_killed_process_never_repeats_a_finished_tool<P: Place>() {
         let memory = Memory::new(P::open(&address));
         match name.strip_prefix("recover ") {
             Some(orders) => recover(&memory, orders),
-            None => (0..).for_each(|number| {
+            None => (0..usize::MAX).for_each(|number| {
                 let progress = payroll(&memory, false).run(&name, &format!("turn{number}"));
                 progress.unwrap().done().unwrap();
             }),

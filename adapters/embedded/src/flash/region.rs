@@ -11,6 +11,9 @@ use embedded_storage::nor_flash::NorFlash;
 use super::failure::{Failure, Result};
 use super::format::{BLANK, PageHeader, PagePlace, RecordHeader};
 
+/// What is done with each piece of a range, given its address.
+type PieceWork<'w, E> = &'w mut dyn FnMut(u32, &mut [u8]) -> Result<(), E>;
+
 const SMALL_UNIT: usize = 32;
 const LARGEST_UNIT: usize = 512;
 
@@ -194,11 +197,7 @@ impl<F: NorFlash> Region<F> {
     }
 
     /// Covers `len` bytes with a scratch buffer that is aligned in RAM, as drivers with DMA need.
-    fn in_pieces(
-        from: u32,
-        len: u32,
-        work: &mut dyn FnMut(u32, &mut [u8]) -> Result<(), F::Error>,
-    ) -> Result<(), F::Error> {
+    fn in_pieces(from: u32, len: u32, work: PieceWork<'_, F::Error>) -> Result<(), F::Error> {
         #[repr(align(8))]
         struct Aligned<B: ?Sized>(B);
 
