@@ -19,6 +19,7 @@ pub struct Limits {
     template_steps: usize,
     requests: usize,
     tokens: usize,
+    #[cfg(feature = "std")]
     nesting: usize,
 }
 
@@ -77,7 +78,7 @@ limits! {
     /// many are used, so the last one can go beyond it.
     tokens, with_tokens = usize::MAX;
     /// How deep services may call each other, through their tools: 32. It takes `std` to count.
-    nesting, with_nesting = 32;
+    nesting, with_nesting = 32, if "std";
 }
 
 impl Limits {

@@ -39,12 +39,6 @@ pub(crate) enum Prepared<'a> {
     Declined {
         reason: Span,
     },
-    /// The application gave the result while the turn was paused.
-    Answered {
-        text: Span,
-        succeeded: bool,
-        is_direct: bool,
-    },
 }
 
 /// A call whose result has been written.
@@ -111,11 +105,7 @@ impl<'a> Caller<'a> {
         };
         let mut executed = Executed {
             result: Offset(transcript.len()),
-            is_direct: match prepared {
-                Prepared::Ready { tool, .. } => tool.spec.is_direct,
-                Prepared::Answered { is_direct, .. } => *is_direct,
-                _ => false,
-            },
+            is_direct: tool.is_some_and(|tool| tool.spec.is_direct),
             ..Executed::default()
         };
         let scratch_len = Reader::scratch_len(arguments.bytes(transcript.turn()));
@@ -147,7 +137,7 @@ impl<'a> Caller<'a> {
                     executed.has_run = invocation.status != Status::Rejected;
                     result?;
                 }
-                None => self.answer_without_tool(prepared, split.turn, &mut invocation)?,
+                None => self.explain_refusal(prepared, split.turn, &mut invocation)?,
             }
             executed.succeeded = invocation.status == Status::Succeeded;
             executed.is_deferred = invocation.status == Status::Deferred;
@@ -167,7 +157,7 @@ impl<'a> Caller<'a> {
         }
     }
 
-    fn answer_without_tool(
+    fn explain_refusal(
         &self,
         prepared: &Prepared<'_>,
         turn: &[u8],
@@ -178,15 +168,6 @@ impl<'a> Caller<'a> {
                 invocation.explain_invalid_arguments(format_args!("{}", reason.text(turn)))
             }
             Prepared::Declined { reason } => Ok(invocation.out.push(reason.bytes(turn))?),
-            Prepared::Answered {
-                text, succeeded, ..
-            } => {
-                let status = match succeeded {
-                    true => Status::Succeeded,
-                    false => Status::Failed,
-                };
-                invocation.answer(status, &mut |out| Ok(out.write_str(text.text(turn))?))
-            }
             Prepared::AnswerAmongCalls => {
                 invocation.fail("Call this tool alone, when you have the other results.")
             }

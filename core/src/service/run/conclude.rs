@@ -1,13 +1,13 @@
 //! Ending a turn: storing it, whether it succeeded or failed, and telling the listeners.
 
-use super::Run;
-use super::state::{Ending, Round};
+use super::state::Ending;
+use super::{PendingEvent, Run};
+use crate::Result;
 use crate::memory::{FAILURE_NOTE, Turn};
 use crate::message::{ResultRecords, ToolCall, write_text};
 use crate::pause::closing::{NOT_RUN, RESULT_LOST};
 use crate::transcript::Full;
 use crate::transcript::record::{HEADER, Records, tag};
-use crate::{Event, Listener, Result};
 
 const NOTE_LEN: usize = 2 * HEADER + FAILURE_NOTE.len();
 
@@ -20,11 +20,9 @@ impl Run<'_> {
     #[inline(never)]
     pub(super) fn conclude(&mut self, result: Result<Ending>) -> Result<()> {
         self.close_accounts();
+        let is_paused = matches!(result, Ok(Ending::Paused));
         let result = match result {
-            Ok(Ending::Paused) => {
-                let _ = (self.listeners).on_event(Event::Paused(self.state.spent.usage));
-                return Ok(());
-            }
+            Ok(Ending::Paused) => Ok(()),
             Ok(Ending::Answered) => self.store().map_err(|error| match self.state.has_run_tool {
                 true => error.into_lost_record(),
                 false => error,
@@ -38,12 +36,11 @@ impl Run<'_> {
                 })
             }
         };
-        let usage = self.state.spent.usage;
-        let result = result.map_err(|error| error.with_usage(usage));
+        let result = result.map_err(|error| error.with_usage(self.state.spent.usage));
         // It is too late to cancel.
-        let _ = self.listeners.on_event(match &result {
-            Ok(()) => Event::Finished(usage),
-            Err(error) => Event::Failed(error),
+        let _ = self.emit(match &result {
+            Ok(()) => PendingEvent::Ended { is_paused },
+            Err(error) => PendingEvent::Failed(error),
         });
         result
     }
@@ -85,18 +82,18 @@ impl Run<'_> {
 
     /// Keeps room to close the turn, should it fail now.
     pub(super) fn reserve_for_closing(&mut self) -> Result<(), Full> {
-        let round = self.state.round;
-        self.reserve_for_round(&round)
+        let round = &self.state.round;
+        self.reserve_for_results(round.closing_len, round.extra_closing_len)
     }
 
-    /// The same for a `round` that may not have begun yet. With no call left to answer only the note
-    /// needs room, and only if a tool has run.
-    pub(super) fn reserve_for_round(&mut self, round: &Round) -> Result<(), Full> {
-        self.transcript.reserve(match round.closing_len {
+    /// The same with these lengths for the round, which may not have begun yet. With no call left to
+    /// answer only the note needs room, and only if a tool has run.
+    pub(super) fn reserve_for_results(&mut self, len: usize, extra_len: usize) -> Result<(), Full> {
+        self.transcript.reserve(match len {
             _ if self.setup.stores_in().is_none() => 0,
             0 if self.state.has_run_tool => NOTE_LEN,
             0 => 0,
-            results => results + round.extra_closing_len + RESULT_LOST.len() + NOTE_LEN,
+            _ => len + extra_len + RESULT_LOST.len() + NOTE_LEN,
         })
     }
 
@@ -109,7 +106,7 @@ impl Run<'_> {
         if let Some(hooks) = self.setup.scheduler() {
             (hooks.close_round)(self)?;
         }
-        let round = self.state.round;
+        let round = &self.state.round;
         self.transcript.split(0, |mut split| {
             let mut text = match round.has_lost_result {
                 true => RESULT_LOST,

@@ -11,7 +11,7 @@ use crate::service::linked::EventHooks;
 use crate::service::parts::Role;
 use crate::tool::{Catalog, ExecutionRef};
 use crate::transcript::{Offset, Span};
-use crate::{Event, Listener, Result};
+use crate::{Error, Event, Listener, Result};
 
 pub(in crate::service) struct Listeners<'a> {
     /// `None` if nobody listens.
@@ -116,8 +116,9 @@ pub(in crate::service) fn relay(
     }
 }
 
-/// An event whose content is read from the turn only if someone listens.
+/// An event whose content is read from the run only if someone listens.
 pub(in crate::service) enum PendingEvent<'a> {
+    Started,
     Passages,
     /// What recovery leaves out of the next request.
     LeftOut,
@@ -132,6 +133,10 @@ pub(in crate::service) enum PendingEvent<'a> {
     },
     /// The whole text of a message that was not streamed.
     Text(Offset),
+    Ended {
+        is_paused: bool,
+    },
+    Failed(&'a Error),
 }
 
 impl Run<'_> {
@@ -154,6 +159,12 @@ pub(in crate::service) fn emit_from_turn(run: &mut Run<'_>, event: PendingEvent<
             Some(omission) => listeners.tell(Event::LeftOut(omission)),
             None => Ok(()),
         },
+        PendingEvent::Started => listeners.tell(Event::Started(run.setup.scope)),
+        PendingEvent::Ended { is_paused } => listeners.tell(match is_paused {
+            true => Event::Paused(run.state.spent.usage),
+            false => Event::Finished(run.state.spent.usage),
+        }),
+        PendingEvent::Failed(error) => listeners.tell(Event::Failed(error)),
         PendingEvent::Passages => PassageRef::among(run.state.passages.bytes(turn))
             .try_for_each(|passage| listeners.tell(Event::Source(passage))),
         PendingEvent::ToolCall { tools, call } => {

@@ -65,7 +65,7 @@ use super::linked::AnswerCodec;
 use crate::message::MessageRef;
 use crate::panics::on_panic;
 use crate::transcript::{Marks, Offset, Transcript};
-use crate::{Event, Listener, Result};
+use crate::{Listener, Result};
 
 /// A call in progress: its [`State`], and all that it borrows.
 #[repr(C)] // The busiest fields come first, where shorter instructions reach them.
@@ -126,8 +126,11 @@ impl Run<'_> {
         match resumed {
             Some((hooks, saved)) => (hooks.restore_turn)(self, saved)?,
             None => {
-                self.state.is_input_unchecked = self.setup.checks_input();
-                self.listeners.tell(Event::Started(self.setup.scope))?;
+                #[cfg(feature = "alloc")]
+                {
+                    self.state.is_input_unchecked = self.setup.checks_input();
+                }
+                self.emit(PendingEvent::Started)?;
                 self.check_between_steps()?;
                 self.write_question()?;
                 self.gather_background()?;

@@ -21,7 +21,10 @@ impl Run<'_> {
         self.write_system()?;
         let has_media = self.write_user()?;
 
-        self.state.is_input_unchecked = true;
+        #[cfg(feature = "alloc")]
+        {
+            self.state.is_input_unchecked = true;
+        }
         if let Some(guard_input) = linked.guard_input {
             guard_input(self)?;
         }
@@ -33,7 +36,10 @@ impl Run<'_> {
         {
             moderate_question(self)?;
         }
-        self.state.is_input_unchecked = false;
+        #[cfg(feature = "alloc")]
+        {
+            self.state.is_input_unchecked = false;
+        }
         Ok(())
     }
 

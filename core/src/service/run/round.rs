@@ -13,17 +13,15 @@ use crate::transcript::{Offset, Span};
 
 impl<'a> Run<'a> {
     pub(super) fn begin_round(&mut self, reply: ReplySpan) -> Result<Step> {
-        let turn = self.transcript.turn();
         let calls = self.message(reply.message()).tool_calls();
-        let round = Round {
-            unanswered: reply.message().body(turn),
-            closing_len: calls.map(not_run_len).sum(),
+        let closing_len = calls.map(not_run_len).sum();
+        // If there is no room to close this round, none of it runs and its reply is not kept.
+        self.reserve_for_results(closing_len, 0)?;
+        self.state.round = Round {
+            unanswered: reply.message().body(self.transcript.turn()),
+            closing_len,
             ..Round::default()
         };
-        let step = round.next_step(turn);
-        // If there is no room to close this round, none of it runs and its reply is not kept.
-        self.reserve_for_round(&round)?;
-        self.state.round = round;
         self.state.settled_len = reply.0.end;
         self.state.rounds += 1;
 
@@ -34,7 +32,7 @@ impl<'a> Run<'a> {
                 "the model still calls tools after {limit} rounds, the tool_rounds limit"
             ));
         }
-        Ok(step)
+        Ok(self.state.round.next_step(self.transcript.turn()))
     }
 
     #[inline(never)]

@@ -3,7 +3,6 @@
 use crate::error::error;
 use crate::memory::{MemoryRef, SHARED};
 use crate::schema::SchemaRef;
-use crate::service::Moderation;
 use crate::service::engine::{Assembly, Settings};
 use crate::service::linked::{AnswerCodec, SchedulerHooks};
 use crate::service::parts::List;
@@ -99,7 +98,7 @@ impl<'a> Setup<'a> {
             limits: self.limits(),
             parser: self.codec.parser,
             is_strict: self.is_strict(),
-            keeps_passages: self.prompt.reports_sources,
+            keeps_passages: cfg!(feature = "alloc") && self.prompt.reports_sources,
         }
     }
 
@@ -109,9 +108,10 @@ impl<'a> Setup<'a> {
     }
 
     /// Whether a guard or a moderator must see the user's message before it may be stored.
+    #[cfg(feature = "alloc")]
     pub(super) fn checks_input(&self) -> bool {
         self.settings.linked.guard_input.is_some()
-            || self.prompt.method.moderation != Moderation::Off
+            || self.prompt.method.moderation != crate::service::Moderation::Off
     }
 
     #[cfg(feature = "std")]

@@ -24,7 +24,8 @@ pub(super) struct State {
     pub(super) settled_len: usize,
     /// Once a tool has run, the turn is stored even if it fails.
     pub(super) has_run_tool: bool,
-    /// Whether the user's message has yet to pass the guards and the moderator.
+    /// Whether the user's message has yet to pass the guards and the moderator, which a flow must know.
+    #[cfg(feature = "alloc")]
     pub(super) is_input_unchecked: bool,
     pub(super) recovery: Recovery,
     pub(super) spent: Spent,

@@ -6,6 +6,7 @@
 
 #[cfg(feature = "std")]
 mod checkpoint;
+mod given;
 #[cfg(feature = "std")]
 mod parallel;
 mod restore;
@@ -83,7 +84,7 @@ pub(in crate::service) fn close_round(run: &mut Run<'_>) -> Result<(), Full> {
 }
 
 impl<'a> Run<'a> {
-    /// `None` if the call cannot be executed now.
+    /// `None` if there is nothing to execute for the call now.
     fn prepare_row<'t>(
         &mut self,
         tools: &'t Toolset<'_>,
@@ -101,12 +102,7 @@ impl<'a> Run<'a> {
             }
             CallState::Held | CallState::Approved | CallState::Retried => {}
             CallState::Succeeded | CallState::Failed => {
-                let call = ToolCall::decode(call.bytes(self.transcript.turn()));
-                return Ok(Some(Prepared::Answered {
-                    text: row.data(self.transcript.turn()),
-                    succeeded: state == CallState::Succeeded,
-                    is_direct: <dyn Catalog>::is_direct(tools, call),
-                }));
+                return self.give_result(tools, row).map(|()| None);
             }
             _ => return Ok(None),
         }

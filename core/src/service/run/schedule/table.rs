@@ -101,10 +101,9 @@ impl Run<'_> {
 
     /// Keeps `len` more bytes free, for closing the round should the turn fail.
     pub(super) fn reserve_more(&mut self, len: usize) -> Result<(), Full> {
-        let mut round = self.state.round;
-        round.extra_closing_len += len;
-        self.reserve_for_round(&round)?;
-        self.state.round = round;
+        let extra_len = self.state.round.extra_closing_len + len;
+        self.reserve_for_results(self.state.round.closing_len, extra_len)?;
+        self.state.round.extra_closing_len = extra_len;
         Ok(())
     }
 }
