@@ -23,7 +23,7 @@ const SOME_KEY: &str = "<borrowed>";
 /// use bespeak::Model;
 /// use bespeak_providers::{ChatModelRef, Provider, transport::Transport};
 ///
-/// fn model(transport: impl Transport, url: &str, key: &str, name: &str) -> impl Model {
+/// fn model<'a>(transport: impl Transport, url: &'a str, key: &'a str, name: &'a str) -> impl Model {
 ///     ChatModelRef::new(transport, Provider::openai_basic(""), name)
 ///         .with_base_url(url)
 ///         .with_key(key)

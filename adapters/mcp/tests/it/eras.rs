@@ -13,7 +13,9 @@ fn discovered(turn: &mut Turn<'_>) {
     turn.result(json!({"supportedVersions": ["2026-07-28"], "capabilities": {"tools": {}}, "instructions": "Be kind."}));
 }
 
-fn lines(messages: Vec<Value>) -> String {
+fn lines(mut messages: Vec<Value>) -> String {
+    // Another crate of the workspace may turn on serde_json's `preserve_order`.
+    messages.iter_mut().for_each(Value::sort_all_objects);
     let lines: Vec<_> = messages.iter().map(Value::to_string).collect();
     lines
         .join("\n")

@@ -173,7 +173,8 @@ fn ollama_gets_a_recursive_tool_in_words_and_may_be_asked_for_a_call() {
     assert!(
         description.starts_with("Plants.\nIts arguments follow") && description.contains("$ref")
     );
-    assert_snapshot!(body["messages"][0], @r#"{"content":"You must call one of the tools. Do not answer without a call.","role":"system"}"#);
+    assert_eq!(body["messages"][0]["role"], "system");
+    assert_snapshot!(body["messages"][0]["content"], @r#""You must call one of the tools. Do not answer without a call.""#);
 }
 
 #[test]
@@ -207,7 +208,8 @@ fn mistral_gets_an_answer_between_a_result_and_the_next_message() {
         Message::user("And?"),
     ];
     let body = sent_to(Provider::mistral(), "toy", Chat::new(&messages)).json();
-    assert_snapshot!(body["messages"][3], @r#"{"content":"(no answer)","role":"assistant"}"#);
+    assert_eq!(body["messages"][3]["role"], "assistant");
+    assert_eq!(body["messages"][3]["content"], "(no answer)");
     assert_eq!(body["messages"][4]["role"], "user");
 }
 
