@@ -5,10 +5,10 @@ use core::fmt::Display;
 
 use super::id::{AsKey, Key};
 use super::{FAILURE_NOTE, FlowLog, Memory, MemoryId, Store};
+use crate::Error;
 use crate::error::error;
 use crate::message::Message;
 use crate::panics::on_panic;
-use crate::{Error, Result};
 
 /// Stands for a conversation while several calls answer one message. A call that gets it as its
 /// memory id reads the history and writes nothing. See [`Memory::flow`].
@@ -117,7 +117,7 @@ impl<S: Store> Memory<S> {
     }
 
     /// `reply` is `None` if the flow failed.
-    fn store_flow(&self, flow: &Flow, message: &str, reply: Option<&str>) -> Result<()> {
+    fn store_flow(&self, flow: &Flow, message: &str, reply: Option<&str>) -> crate::Result<()> {
         let log = &flow.log;
         let (message, reply) = match (log.has_refused_input(), log.tools()) {
             (true, None) => return Ok(()),

@@ -83,16 +83,19 @@ impl Progress {
 
 /// A tool call or a piece of provider state that is being written.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Slot {
-    /// Its place among the reply's calls and states.
+pub struct Slot(Places);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+struct Places {
+    /// Among the reply's calls and states.
     number: u16,
-    /// Its place among the calls alone.
+    /// Among the calls alone.
     call_index: u16,
 }
 
 impl Slot {
     fn delta(self, field: u16, text: &str) -> Event<'_> {
-        let index = self.call_index;
+        let index = self.0.call_index;
         Event::ToolCallDelta(ToolCallDelta { index, field, text })
     }
 }
@@ -317,20 +320,20 @@ impl Reply<'_> {
             return Err(error!(Limit, "the reply has more than {limit} parts"));
         }
         self.progress.slots += 1;
-        Ok(Slot {
+        Ok(Slot(Places {
             number: self.progress.slots - 1,
             call_index: self.progress.calls,
-        })
+        }))
     }
 
     fn key_in(&self, slot: Slot, field: u16) -> Result<u16> {
-        if slot.number >= self.progress.slots {
+        if slot.0.number >= self.progress.slots {
             return Err(error!(
                 Malformed,
                 "the model used a slot of an earlier reply"
             ));
         }
-        Ok(key::FIRST_SLOT + slot.number * key::PER_SLOT + field)
+        Ok(key::FIRST_SLOT + slot.0.number * key::PER_SLOT + field)
     }
 
     fn log_in(&mut self, slot: Slot, field: u16, text: &str) -> Result<()> {
