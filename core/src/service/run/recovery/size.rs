@@ -81,6 +81,7 @@ impl Run<'_> {
         turn_weight(summary, cap) <= room.checked_sub(newest).unwrap_or(room)
     }
 
+    #[allow(clippy::unnecessary_min_or_max, reason = "it is needed with `alloc`")]
     fn choose_caps(&self, room: usize) -> Caps {
         let uncut = Caps::default();
         if LEAST_CAP == usize::MAX
