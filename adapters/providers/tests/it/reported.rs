@@ -135,15 +135,14 @@ fn each_error_has_the_kind_that_says_who_must_act() {
             BadRequest,
         ),
     ];
+    let mut names = vec!["groq", "openai-responses", "anthropic", "gemini"];
+    // Without `std`, the presets for a device's own server leave these wordings out, to save flash.
+    if cfg!(feature = "std") {
+        names.extend(["llama-cpp", "ollama"]);
+    }
     for &(status, code, message, kind) in cases {
         let body = json!({ "error": { "code": code, "message": message } }).to_string();
-        for name in [
-            "llama-cpp",
-            "openai-responses",
-            "anthropic",
-            "gemini",
-            "ollama",
-        ] {
+        for name in &names {
             let error = failure(&local(Provider::named(name).unwrap()), status, &body);
             assert_eq!(error.kind(), kind, "{error}");
         }
@@ -154,9 +153,10 @@ fn each_error_has_the_kind_that_says_who_must_act() {
 fn what_the_model_wrote_neither_decides_the_kind_nor_shows_the_key() {
     let wrote = format!("overloaded, context length, {KEY}");
     let error = json!({ "failed_generation": wrote, "code": "tool_use_failed", "message": "No." });
-    let error = failure(&compatible(), 400, json!({ "error": error }).to_string());
+    let body = json!({ "error": error }).to_string();
+    let error = failure(&local(Provider::groq()), 400, body);
     assert_eq!(error.kind(), Unreadable);
-    insta::assert_snapshot!(error, @"openai-compatible answered 400: No. (the model wrote: overloaded, context length, ************************)");
+    insta::assert_snapshot!(error, @"groq answered 400: No. (the model wrote: overloaded, context length, ************************)");
 }
 
 #[test]
