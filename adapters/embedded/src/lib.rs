@@ -25,6 +25,10 @@
 
 mod flash;
 mod http;
+#[cfg(feature = "async")]
+mod link;
 
 pub use flash::FlashStore;
 pub use http::{Http, Link, Timed, TimedError, Wire};
+#[cfg(feature = "async")]
+pub use link::AsyncLink;
