@@ -9,9 +9,9 @@ use ureq::Proxy;
 use ureq_proto::Error::HttpParseTooManyHeaders;
 
 use super::Timeouts;
-use super::wire::Stale;
+use super::connection::Stale;
 
-/// ureq reads no more than this many, and cannot be told otherwise.
+/// ureq-proto reads no more than this many, and cannot be told otherwise.
 const MAX_HEADERS: usize = 128;
 
 pub(super) struct Failure {

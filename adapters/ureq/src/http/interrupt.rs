@@ -50,7 +50,7 @@ impl Socket {
     }
 }
 
-/// Any error makes ureq close the connection. `Failure` then gives the caller the `Cancel`'s own.
+/// Any error closes the connection. `Failure` then gives the caller the `Cancel`'s own.
 fn check(cancel: &Cancel) -> Result<(), Error> {
     cancel.check().map_err(|error| Error::Other(error.into()))
 }

@@ -1,34 +1,44 @@
-//! One exchange over ureq, tried again where that can help.
+//! One exchange over HTTP/1.1, tried again where that can help.
+//!
+//! ureq's connectors make the connections, and ureq-proto reads the responses. Its `Agent` is not
+//! used: that logs every byte of a request's head at the trace level, and so would log the key.
+//!
+//! ```text
+//! request ──▶ pool, or dial ──▶ connection ──▶ framing ──▶ response
+//! ```
 
+mod connection;
+mod dial;
 mod failure;
+mod framing;
 mod interrupt;
 mod plain;
+mod pool;
 mod proxy;
 mod request;
 mod response;
 mod retry;
 #[cfg(feature = "tls")]
 pub(crate) mod tls;
-mod wire;
 
-use std::time::{Duration, Instant};
+use std::sync::Arc;
+use std::time::Duration;
 
 use bespeak::{Result, cancel};
 use bespeak_providers::transport::{Exchange, Transport};
-use ureq::Agent;
-use ureq::config::AutoHeaderValue;
+use ureq::http::Response;
 
+use connection::{Connection, Deadline};
+use dial::Dialer;
 use failure::Failure;
+use framing::BodyReader;
 pub(crate) use plain::PlainResponse;
+use pool::Pool;
 pub(crate) use proxy::Proxies;
 use proxy::Routes;
+use request::Request;
 pub(crate) use request::{body_of, check_url};
 pub(crate) use response::Capture;
-
-/// Enough for the threads of a server to keep one connection each.
-const IDLE_CONNECTIONS: usize = 64;
-/// Long enough for a person to type the next message, and shorter than a NAT's memory.
-const IDLE_AGE: Duration = Duration::from_secs(60);
 
 #[derive(Default)]
 pub(crate) struct Settings {
@@ -60,6 +70,7 @@ impl Default for Timeouts {
 
 pub(crate) struct Http {
     routes: Routes,
+    pool: Arc<Pool>,
     timeouts: Timeouts,
     retry: retry::Policy,
 }
@@ -68,7 +79,8 @@ impl Http {
     pub(crate) fn new(mut settings: Settings) -> Self {
         let proxies = settings.proxies.take().unwrap_or_else(Proxies::from_env);
         Self {
-            routes: Routes::new(proxies, &|proxy| agent(&settings, proxy)),
+            routes: Routes::new(proxies, &|proxy| Dialer::new(&settings, proxy)),
+            pool: Arc::default(),
             timeouts: settings.timeouts,
             retry: settings.retry,
         }
@@ -81,10 +93,11 @@ impl Http {
         body: &[u8],
         mut capture: Option<&mut Capture>,
     ) -> Result<()> {
-        let deadline = Instant::now() + self.timeouts.overall;
-        let (mut retries, mut time_left, mut has_redialled) = (0, None, false);
+        let request = Request::of(exchange, body)?;
+        let deadline = Deadline::start(self.timeouts);
+        let (mut retries, mut has_redialled) = (0, false);
         loop {
-            let Err(failure) = self.attempt(exchange, body, time_left, capture.as_deref_mut())
+            let Err(failure) = self.attempt(exchange, &request, deadline, capture.as_deref_mut())
             else {
                 return Ok(());
             };
@@ -98,42 +111,54 @@ impl Http {
             } else {
                 return Err(failure.error);
             };
-            let left = deadline.saturating_duration_since(Instant::now());
-            if exchange.has_delivered() || wait >= left {
+            if exchange.has_delivered() || wait >= deadline.left() {
                 return Err(failure.error);
             }
             cancel::sleep(wait)?;
-            time_left = Some(left - wait);
         }
     }
 
     fn attempt(
         &self,
         exchange: &mut Exchange<'_>,
-        body: &[u8],
-        time_left: Option<Duration>,
+        request: &Request<'_>,
+        deadline: Deadline,
         mut capture: Option<&mut Capture>,
     ) -> Result<(), Failure> {
         if let Some(capture) = capture.as_deref_mut() {
             *capture = Capture::default();
         }
-        let agent = self.routes.agent(exchange.url())?;
-        let mut request = request::bare(exchange.url(), body)?;
-        if time_left.is_some() {
-            let config = agent.configure_request(request);
-            request = config.timeout_global(time_left).build();
-        }
-        match wire::with_headers(request::header_lines(exchange), || agent.run(request)) {
-            Ok(response) => response::deliver(response, exchange, &self.timeouts, capture),
-            Err(error) => {
-                let (server, proxy) = (exchange.url().authority(), agent.config().proxy());
-                let failure = Failure::of_request(error, server, proxy, &self.timeouts);
+        let dialer = self.routes.dialer(&request.url)?;
+        match self.round_trip(dialer, request, deadline) {
+            Ok(response) => response::deliver(response, exchange, capture),
+            Err(failure) => {
                 if let Some(capture) = capture {
                     capture.fail(&failure.error);
                 }
                 Err(failure)
             }
         }
+    }
+
+    /// Sends `request` once, and reads the head of its response.
+    fn round_trip(
+        &self,
+        dialer: &Dialer,
+        request: &Request<'_>,
+        deadline: Deadline,
+    ) -> Result<Response<BodyReader>, Failure> {
+        let send = || {
+            let mut connection = match self.pool.take(&request.url) {
+                Some(connection) => connection,
+                None => Connection::open(dialer, &request.url, &deadline)?,
+            };
+            connection.send(request.head.as_bytes(), request.body, &deadline)?;
+            framing::read_response(connection, &self.pool, deadline)
+        };
+        send().map_err(|error| {
+            let server = request::authority(&request.url);
+            Failure::of_request(error, server, dialer.proxy(), &deadline.timeouts)
+        })
     }
 }
 
@@ -142,25 +167,4 @@ impl Transport for Http {
         let body = body_of(exchange)?;
         self.post(exchange, &body, None)
     }
-}
-
-fn agent(settings: &Settings, proxy: Option<ureq::Proxy>) -> Agent {
-    let timeouts = settings.timeouts;
-    let config = Agent::config_builder()
-        .proxy(proxy)
-        .http_status_as_error(false)
-        .max_redirects(0)
-        .user_agent(AutoHeaderValue::None)
-        .accept(AutoHeaderValue::None)
-        .accept_encoding(AutoHeaderValue::None)
-        .timeout_connect(Some(timeouts.connect))
-        .timeout_per_read(Some(timeouts.silence))
-        .timeout_per_write(Some(timeouts.silence))
-        .timeout_global(Some(timeouts.overall))
-        .max_idle_connections(IDLE_CONNECTIONS)
-        .max_idle_connections_per_host(IDLE_CONNECTIONS)
-        .max_idle_age(IDLE_AGE);
-    #[cfg(feature = "tls")]
-    let config = config.tls_config(tls::config(settings.roots.clone()));
-    wire::agent(config.build())
 }

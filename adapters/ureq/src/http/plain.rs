@@ -4,11 +4,13 @@ use std::io::{self, Read};
 use std::time::Duration;
 
 use bespeak::Result;
-use ureq::BodyReader;
-use ureq::http::{Request, Response};
+use ureq::http::Response;
 
+use super::connection::Deadline;
 use super::failure::Failure;
-use super::{Http, Timeouts, request, wire};
+use super::framing::BodyReader;
+use super::request::{self, Request};
+use super::{Http, Timeouts};
 use crate::config_error;
 
 /// A response whose body fails with an [`io::Error`] that holds a [`bespeak::Error`].
@@ -24,41 +26,35 @@ impl Http {
         is_repeatable: bool,
     ) -> Result<PlainResponse> {
         let url = request::parse_url(url.to_owned())?;
-        let authority = url.authority().map_or("", |authority| authority.as_str());
-        // ureq would make a header of a password, where its log would show it.
+        let authority = request::authority(&url);
+        // A password there would show in errors.
         if authority.is_empty() || authority.contains('@') {
             return Err(config_error("the URL needs a host, and no user name"));
         }
-        let agent = (self.routes).agent_for(url.scheme_str() == Some("https"), authority)?;
-        let timeouts = Timeouts {
+        if !matches!(url.scheme_str(), Some("http" | "https")) {
+            return Err(config_error("the URL must start with http:// or https://"));
+        }
+        let dialer = self.routes.dialer(&url)?;
+        let request = Request::new(method, url, |head| head.push_str(header_lines), body);
+        let deadline = Deadline::start(Timeouts {
             overall: self.timeouts.overall.min(time_left),
             ..self.timeouts
-        };
-        let attempt = || {
-            let request = Request::builder().method(method).uri(&url).body(())?;
-            let request = agent.configure_request(request);
-            let request = request.timeout_global(Some(timeouts.overall)).build();
-            wire::with_headers(header_lines.to_owned(), || match body {
-                [] => agent.run(request),
-                _ => agent.run(request.map(|()| body)),
-            })
-        };
-        let failure =
-            |error| Failure::of_request(error, authority, agent.config().proxy(), &timeouts);
-        let response = match attempt().map_err(failure) {
-            Err(first) if first.is_stale && is_repeatable => attempt().map_err(failure),
+        });
+        let attempt = || self.round_trip(dialer, &request, deadline);
+        let response = match attempt() {
+            Err(first) if first.is_stale && is_repeatable => attempt(),
             result => result,
         };
         let response = response.map_err(|failure| failure.error)?;
-        Ok(response.map(|body| Box::new(PlainBody(body.into_reader(), timeouts)) as _))
+        Ok(response.map(|body| Box::new(PlainBody(body)) as _))
     }
 }
 
-struct PlainBody(BodyReader<'static>, Timeouts);
+struct PlainBody(BodyReader);
 
 impl Read for PlainBody {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let read = self.0.read(buffer);
-        read.map_err(|error| io::Error::other(Failure::of_body(error.into(), &self.1)))
+        read.map_err(|error| io::Error::other(Failure::of_body(error, self.0.timeouts())))
     }
 }

@@ -6,10 +6,11 @@
 use std::net::IpAddr;
 
 use bespeak::Result;
-use bespeak_providers::transport::Url;
-use ureq::{Agent, Proxy, ProxyProtocol};
+use ureq::http::Uri;
+use ureq::{Proxy, ProxyProtocol};
 
-use super::request::{has_valid_port, needs_tls};
+use super::dial::Dialer;
+use super::request::{authority, has_valid_port, needs_tls};
 use crate::config_error;
 use crate::environment::first_set;
 
@@ -64,31 +65,28 @@ fn parse(name: &str, url: &str) -> Result<Proxy> {
 }
 
 pub(super) struct Routes {
-    direct: Agent,
-    http: Choice<Agent>,
-    https: Choice<Agent>,
+    direct: Dialer,
+    http: Choice<Dialer>,
+    https: Choice<Dialer>,
     exempt: String,
 }
 
 impl Routes {
-    pub(super) fn new(proxies: Proxies, agent: &dyn Fn(Option<Proxy>) -> Agent) -> Self {
-        let through = |choice: Choice<Proxy>| Some(choice?.map(|proxy| agent(Some(proxy))));
+    pub(super) fn new(proxies: Proxies, dialer: &dyn Fn(Option<Proxy>) -> Dialer) -> Self {
+        let through = |choice: Choice<Proxy>| Some(choice?.map(|proxy| dialer(Some(proxy))));
         Self {
-            direct: agent(None),
+            direct: dialer(None),
             http: through(proxies.http),
             https: through(proxies.https),
             exempt: proxies.exempt,
         }
     }
 
-    pub(super) fn agent(&self, url: Url<'_>) -> Result<&Agent> {
-        self.agent_for(url.is_https(), url.authority())
-    }
-
-    pub(super) fn agent_for(&self, is_https: bool, authority: &str) -> Result<&Agent> {
+    pub(super) fn dialer(&self, url: &Uri) -> Result<&Dialer> {
+        let is_https = url.scheme_str() == Some("https");
         let choice = if is_https { &self.https } else { &self.http };
         match choice {
-            Some(choice) if !is_exempt(authority, &self.exempt) => {
+            Some(choice) if !is_exempt(authority(url), &self.exempt) => {
                 choice.as_ref().map_err(config_error)
             }
             _ => Ok(&self.direct),

@@ -1,8 +1,10 @@
+//! A request as it goes on the wire.
+
 use std::fmt::Write;
 
 use bespeak::{Error, Result};
-use bespeak_providers::transport::{Exchange, Url};
-use ureq::http::{Method, Request, Uri};
+use bespeak_providers::transport::Exchange;
+use ureq::http::Uri;
 
 use crate::config_error;
 
@@ -23,30 +25,70 @@ pub(crate) fn body_of(exchange: &Exchange<'_>) -> Result<Vec<u8>> {
     Ok(body)
 }
 
-/// The request without its headers.
-pub(super) fn bare<'a>(url: Url<'_>, body: &'a [u8]) -> Result<Request<&'a [u8]>> {
-    let mut text = String::with_capacity(128);
-    let _ = write!(text, "{url}");
-    let mut request = Request::new(body);
-    *request.method_mut() = Method::POST;
-    *request.uri_mut() = parse_url(text)?;
-    Ok(request)
+pub(super) struct Request<'a> {
+    pub(super) url: Uri,
+    /// The request line and the headers, with the empty line after them.
+    pub(super) head: String,
+    pub(super) body: &'a [u8],
 }
 
-/// All headers but `Host` and `Content-Length`, as they go on the wire.
-pub(super) fn header_lines(exchange: &Exchange<'_>) -> String {
-    let mut lines = String::with_capacity(512);
+impl<'a> Request<'a> {
+    /// The `POST` that `exchange` describes.
+    pub(super) fn of(exchange: &Exchange<'_>, body: &'a [u8]) -> Result<Self> {
+        let mut url = String::with_capacity(128);
+        let _ = write!(url, "{}", exchange.url());
+        let headers = |head: &mut String| write_headers(head, exchange);
+        Ok(Self::new("POST", parse_url(url)?, headers, body))
+    }
+
+    /// `write_headers` adds a line for each header but `Host` and `Content-Length`.
+    pub(super) fn new(
+        method: &str,
+        url: Uri,
+        write_headers: impl FnOnce(&mut String),
+        body: &'a [u8],
+    ) -> Self {
+        let mut head = String::with_capacity(512);
+        head.extend([method, " ", url.path()]);
+        if let Some(query) = url.query() {
+            head.extend(["?", query]);
+        }
+        head.push_str(" HTTP/1.1\r\n");
+        if method == "POST" || !body.is_empty() {
+            let _ = write!(head, "content-length: {}\r\n", body.len());
+        }
+        head.extend(["host: ", host_header(&url), "\r\n"]);
+        write_headers(&mut head);
+        head.push_str("\r\n");
+        Self { url, head, body }
+    }
+}
+
+fn write_headers(head: &mut String, exchange: &Exchange<'_>) {
     let mut defaults = DEFAULT_HEADERS.map(Some);
     for header in exchange.headers() {
         for default in &mut defaults {
             default.take_if(|(name, _)| name.eq_ignore_ascii_case(header.name()));
         }
-        let _ = write!(lines, "{}: {}\r\n", header.name(), header.value());
+        let _ = write!(head, "{}: {}\r\n", header.name(), header.value());
     }
     for (name, value) in defaults.into_iter().flatten() {
-        lines.extend([name, ": ", value, "\r\n"]);
+        head.extend([name, ": ", value, "\r\n"]);
     }
-    lines
+}
+
+/// The host, with its port unless that is the scheme's own.
+fn host_header(url: &Uri) -> &str {
+    let usual_port = match url.scheme_str() {
+        Some("https") => ":443",
+        _ => ":80",
+    };
+    let authority = authority(url);
+    authority.strip_suffix(usual_port).unwrap_or(authority)
+}
+
+pub(super) fn authority(url: &Uri) -> &str {
+    url.authority().map_or("", |authority| authority.as_str())
 }
 
 /// Refuses a URL that this build cannot connect to.
@@ -68,8 +110,7 @@ pub(super) fn parse_url(url: String) -> Result<Uri> {
 
 /// A port that cannot be read would count as none, and the request would go to the default one.
 pub(super) fn has_valid_port(url: &Uri) -> bool {
-    let authority = url.authority().map_or("", |authority| authority.as_str());
-    let host_and_port = authority.rsplit('@').next();
+    let host_and_port = authority(url).rsplit('@').next();
     url.port_u16().is_some() || host_and_port == url.host()
 }
 
@@ -77,4 +118,24 @@ pub(super) fn needs_tls(what: &str) -> Error {
     config_error(format_args!(
         "{what} needs the `tls` feature of bespeak-ureq"
     ))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_head_names_the_target_and_leaves_out_the_usual_port() {
+        for (url, target, host) in [
+            ("http://a.test", "/", "a.test"),
+            ("http://a.test:80?b=c", "/?b=c", "a.test"),
+            ("http://a.test:443/b#c", "/b", "a.test:443"),
+            ("https://a.test:443/b/?c", "/b/?c", "a.test"),
+            ("http://[::80]:8080/b", "/b", "[::80]:8080"),
+        ] {
+            let request = Request::new("GET", Uri::from_static(url), |_| (), b"");
+            let expected = format!("GET {target} HTTP/1.1\r\nhost: {host}\r\n\r\n");
+            assert_eq!(request.head, expected);
+        }
+    }
 }

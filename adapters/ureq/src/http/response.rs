@@ -1,14 +1,12 @@
-use std::io::Read;
 use std::time::{Duration, SystemTime};
 
 use bespeak::{Error, ErrorKind, Result};
 use bespeak_providers::transport::{Body, Exchange, Head};
-use ureq::BodyReader;
 use ureq::http::header::{DATE, RETRY_AFTER};
 use ureq::http::{HeaderMap, Response};
 
 use super::failure::Failure;
-use super::{Timeouts, wire};
+use super::framing::BodyReader;
 
 /// A copy of a response, as far as it was read.
 #[derive(Clone, Default)]
@@ -38,12 +36,11 @@ impl Capture {
 
 /// Hands `response` to the exchange, and then frees or closes its connection.
 pub(super) fn deliver(
-    response: Response<ureq::Body>,
+    response: Response<BodyReader>,
     exchange: &mut Exchange<'_>,
-    timeouts: &Timeouts,
     mut capture: Option<&mut Capture>,
 ) -> Result<(), Failure> {
-    let (parts, body) = response.into_parts();
+    let (parts, reader) = response.into_parts();
     let mut head = Head::new(parts.status.as_u16());
     let mut note = |name: &str, value: &[u8]| {
         head.header(name, value);
@@ -62,16 +59,15 @@ pub(super) fn deliver(
     }
 
     let mut body = Incoming {
-        reader: body.into_reader(),
-        timeouts,
+        reader,
         capture,
-        has_ended: false,
+        has_failed: false,
         has_timed_out: false,
     };
     let result = exchange.receive(&head, &mut body);
     // Closing is the only way to stop a model that is still writing.
-    if result.is_ok() || !parts.status.is_success() {
-        body.finish();
+    if !body.has_failed && (result.is_ok() || !parts.status.is_success()) {
+        body.reader.skip_rest();
     }
     result.map_err(|error| {
         let advice = parts.headers.get("x-should-retry");
@@ -93,40 +89,24 @@ fn wait_until_date(headers: &HeaderMap) -> Option<Duration> {
 }
 
 struct Incoming<'a> {
-    reader: BodyReader<'static>,
-    timeouts: &'a Timeouts,
+    reader: BodyReader,
     capture: Option<&'a mut Capture>,
-    has_ended: bool,
+    has_failed: bool,
     has_timed_out: bool,
-}
-
-impl Incoming<'_> {
-    /// Reads the little that follows a stream's last event, so that the connection can be reused.
-    fn finish(&mut self) {
-        const READS: usize = 4;
-        if self.has_ended {
-            return;
-        }
-        let mut rest = [0; 256];
-        wire::with_short_timeout(|| {
-            (0..READS).any(|_| matches!(self.reader.read(&mut rest), Ok(0) | Err(_)))
-        });
-    }
 }
 
 impl Body for Incoming<'_> {
     fn read(&mut self, buffer: &mut [u8]) -> Result<usize> {
         match self.reader.read(buffer) {
             Ok(len) => {
-                self.has_ended = len == 0;
                 if let Some(capture) = &mut self.capture {
                     capture.body.extend(buffer.iter().take(len));
                 }
                 Ok(len)
             }
             Err(error) => {
-                let error = Failure::of_body(error.into(), self.timeouts);
-                self.has_ended = true;
+                let error = Failure::of_body(error, self.reader.timeouts());
+                self.has_failed = true;
                 self.has_timed_out = error.kind() == ErrorKind::Timeout;
                 if let Some(capture) = &mut self.capture {
                     capture.fail(&error);

@@ -41,17 +41,16 @@ fn the_head_of_a_request() {
     let head = head.replace(&server.address.to_string(), "SERVER");
     let mut lines: Vec<_> = head.lines().collect();
     lines.retain(|line| !line.starts_with("content-length: "));
-    lines.sort_unstable();
     assert_snapshot!(lines.join("\n").replace(env!("CARGO_PKG_VERSION"), "VERSION"), @r"
-    Accept: application/json
     POST /v1/chat/completions HTTP/1.1
-    X-Gateway-Token: t0ken
-    X-Team: desk
-    accept-encoding: identity
-    authorization: Bearer sk-Zq81xPw7Lm40TtYb93Ke
-    content-type: application/json
     host: SERVER
+    content-type: application/json
+    authorization: Bearer sk-Zq81xPw7Lm40TtYb93Ke
+    X-Team: desk
+    Accept: application/json
+    X-Gateway-Token: t0ken
     user-agent: bespeak/VERSION
+    accept-encoding: identity
     ");
 }
 
@@ -82,6 +81,47 @@ fn one_connection_serves_answers_streams_errors_and_clones() {
     assert_eq!(ask(&model, "?").unwrap(), "four");
     // A busy machine may keep a stream's end from arriving in time, but hardly twice.
     assert!(server.connections() <= 2);
+}
+
+#[test]
+fn a_connection_is_reused_only_after_a_response_that_allows_it() {
+    let body = r#"{"choices":[{"message":{"content":"one"},"finish_reason":"stop"}]}"#;
+    let sized = format!("content-length: {}\r\n\r\n{body}", body.len());
+    let chunked = format!("transfer-encoding: chunked\r\n\r\n{}0\r\n", chunk(body));
+    let ok = |rest: &str| silence().send(format!("HTTP/1.1 200 OK\r\n{rest}"));
+    let hints = "HTTP/1.1 103 Early Hints\r\nlink: </a>\r\n\r\n";
+    let cases = [
+        (ok(&sized), 1),
+        (ok(&format!("{chunked}x-trailer: 1\r\n\r\n")), 1),
+        (
+            silence().send(format!("{hints}HTTP/1.1 200 OK\r\n{sized}")),
+            1,
+        ),
+        (ok(&format!("connection: close\r\n{sized}")), 2),
+        (silence().send(format!("HTTP/1.0 200 OK\r\n{sized}")), 2),
+        (ok(&format!("{sized}HTTP/1.1 408 Timeout\r\n\r\n")), 2),
+        (ok(&format!("\r\n{body}")).close(), 2),
+        (ok(&chunked).close(), 2),
+    ];
+    for (index, (first, connections)) in cases.into_iter().enumerate() {
+        let server = Server::new([first, answer("two")]);
+        let model = server.model(quick().retries(0));
+        assert_eq!(ask(&model, "?").unwrap(), "one", "case {index}");
+        assert_eq!(ask(&model, "?").unwrap(), "two", "case {index}");
+        assert_eq!(server.connections(), connections, "case {index}");
+    }
+}
+
+#[test]
+fn one_client_keeps_a_connection_to_each_server() {
+    let client = quick().build().unwrap();
+    let servers = ["one", "two"].map(|text| (Server::new([answer(text)]), text));
+    for (server, text) in servers.iter().chain(&servers) {
+        let provider = Provider::openai_compatible(server.url());
+        let model = client.model_of(provider, "smol").unwrap();
+        assert_eq!(ask(&model, "?").unwrap(), *text);
+        assert_eq!(server.connections(), 1);
+    }
 }
 
 #[test]
@@ -164,7 +204,7 @@ fn no_key_is_logged_at_any_level() {
         log::set_max_level(log::LevelFilter::Trace);
         ask(&Server::new([answer("Hi")]).model(quick()), "?").unwrap();
         let log = LOG.0.lock().unwrap().join("\n");
-        assert!(log.contains("POST./v1/chat"), "no wire dump in {log}");
+        assert!(log.contains("HTTP/1.1.200"), "no wire dump in {log}");
         assert_no_key(&log);
     });
 }
