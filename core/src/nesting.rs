@@ -1,10 +1,12 @@
 //! What a call shares with the calls that are made inside it, by a tool, a guard or a retriever.
 //!
 //! The inner call is an ordinary method call that knows nothing of the outer one, so this goes through
-//! the thread: the depth, what can cancel them, and what they may spend and have spent.
+//! the thread: the depth, what can cancel them, the ambient values, and what they may spend and have spent.
 
+use alloc::sync::Arc;
 use core::cell::{Cell, RefCell};
 
+use crate::ambient::Values;
 use crate::cancel::Cancel;
 use crate::error::error;
 use crate::model::Spent;
@@ -27,6 +29,7 @@ pub(crate) struct Inherited {
     /// How many calls are in progress.
     depth: usize,
     cancel: Option<Cancel>,
+    ambient: Option<Arc<Values>>,
     allowance: Allowance,
 }
 
@@ -186,16 +189,33 @@ pub(crate) fn cancel() -> Option<Cancel> {
 }
 
 pub(crate) fn with_cancel<R>(cancel: Cancel, work: impl FnOnce() -> R) -> R {
-    /// Puts the earlier handle back, even if `work` panics.
-    struct Restore(Option<Cancel>);
+    with_field(|inherited| &mut inherited.cancel, cancel, work)
+}
 
-    impl Drop for Restore {
+pub(crate) fn ambient() -> Option<Arc<Values>> {
+    INNERMOST.with_borrow(|level| level.inherited.ambient.clone())
+}
+
+pub(crate) fn with_ambient<R>(values: Arc<Values>, work: impl FnOnce() -> R) -> R {
+    with_field(|inherited| &mut inherited.ambient, values, work)
+}
+
+type Field<T> = fn(&mut Inherited) -> &mut Option<T>;
+
+fn with_field<T, R>(field: Field<T>, value: T, work: impl FnOnce() -> R) -> R {
+    /// Puts the earlier value back, even if `work` panics.
+    struct Restore<T>(Field<T>, Option<T>);
+
+    impl<T> Drop for Restore<T> {
         fn drop(&mut self) {
-            INNERMOST.with_borrow_mut(|level| level.inherited.cancel = self.0.take());
+            // The later value is dropped after the borrow has ended, since its `Drop` may make a call.
+            INNERMOST.with_borrow_mut(|level| {
+                core::mem::swap(self.0(&mut level.inherited), &mut self.1);
+            });
         }
     }
 
-    let earlier = INNERMOST.with_borrow_mut(|level| level.inherited.cancel.replace(cancel));
-    let _restore = Restore(earlier);
+    let earlier = INNERMOST.with_borrow_mut(|level| field(&mut level.inherited).replace(value));
+    let _restore = Restore(field, earlier);
     work()
 }

@@ -108,6 +108,47 @@ pub enum OwnedEvent {
     },
 }
 
+impl OwnedEvent {
+    /// A copy of `event`, or `None` for `Request` and those that begin and end a call.
+    pub fn from_event(event: Event<'_>) -> Option<Self> {
+        Some(match event {
+            Event::Source(passage) => Self::Source(passage.into()),
+            Event::Text(text) => Self::Text(text.into()),
+            Event::Reasoning(text) => Self::Reasoning(text.into()),
+            Event::Response(response) => Self::Response(response.into()),
+            Event::ToolCall(call) => Self::ToolCall {
+                id: call.id().into(),
+                name: call.name().into(),
+                arguments: call.arguments().into(),
+            },
+            Event::ToolResult(execution) => Self::ToolResult(execution.into()),
+            Event::ToolCallDelta(delta) => Self::ToolCallDelta {
+                index: delta.index(),
+                id: delta.id().into(),
+                name: delta.name().into(),
+                arguments: delta.arguments().into(),
+            },
+            Event::ToolProgress(progress) => Self::ToolProgress {
+                id: progress.id().into(),
+                name: progress.name().into(),
+                done: progress.done(),
+                total: progress.total(),
+                message: progress.message().into(),
+            },
+            Event::Withdrawn => Self::Withdrawn,
+            Event::LeftOut(omission) => Self::LeftOut(omission),
+            Event::Started(_)
+            | Event::Resumed(_)
+            | Event::Request(_)
+            | Event::Finished(_)
+            | Event::Paused(_)
+            | Event::Failed(_) => {
+                return None;
+            }
+        })
+    }
+}
+
 /// How far the call may run ahead of its reader.
 const BACKLOG: usize = 64;
 
@@ -115,11 +156,12 @@ impl<T: Send + 'static> Events<T> {
     /// Starts `call`, which should pass the listener to a `#[stream]` parameter.
     pub fn spawn(call: impl FnOnce(&mut dyn Listener) -> T + Send + 'static) -> Self {
         let (sender, events) = sync_channel(BACKLOG);
-        let mut listener =
-            move |event: Event<'_>| match owned(event).map(|event| sender.send(event)) {
-                Some(Err(_)) => ControlFlow::Break(()),
-                _ => ControlFlow::Continue(()),
-            };
+        let mut listener = move |event: Event<'_>| match OwnedEvent::from_event(event)
+            .map(|event| sender.send(event))
+        {
+            Some(Err(_)) => ControlFlow::Break(()),
+            _ => ControlFlow::Continue(()),
+        };
         let (inherited, cancel) = (Inherited::current(), Cancel::new());
         let _cancel = CancelOnDrop(cancel.clone());
         let call = thread::spawn(move || inherited.run(|| cancel.run(|| call(&mut listener))));
@@ -152,42 +194,4 @@ impl<T> Iterator for Events<T> {
             self.events.recv().ok()
         })
     }
-}
-
-fn owned(event: Event<'_>) -> Option<OwnedEvent> {
-    Some(match event {
-        Event::Source(passage) => OwnedEvent::Source(passage.into()),
-        Event::Text(text) => OwnedEvent::Text(text.into()),
-        Event::Reasoning(text) => OwnedEvent::Reasoning(text.into()),
-        Event::Response(response) => OwnedEvent::Response(response.into()),
-        Event::ToolCall(call) => OwnedEvent::ToolCall {
-            id: call.id().into(),
-            name: call.name().into(),
-            arguments: call.arguments().into(),
-        },
-        Event::ToolResult(execution) => OwnedEvent::ToolResult(execution.into()),
-        Event::ToolCallDelta(delta) => OwnedEvent::ToolCallDelta {
-            index: delta.index(),
-            id: delta.id().into(),
-            name: delta.name().into(),
-            arguments: delta.arguments().into(),
-        },
-        Event::ToolProgress(progress) => OwnedEvent::ToolProgress {
-            id: progress.id().into(),
-            name: progress.name().into(),
-            done: progress.done(),
-            total: progress.total(),
-            message: progress.message().into(),
-        },
-        Event::Withdrawn => OwnedEvent::Withdrawn,
-        Event::LeftOut(omission) => OwnedEvent::LeftOut(omission),
-        Event::Started(_)
-        | Event::Resumed(_)
-        | Event::Request(_)
-        | Event::Finished(_)
-        | Event::Paused(_)
-        | Event::Failed(_) => {
-            return None;
-        }
-    })
 }
