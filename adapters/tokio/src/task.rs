@@ -1,0 +1,85 @@
+//! One call, from waiting for a thread to its result.
+
+use std::panic::resume_unwind;
+use std::pin::Pin;
+use std::sync::Arc;
+use std::task::{Context, Poll, ready};
+
+use bespeak::cancel::Cancel;
+use bespeak::{Error, ErrorKind};
+use tokio::runtime::Handle;
+use tokio::sync::Semaphore;
+use tokio::task::{JoinError, JoinHandle, spawn_blocking};
+use tracing::Span;
+
+use crate::block_on::with_runtime;
+
+/// Work on a blocking thread, which is cancelled when this is dropped.
+#[derive(Debug)]
+pub(crate) struct Task<T, E> {
+    /// Waits for a permit, and then for the thread. As a task of its own it is dropped when the runtime
+    /// shuts down, and so cancels the work, wherever the `Task` is kept.
+    supervisor: JoinHandle<Result<T, E>>,
+    _cancel: CancelOnDrop,
+}
+
+impl<T: Send + 'static, E: From<Error> + Send + 'static> Task<T, E> {
+    pub(crate) fn spawn(
+        permits: Arc<Semaphore>,
+        work: impl FnOnce() -> Result<T, E> + Send + 'static,
+    ) -> Self {
+        let (cancel, span) = (Cancel::new(), Span::current());
+        let _cancel = CancelOnDrop(cancel.clone());
+        let supervisor = tokio::spawn(async move {
+            let _cancel = CancelOnDrop(cancel.clone());
+            let permit = permits.acquire_owned().await.map_err(|_| no_permits())?;
+            let thread = spawn_blocking(move || {
+                // A cancelled call counts against the bound until it has given its thread back.
+                let _permit = permit;
+                cancel.check()?;
+                span.in_scope(|| with_runtime(Handle::current(), || cancel.run(work)))
+            });
+            flatten(thread.await)
+        });
+        Self {
+            supervisor,
+            _cancel,
+        }
+    }
+}
+
+impl<T, E: From<Error>> Future for Task<T, E> {
+    type Output = Result<T, E>;
+
+    fn poll(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Self::Output> {
+        let joined = ready!(Pin::new(&mut self.supervisor).poll(context));
+        Poll::Ready(flatten(joined))
+    }
+}
+
+impl<T, E> Drop for Task<T, E> {
+    fn drop(&mut self) {
+        self.supervisor.abort();
+    }
+}
+
+#[derive(Debug)]
+struct CancelOnDrop(Cancel);
+
+impl Drop for CancelOnDrop {
+    fn drop(&mut self) {
+        self.0.cancel();
+    }
+}
+
+fn flatten<T, E: From<Error>>(joined: Result<Result<T, E>, JoinError>) -> Result<T, E> {
+    joined.unwrap_or_else(|error| match error.try_into_panic() {
+        Ok(panic) => resume_unwind(panic),
+        Err(_) => Err(Error::new(ErrorKind::Cancelled, "the tokio runtime has shut down").into()),
+    })
+}
+
+fn no_permits() -> Error {
+    let message = "no call can run, since `with_max_calls` was given zero";
+    Error::new(ErrorKind::Config, message)
+}
