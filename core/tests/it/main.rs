@@ -1,5 +1,6 @@
 //! Core, through its public API.
 
+mod ambient;
 mod arguments;
 mod asking;
 mod blocks;

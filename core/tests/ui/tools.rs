@@ -31,4 +31,15 @@ impl Unmarked {
     fn find(&self) {}
 }
 
+struct Awaiting;
+
+#[tools]
+impl Awaiting {
+    #[tool]
+    async fn method(&self) {}
+}
+
+#[tool]
+async fn function() {}
+
 fn main() {}

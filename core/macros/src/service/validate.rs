@@ -162,7 +162,12 @@ fn it(parameters: &[Parameter]) -> Option<usize> {
 fn signature(method: &Method) -> Result<()> {
     let signature = &method.signature;
     if let Some(keyword) = &signature.asyncness {
-        return fail(keyword, "a service is synchronous: remove `async`");
+        return fail(
+            keyword,
+            "a service's method is synchronous: remove `async`\n\
+             to await it under tokio, wrap the service in `bespeak_tokio::Async` \
+             and write `service.call(move |service| service.method(…)).await`",
+        );
     }
     if signature.receiver().is_none() {
         return fail(

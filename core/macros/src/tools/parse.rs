@@ -108,7 +108,12 @@ pub(super) fn tool(
 
 fn receiver(signature: &Signature) -> Result<Receiver> {
     if let Some(keyword) = &signature.asyncness {
-        return fail(keyword, "a tool is synchronous: remove `async`");
+        return fail(
+            keyword,
+            "a tool is synchronous: remove `async`\n\
+             to await in it under tokio, write `bespeak_tokio::block_on(async { … })?` \
+             and call the service through `bespeak_tokio::Async`",
+        );
     }
     if let Some(parameter) = signature.generics.type_params().next() {
         return fail(
