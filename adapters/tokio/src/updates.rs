@@ -91,12 +91,15 @@ impl<T, E: From<Error>> FusedStream for Updates<T, E> {
 pub(crate) fn channel() -> (impl Listener + Send, Receiver<OwnedEvent>) {
     let (sender, receiver) = mpsc::channel(BACKLOG);
     let listener = move |event: Event<'_>| {
-        match OwnedEvent::from_event(event).map(|event| sender.try_send(event)) {
-            Some(Err(TrySendError::Closed(_))) => return ControlFlow::Break(()),
+        let Some(event) = OwnedEvent::from_event(event) else {
+            return ControlFlow::Continue(());
+        };
+        match sender.try_send(event) {
+            Ok(()) => {}
+            Err(TrySendError::Closed(_)) => return ControlFlow::Break(()),
             // This fails only if the call has been stopped. The call will see that for itself, and can
             // then tell a deadline from a cancel, which after a `Break` it could not.
-            Some(Err(TrySendError::Full(event))) => drop(block_on(sender.send(event))),
-            Some(Ok(())) | None => {}
+            Err(TrySendError::Full(event)) => drop(block_on(sender.send(event))),
         }
         ControlFlow::Continue(())
     };
