@@ -78,6 +78,7 @@ pub mod message;
 pub mod model;
 pub mod output;
 pub mod pause;
+pub mod poll;
 pub mod retrieval;
 pub mod schema;
 pub mod service;

@@ -7,6 +7,7 @@
 /// | The operator | `Auth`, `Quota`, `Store`, `Retrieval`, `Tool` |
 /// | Nobody: a later try may succeed | `Connection`, `Timeout`, `RateLimit`, `Overloaded`, `Server`, `Malformed`, `Truncated`, `Unreadable` |
 /// | Nobody: another process has the turn | `Conflict` |
+/// | The driver of a polled call, by waiting | `Pending` |
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 #[non_exhaustive]
@@ -74,6 +75,9 @@ pub enum ErrorKind {
 
     /// A paused turn is being run by another process, or has been resumed or ended since it was read.
     Conflict,
+    /// The model has no answer yet. In a [polled](crate::poll) call this is no failure, and a wrapper
+    /// passes it on untouched.
+    Pending,
 }
 
 impl ErrorKind {
@@ -108,12 +112,13 @@ impl ErrorKind {
         Self::Malformed,
         Self::Other,
         Self::Conflict,
+        Self::Pending,
     ];
 }
 
 const _: () = {
     let mut index = 0;
-    while index <= ErrorKind::Conflict as usize {
+    while index <= ErrorKind::Pending as usize {
         assert!(
             ErrorKind::ALL[index] as usize == index,
             "`ErrorKind::ALL` must list every kind, in order"

@@ -1,4 +1,5 @@
 use core::fmt;
+use core::panic::RefUnwindSafe;
 
 use crate::text::non_empty;
 use crate::transcript::record::{Records, tag};
@@ -13,12 +14,13 @@ use crate::transcript::{Full, Transcript};
 /// let photo = Media::bytes(MediaKind::Image, "image/png", b"\x89PNG").with_detail(Detail::Low);
 /// let manual = Media::url(MediaKind::Pdf, "https://example.com/manual.pdf");
 /// ```
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub struct Media<'a> {
     kind: MediaKind,
     detail: Detail,
     mime_type: &'a str,
     source: MediaSource<'a>,
+    is_kept: bool,
 }
 
 /// What a [`Media`] part holds.
@@ -86,6 +88,7 @@ impl<'a> Media<'a> {
             detail: Detail::Auto,
             mime_type: "",
             source: MediaSource::Url(url),
+            is_kept: true,
         }
     }
 
@@ -96,6 +99,7 @@ impl<'a> Media<'a> {
             detail: Detail::Auto,
             mime_type,
             source: MediaSource::Bytes(bytes),
+            is_kept: true,
         }
     }
 
@@ -109,6 +113,18 @@ impl<'a> Media<'a> {
     #[must_use]
     pub const fn with_mime_type(self, mime_type: &'a str) -> Self {
         Self { mime_type, ..self }
+    }
+
+    /// Keeps a `#[media]` parameter out of history, and so out of the call's buffer: it is sent from where
+    /// it is, with each request of this call only. A turn that [pauses](crate::pause) goes on without it.
+    ///
+    /// If nothing else would be left of the message, its text becomes a word such as `[image]`.
+    #[must_use]
+    pub const fn without_history(self) -> Self {
+        Self {
+            is_kept: false,
+            ..self
+        }
     }
 
     /// What it holds.
@@ -129,6 +145,10 @@ impl<'a> Media<'a> {
     /// Where the content is.
     pub fn source(self) -> MediaSource<'a> {
         self.source
+    }
+
+    pub(crate) fn is_kept(self) -> bool {
+        self.is_kept
     }
 
     pub(crate) fn kind_name(self) -> &'static str {
@@ -163,6 +183,7 @@ impl<'a> Media<'a> {
                 (1, url) => MediaSource::Url(str::from_utf8(url).ok()?),
                 _ => return None,
             },
+            is_kept: true,
         })
     }
 }
@@ -177,6 +198,17 @@ impl fmt::Display for Media<'_> {
             MediaSource::Url(url) => write!(f, "> {url}"),
             MediaSource::Bytes(bytes) => write!(f, "> {} bytes", bytes.len()),
         }
+    }
+}
+
+impl fmt::Debug for Media<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Media")
+            .field("kind", &self.kind)
+            .field("detail", &self.detail)
+            .field("mime_type", &self.mime_type)
+            .field("source", &self.source)
+            .finish()
     }
 }
 
@@ -198,10 +230,26 @@ pub trait Attachments: sealed::AsMedia {}
 
 impl<T: sealed::AsMedia + ?Sized> Attachments for T {}
 
-mod sealed {
-    use super::Media;
+/// The media of a call, where its caller has it.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct CallMedia<'a> {
+    /// Those of `#[media]` parameters.
+    pub(crate) declared: &'a [&'a dyn Attachments],
+    /// Those of `Prompt::with_media`.
+    pub(crate) attached: Option<&'a dyn Attachments>,
+}
 
-    pub trait AsMedia {
+impl<'a> CallMedia<'a> {
+    pub(crate) fn iter(&'a self) -> impl Iterator<Item = Media<'a>> + Clone {
+        let lists = self.declared.iter().chain(&self.attached);
+        lists.flat_map(|list| list.as_media()).copied()
+    }
+}
+
+mod sealed {
+    use super::{Media, RefUnwindSafe};
+
+    pub trait AsMedia: Sync + RefUnwindSafe {
         fn as_media(&self) -> &[Media<'_>];
     }
 

@@ -16,6 +16,7 @@ mod write;
 use core::fmt;
 
 use bespeak_syntax::OrBug;
+pub(crate) use media::CallMedia;
 pub use media::{Attachments, Detail, Media, MediaKind, MediaSource};
 #[cfg(feature = "alloc")]
 pub use owned::Message;
@@ -79,6 +80,8 @@ pub struct MessageRef<'a> {
     parts: &'a [u8],
     /// What is sent in place of the text that was said.
     sent_text: Option<&'a [u8]>,
+    /// What is sent in place of the media among its parts, which are only those to be stored.
+    sent_media: Option<&'a CallMedia<'a>>,
 }
 
 impl<'a> MessageRef<'a> {
@@ -87,6 +90,7 @@ impl<'a> MessageRef<'a> {
             role,
             parts,
             sent_text: None,
+            sent_media: None,
         }
     }
 
@@ -103,6 +107,10 @@ impl<'a> MessageRef<'a> {
 
     pub(crate) fn with_sent_text(self, sent_text: Option<&'a [u8]>) -> Self {
         Self { sent_text, ..self }
+    }
+
+    pub(crate) fn with_sent_media(self, sent_media: Option<&'a CallMedia<'a>>) -> Self {
+        Self { sent_media, ..self }
     }
 
     /// Who it is from.
@@ -131,7 +139,12 @@ impl<'a> MessageRef<'a> {
 
     /// Images, audio and documents.
     pub fn media(self) -> impl Iterator<Item = Media<'a>> + Clone {
-        self.bodies(tag::MEDIA).filter_map(Media::decode)
+        let mut stored = self.bodies(tag::MEDIA).filter_map(Media::decode);
+        let mut sent = self.sent_media.map(CallMedia::iter);
+        core::iter::from_fn(move || match &mut sent {
+            Some(sent) => sent.next(),
+            None => stored.next(),
+        })
     }
 
     /// The tools that the model asks for, in order.
@@ -151,10 +164,14 @@ impl<'a> MessageRef<'a> {
 
     /// Every part, in order.
     pub fn parts(self) -> impl Iterator<Item = Part<'a>> + Clone {
-        Records(self.parts).filter_map(move |record| match (record.tag, self.sent_text) {
-            (tag::TEXT, Some(text)) => Some(Part::Text(as_text(text))),
-            _ => Part::decode(record),
-        })
+        let sent_media = self.sent_media.into_iter().flat_map(CallMedia::iter);
+        let own =
+            Records(self.parts).filter_map(move |record| match (record.tag, self.sent_text) {
+                (tag::TEXT, Some(text)) => Some(Part::Text(as_text(text))),
+                (tag::MEDIA, _) if self.sent_media.is_some() => None,
+                _ => Part::decode(record),
+            });
+        sent_media.map(Part::Media).chain(own)
     }
 
     pub(crate) fn records(self) -> Records<'a> {

@@ -167,14 +167,15 @@ impl Message {
 
 impl From<MessageRef<'_>> for Message {
     fn from(view: MessageRef<'_>) -> Self {
-        let message = Self {
-            role: view.role,
-            parts: view.parts.into(),
-        };
-        match view.sent_text {
-            Some(_) => message.with_part(Part::Text(view.text())),
-            None => message,
+        let mut message = Self::empty(view.role);
+        if view.sent_text.is_none() && view.sent_media.is_none() {
+            message.parts = view.parts.into();
+            return message;
         }
+        if let Some(name) = view.name() {
+            message = message.with_name(name);
+        }
+        view.parts().fold(message, Self::with_part)
     }
 }
 

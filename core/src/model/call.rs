@@ -1,5 +1,7 @@
 use core::fmt;
 
+use super::fallback::Fallbacks;
+use super::polling::Patience;
 use super::reply::Progress;
 use super::{
     FinishReason, Layout, Parameters, Reply, Request, RequestOptions, ResponseRef, Summary, Usage,
@@ -17,12 +19,14 @@ pub struct Call<'a> {
     transcript: Transcript<'a>,
     listener: &'a mut dyn Listener,
     limits: &'a Limits,
-    layout: Layout,
+    pub(super) layout: Layout,
     options: RequestOptions<'a>,
-    parameters: Parameters,
-    progress: Progress,
+    pub(super) parameters: Parameters,
+    pub(super) progress: Progress,
     /// What the replies that broke off had reported.
-    failed_usage: Usage,
+    pub(super) failed_usage: Usage,
+    pub(super) patience: Patience,
+    pub(super) fallbacks: Fallbacks,
     /// Looked up once, since every piece of the reply checks it.
     #[cfg(feature = "std")]
     cancel: Option<Cancel>,
@@ -40,6 +44,8 @@ impl<'a> Call<'a> {
         Self {
             progress: Progress::at(transcript.len()),
             failed_usage: Usage::default(),
+            patience: Patience::MustAnswer,
+            fallbacks: Fallbacks::default(),
             #[cfg(feature = "std")]
             cancel: Cancel::current(),
             transcript,
@@ -73,10 +79,11 @@ impl<'a> Call<'a> {
         // A listener that cancels here is asked again with the first text.
         let _ = self.discard_reply();
         self.progress.think_tags.sort_text = self.options.sort_text;
-        self.continue_reply()
+        self.progress.is_started = true;
+        self.open_reply()
     }
 
-    fn continue_reply(&mut self) -> Reply<'_> {
+    pub(super) fn open_reply(&mut self) -> Reply<'_> {
         Reply {
             transcript: self.transcript.reborrow(),
             progress: &mut self.progress,
@@ -183,14 +190,15 @@ impl<'a> Call<'a> {
 
     /// Asks `model`. Returns the reply's records: its message, and any metadata.
     pub(crate) fn run(&mut self, model: &dyn super::Model) -> Result<(Span, Summary)> {
-        let result = self.complete(model);
+        let result = self.announce().and_then(|()| self.answer(model));
         if result.is_err() {
             let _ = self.discard_failed_reply();
         }
         result
     }
 
-    fn complete(&mut self, model: &dyn super::Model) -> Result<(Span, Summary)> {
+    /// Tells the listener of the request.
+    pub(super) fn announce(&mut self) -> Result<()> {
         self.discard_reply()?;
         let request = Request {
             turn: self.transcript.turn(),
@@ -199,7 +207,10 @@ impl<'a> Call<'a> {
             options: &self.options,
             parameters: &self.parameters,
         };
-        tell(self.listener, Event::Request(request))?;
+        tell(self.listener, Event::Request(request))
+    }
+
+    pub(super) fn answer(&mut self, model: &dyn super::Model) -> Result<(Span, Summary)> {
         model.chat(self)?;
         self.settle()?;
         let Progress { start, summary, .. } = self.progress;
@@ -214,7 +225,7 @@ impl<'a> Call<'a> {
             return Ok(());
         }
         if let Some(sort_text) = self.progress.think_tags.sort_text {
-            sort_text(&mut self.continue_reply(), None)?;
+            sort_text(&mut self.open_reply(), None)?;
         }
         super::gather::gather(&mut self.transcript, &self.progress)?;
         let summary = self.progress.summary;

@@ -110,6 +110,7 @@ impl<'a> Chat<'a> {
             tool_choice: choice.unwrap_or_default().among(&self.tools, &mut forced)?,
             schema: self.schema,
             streamed: self.listener.is_some(),
+            media: None,
             sort_text: None,
             scope: &Scope::NONE,
             shortened: None,

@@ -1,3 +1,4 @@
+use super::polling::Patience;
 use super::{Call, Model, Profile, SchemaSupport};
 use crate::{Error, ErrorKind, Result};
 
@@ -22,12 +23,20 @@ impl<A: Model, B: Model> Fallback<A, B> {
 
 impl<A: Model, B: Model> Model for Fallback<A, B> {
     fn chat(&self, call: &mut Call<'_>) -> Result<()> {
+        let level = call.fallbacks.enter();
+        if call.has_waited() && call.fallbacks.has_failed(level) {
+            return self.second.chat(call);
+        }
         match self.first.chat(call) {
             Err(first) if is_the_providers(first.kind()) => {
                 #[cfg(feature = "std")]
                 crate::cancel::check()?;
                 call.discard_failed_reply()?;
                 call.parameters_mut().forget_model();
+                call.fallbacks.fail(level);
+                if call.has_waited() {
+                    call.patience = Patience::CanWait;
+                }
                 let second = self.second.chat(call);
                 second.map_err(|second| both(&first, &second))
             }
@@ -46,9 +55,39 @@ impl<A: Model, B: Model> Model for Fallback<A, B> {
     }
 }
 
+/// Which models of a call have failed, so that a later poll finds the one that is waiting.
+#[derive(Default)]
+pub(super) struct Fallbacks {
+    /// How many `Fallback`s the call is inside.
+    depth: u32,
+    /// A bit for each of those whose first model has failed, the outermost lowest.
+    pub(super) failed: u32,
+}
+
+impl Fallbacks {
+    fn enter(&mut self) -> u32 {
+        self.depth += 1;
+        self.depth - 1
+    }
+
+    fn has_failed(&self, level: u32) -> bool {
+        self.failed.unbounded_shr(level) & 1 == 1
+    }
+
+    /// Also leaves the `Fallback`s inside the model that failed.
+    fn fail(&mut self, level: u32) {
+        let bit = 1_u32.unbounded_shl(level);
+        self.depth = level + 1;
+        self.failed = self.failed & bit.wrapping_sub(1) | bit;
+    }
+}
+
 fn is_the_providers(kind: ErrorKind) -> bool {
-    use ErrorKind::{BufferFull, Cancelled, ContentFilter, Limit};
-    !matches!(kind, BufferFull | Cancelled | ContentFilter | Limit)
+    use ErrorKind::{BufferFull, Cancelled, ContentFilter, Limit, Pending};
+    !matches!(
+        kind,
+        BufferFull | Cancelled | ContentFilter | Limit | Pending
+    )
 }
 
 fn both(first: &Error, second: &Error) -> Error {

@@ -23,6 +23,7 @@ mod delta;
 mod fallback;
 mod gather;
 mod parameters;
+mod polling;
 mod profile;
 mod reply;
 mod request;
@@ -36,6 +37,7 @@ pub use chat::{Chat, Response};
 pub use delta::ToolCallDelta;
 pub use fallback::Fallback;
 pub use parameters::{Effort, Parameters};
+pub(crate) use polling::OpenCall;
 pub use profile::{Profile, SchemaSupport};
 pub use reply::{Destination, MetadataField, Reply, Slot};
 #[cfg(feature = "alloc")]

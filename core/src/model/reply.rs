@@ -67,6 +67,7 @@ pub(super) struct Progress {
     pub(super) refused: bool,
     /// Whether the listener was given any of the reply.
     pub(super) told: bool,
+    pub(super) is_started: bool,
     /// Whether the log has been replaced by the message.
     pub(super) is_settled: bool,
     pub(super) think_tags: ThinkTags,

@@ -2,7 +2,7 @@ use core::fmt;
 
 use super::Parameters;
 use crate::error::error;
-use crate::message::{MessageRef, Messages, Role};
+use crate::message::{CallMedia, MessageRef, Messages, Role};
 use crate::schema::{Dialect, SchemaRef};
 use crate::tool::{Catalog, ToolSpec, WireName};
 use crate::transcript::{Offset, Span};
@@ -41,6 +41,8 @@ pub(crate) struct RequestOptions<'a> {
     pub(crate) tool_choice: ToolChoice<'a>,
     pub(crate) schema: Option<SchemaRef<'a>>,
     pub(crate) streamed: bool,
+    /// The media of the user's message, if it is not read from the records.
+    pub(crate) media: Option<&'a CallMedia<'a>>,
     /// Takes reasoning out of the reply's text, unless the model says otherwise.
     pub(crate) sort_text: Option<super::SortText>,
     pub(crate) scope: &'a Scope<'a>,
@@ -133,6 +135,7 @@ impl<'a> Request<'a> {
             system: layout.system.map(|parts| parts.bytes(turn)),
             runs: [examples, Messages::new(history), Messages::new(current)],
             sent_text: layout.sent_text.map(|text| text.bytes(turn)),
+            sent_media: self.options.media,
         }
     }
 
@@ -175,6 +178,7 @@ struct RequestMessages<'a> {
     system: Option<&'a [u8]>,
     runs: [Messages<'a>; 3],
     sent_text: Option<&'a [u8]>,
+    sent_media: Option<&'a CallMedia<'a>>,
 }
 
 impl<'a> Iterator for RequestMessages<'a> {
@@ -186,7 +190,10 @@ impl<'a> Iterator for RequestMessages<'a> {
         }
         let [earlier @ .., current] = &mut self.runs;
         let earlier = earlier.iter_mut().find_map(Iterator::next);
-        earlier.or_else(|| Some(current.next()?.with_sent_text(self.sent_text.take())))
+        earlier.or_else(|| {
+            let message = current.next()?.with_sent_text(self.sent_text.take());
+            Some(message.with_sent_media(self.sent_media.take()))
+        })
     }
 }
 

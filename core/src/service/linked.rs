@@ -41,7 +41,7 @@ type CheckMethod = fn(Assembly<'_>, &Method<'_>) -> Result<()>;
 type CheckTools = fn(&Toolset<'_>) -> Result<()>;
 type Approve = fn(&mut Run<'_>, Span, &Entry<'_>, Span) -> Result<Verdict>;
 type GuardOutput = fn(&mut Run<'_>, &mut ReplySpan) -> Result<Option<Span>>;
-type WriteNameAndMedia = fn(&Setup<'_>, &mut Transcript<'_>) -> Result<bool>;
+type WriteNameAndMedia = fn(&Setup<'_>, &mut Transcript<'_>) -> Result<run::Attached>;
 type WriteInstruction = fn(&mut Transcript<'_>, SchemaRef<'_>) -> Result<()>;
 pub(super) type ApplyParameters = for<'f> fn(
     &Run<'_>,

@@ -28,6 +28,7 @@ pub use parts::{Base, Parts, With};
 pub use prompt::Prompt;
 #[cfg(feature = "alloc")]
 pub(crate) use run::ANSWER_TOOL;
+pub(crate) use run::{Opening, Polled, Polls, Stage};
 
 use crate::{Heap, Model, Result};
 

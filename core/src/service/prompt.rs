@@ -6,7 +6,7 @@ use serde::Serialize;
 use super::linked::{AnswerCodec, ByPrompt, EventHooks, ResumeHooks, SchedulerHooks};
 use super::{Examples, Method, Moderation, check, run};
 use crate::memory::{Key, MemoryId};
-use crate::message::Attachments;
+use crate::message::{Attachments, CallMedia};
 use crate::output::Format;
 use crate::pause::format::Saved;
 use crate::pause::{Paused, Storage};
@@ -30,8 +30,7 @@ pub(super) struct Inputs<'a> {
     pub(super) is_declared: bool,
     pub(super) user_name: Option<&'a str>,
     pub(super) declared_user_name: Option<&'a dyn Value>,
-    pub(super) media: &'a [&'a dyn Attachments],
-    pub(super) attachments: Option<&'a dyn Attachments>,
+    pub(super) media: CallMedia<'a>,
     pub(super) memory_id: Option<Key<'a>>,
     pub(super) context: Option<&'a dyn Any>,
     pub(super) method_parameters: Option<&'a Parameters>,
@@ -93,8 +92,7 @@ impl<'a> Prompt<'a> {
             is_declared: true,
             user_name: None,
             declared_user_name: None,
-            media: &[],
-            attachments: None,
+            media: CallMedia::default(),
             memory_id: None,
             context: None,
             method_parameters: None,
@@ -171,7 +169,7 @@ impl<'a> Prompt<'a> {
     /// Attaches images, sounds or documents.
     #[inline(always)]
     pub fn with_media(mut self, media: &'a impl Attachments) -> Self {
-        self.inputs.attachments = Some(media);
+        self.inputs.media.attached = Some(media);
         self.inputs.linked.write_name_and_media = Some(run::write_name_and_media);
         self
     }
@@ -285,7 +283,7 @@ impl<'a> Prompt<'a> {
     #[doc(hidden)]
     #[inline(always)]
     pub fn declared_media(mut self, media: &'a [&'a dyn Attachments]) -> Self {
-        self.inputs.media = media;
+        self.inputs.media.declared = media;
         self.inputs.linked.write_name_and_media = Some(run::write_name_and_media);
         self
     }

@@ -6,8 +6,8 @@ use super::Bytes;
 use crate::Result;
 use crate::error::error;
 
-/// Where a service keeps a turn while it runs: [`Heap`], [`Stack`], or a `RefCell` of bytes,
-/// owned or borrowed.
+/// Where a service keeps a turn while it runs: [`Heap`], [`Stack`], a `RefCell` of bytes,
+/// owned or borrowed, or a reference to a [`PollBuffer`](crate::poll::PollBuffer).
 ///
 /// A `RefCell` serves one call at a time; a call from inside another gives
 /// [`Busy`](crate::ErrorKind::Busy).
@@ -22,6 +22,11 @@ impl<T: Lend> Buffer for T {}
 /// Seals [`Buffer`].
 pub trait Lend {
     fn lend(&self, work: &mut dyn FnMut(Bytes<'_>) -> Result<()>) -> Result<()>;
+
+    /// `Some` for a buffer that keeps its turn between polls, and is never merely lent.
+    fn polls(&self) -> Option<&dyn crate::service::Polls> {
+        None
+    }
 }
 
 /// The default [`Buffer`]: fresh for each call, and growing as needed. It needs `alloc`.

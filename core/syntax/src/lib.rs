@@ -4,13 +4,18 @@
 #![no_std]
 #![forbid(unsafe_code)]
 
+#[cfg(feature = "std")]
+extern crate std;
+
 pub mod blocks;
 pub mod json;
 
 mod fnv;
 mod invariant;
+mod lock;
 mod template;
 
 pub use fnv::fnv;
 pub use invariant::OrBug;
+pub use lock::TryLock;
 pub use template::{CLOCK_VARIABLES, Piece, Pieces, is_blank, parse, split_path};

@@ -4,19 +4,18 @@ use super::state::{Author, Step};
 use super::{PendingEvent, ReplySpan, Run};
 use crate::error::error;
 use crate::model::{Call, FinishReason, RequestOptions, ToolChoice};
-use crate::service::parts::Role;
 use crate::tool::{Catalog, NoTools};
 use crate::{ErrorKind, Parameters, Result};
 
 impl Run<'_> {
     #[inline(never)]
     pub(super) fn ask(&mut self, tools: &dyn Catalog) -> Result<Step> {
-        self.state.settled_len = self.transcript.len();
-        self.spend_request()?;
-        self.fit_request();
-        self.emit(PendingEvent::LeftOut)?;
+        if !self.state.is_waiting {
+            self.begin_request()?;
+        }
         let (mut reply, max_tokens) = match self.send_request(tools) {
             Ok(answered) => answered,
+            Err(_) if self.state.is_waiting => return Ok(Step::Wait),
             Err(error) => return self.recover(error),
         };
         if let Err(error) = self.check_finish(reply) {
@@ -45,10 +44,23 @@ impl Run<'_> {
         }
     }
 
+    /// Does what is done once for a request, however often its model is polled.
+    fn begin_request(&mut self) -> Result<()> {
+        self.state.settled_len = self.transcript.len();
+        self.spend_request()?;
+        self.fit_request();
+        #[cfg(feature = "alloc")]
+        {
+            self.state.shortened = self.shorten_request()?;
+        }
+        self.emit(PendingEvent::LeftOut)
+    }
+
     /// Returns the reply, and the limit on its tokens that the request set.
     fn send_request(&mut self, tools: &dyn Catalog) -> Result<(ReplySpan, Option<u32>)> {
         let setup = self.setup;
         let format = self.state.format;
+        self.state.is_waiting = false;
         let (tools, has_schema) = match (format.is_schema_deferred, self.state.rejections) {
             (false, _) => (tools, format.by_schema),
             (true, 0) => (tools, false),
@@ -59,17 +71,16 @@ impl Run<'_> {
             Some(apply_parameters) => apply_parameters(self, tools, &mut parameters, &mut forced)?,
             None => ToolChoice::Auto,
         };
-        #[cfg(feature = "alloc")]
-        let shortened = self.shorten_request()?;
         let options = RequestOptions {
             tools,
             tool_choice,
             schema: has_schema.then_some(setup.schema),
             streamed: self.listeners.is_streaming(),
+            media: setup.sent_media(),
             sort_text: setup.codec.parser.sort_text.filter(|_| !setup.is_strict()),
             scope: &setup.scope,
             #[cfg(feature = "alloc")]
-            shortened: shortened.as_ref(),
+            shortened: self.state.shortened.as_ref(),
         };
         let mut call = Call::new(
             self.transcript.reborrow(),
@@ -79,12 +90,17 @@ impl Run<'_> {
             options,
             parameters,
         );
-        for part in setup.parts.iter() {
-            if let Role::RequestHook(hook) = part {
-                hook(&mut call)?;
+        let answered = match &mut self.poller {
+            Some(poller) => {
+                let answered = poller.poll_model(&mut call, setup);
+                self.state.is_waiting = poller.is_pending();
+                answered
             }
-        }
-        let answered = call.run(setup.parts.model());
+            None => {
+                setup.run_request_hooks(&mut call)?;
+                call.run(setup.parts.model())
+            }
+        };
         self.state.spent.usage += call.failed_usage();
         let (reply, summary) = answered?;
         self.state.spent.usage += summary.usage;

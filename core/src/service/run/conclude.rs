@@ -22,7 +22,7 @@ impl Run<'_> {
         self.close_accounts();
         let is_paused = matches!(result, Ok(Ending::Paused));
         let result = match result {
-            Ok(Ending::Paused) => Ok(()),
+            Ok(Ending::Paused | Ending::Waiting) => Ok(()),
             Ok(Ending::Answered) => self.store().map_err(|error| match self.state.has_run_tool {
                 true => error.into_lost_record(),
                 false => error,

@@ -28,6 +28,15 @@ pub(in crate::service) struct Listeners<'a> {
     tracer: super::trace::Tracer<'a>,
 }
 
+/// What listeners have been told of a request that is pending.
+#[derive(Default)]
+pub(super) struct Shown {
+    text: bool,
+    deltas: bool,
+    #[cfg(feature = "tracing")]
+    spans: super::trace::OpenSpans,
+}
+
 impl<'a> Listeners<'a> {
     pub(super) fn new(setup: &'a Setup<'a>, stream: Option<&'a mut dyn Listener>) -> Self {
         let of_service = setup.settings.linked.events;
@@ -46,6 +55,21 @@ impl<'a> Listeners<'a> {
                 setup.settings.trace_content,
             ),
         }
+    }
+
+    pub(super) fn set_aside(&mut self) -> Shown {
+        Shown {
+            text: self.is_showing,
+            deltas: self.is_showing_deltas,
+            #[cfg(feature = "tracing")]
+            spans: self.tracer.leave(),
+        }
+    }
+
+    pub(super) fn take_up(&mut self, shown: Shown) {
+        (self.is_showing, self.is_showing_deltas) = (shown.text, shown.deltas);
+        #[cfg(feature = "tracing")]
+        self.tracer.enter(shown.spans);
     }
 
     pub(super) fn is_streaming(&self) -> bool {

@@ -11,7 +11,8 @@
 //! | `Read` | `read` | Fills the return type and runs the output guards | `Done`, or `Ask` with the reason |
 //!
 //! In a turn that can pause, is durable or runs tools in parallel, `schedule` takes the place of `round`
-//! and answers all of a reply's calls. Its next step may also be `Paused`.
+//! and answers all of a reply's calls. Its next step may also be `Paused`. In a turn that is `polled`, `Ask`
+//! may return `Wait`, and is then the first step of the next poll.
 //!
 //! However the turn ends, `conclude` stores what must be remembered of it.
 //!
@@ -25,6 +26,7 @@ mod conclude;
 mod format;
 mod listeners;
 mod parameters;
+mod polled;
 mod question;
 mod read;
 mod recovery;
@@ -44,7 +46,8 @@ pub(super) use format::{FormatRequest, choose_format, write_examples};
 pub(super) use format::{write_format_instruction, write_length_instruction};
 pub(super) use listeners::{Listeners, PendingEvent, emit_from_turn, relay};
 pub(super) use parameters::apply_parameters;
-pub(super) use question::{guard_input, moderate_question, parse_system_template};
+pub(crate) use polled::{Polled, Polls, Stage};
+pub(super) use question::{Attached, guard_input, moderate_question, parse_system_template};
 pub(super) use question::{write_chosen_system, write_name_and_media};
 pub(super) use read::guard_output;
 #[cfg(feature = "std")]
@@ -61,9 +64,10 @@ pub(super) use toolset::{Toolset, check_named_tools};
 use super::Prompt;
 use super::answer::AnySlot;
 use super::engine::Assemble;
-use super::linked::AnswerCodec;
+use super::linked::{AnswerCodec, ResumeHooks};
 use crate::message::MessageRef;
 use crate::panics::on_panic;
+use crate::pause::format::Saved;
 use crate::transcript::{Marks, Offset, Transcript};
 use crate::{Listener, Result};
 
@@ -75,11 +79,23 @@ pub(super) struct Run<'a> {
     listeners: Listeners<'a>,
     /// Where the answer goes, whatever its type.
     slot: &'a mut dyn AnySlot,
+    /// `None` if the model must answer at once.
+    poller: Option<&'a mut dyn polled::PollsModel>,
     #[cfg(feature = "std")]
     nested: &'a crate::nesting::Nested,
     #[cfg(feature = "std")]
     claim: schedule::Claim,
     state: State,
+}
+
+/// Where a call takes up its turn.
+#[derive(Clone, Copy)]
+enum Start<'a> {
+    New,
+    /// In the round at which it paused.
+    Saved(&'static ResumeHooks, Saved<'a>),
+    /// At the request that an earlier poll left pending.
+    Waiting,
 }
 
 pub(super) fn call(
@@ -92,71 +108,125 @@ pub(super) fn call(
     let Prompt { inputs, stream } = prompt;
     inputs.method.uses_memory |= inputs.memory_id.is_some();
     let setup = Setup::new(assembly, inputs, slot.schema(), codec)?;
+    let polls = assembly.buffer.polls();
     #[cfg(feature = "std")]
-    let turn_id = setup.choose_turn_id();
+    let turn_id = (polls.and_then(polled::turn_id)).or_else(|| setup.choose_turn_id());
     #[cfg(feature = "std")]
     let setup = setup.with_turn_id(turn_id.as_deref());
+    let mut opening = Opening {
+        setup: &setup,
+        stream: stream.as_deref_mut(),
+        slot,
+    };
+    if let Some(buffer) = polls {
+        return buffer.poll_turn(opening);
+    }
     assembly.buffer.lend(&mut |bytes| {
         let mut marks = Marks::new(&bytes, setup.limits().transcript_bytes());
-        let stream = stream
-            .as_mut()
-            .map(|stream| &mut **stream as &mut dyn Listener);
         #[cfg(feature = "std")]
         let nested = crate::nesting::Nested::enter(setup.limits())?;
-        let mut run = Run {
-            transcript: Transcript::new(bytes, &mut marks),
-            setup: &setup,
-            listeners: Listeners::new(&setup, stream),
-            slot,
+        let mut run = Run::new(
+            Transcript::new(bytes, &mut marks),
+            opening.reborrow(),
             #[cfg(feature = "std")]
-            nested: &nested,
-            #[cfg(feature = "std")]
-            claim: schedule::Claim::default(),
-            state: State::default(),
-        };
+            &nested,
+        );
         let result = on_panic(&mut run, Run::answer, Run::conclude_after_panic);
         run.conclude(result)
     })
 }
 
-impl Run<'_> {
+/// What one call of a method brings to its turn.
+#[expect(missing_debug_implementations)]
+pub struct Opening<'a, 'l> {
+    setup: &'a Setup<'a>,
+    stream: Option<&'a mut (dyn Listener + 'l)>,
+    slot: &'a mut dyn AnySlot,
+}
+
+impl<'l> Opening<'_, 'l> {
+    fn reborrow(&mut self) -> Opening<'_, 'l> {
+        Opening {
+            setup: self.setup,
+            stream: self.stream.as_deref_mut(),
+            slot: self.slot,
+        }
+    }
+}
+
+impl<'a> Run<'a> {
+    fn new(
+        transcript: Transcript<'a>,
+        opening: Opening<'a, '_>,
+        #[cfg(feature = "std")] nested: &'a crate::nesting::Nested,
+    ) -> Self {
+        let stream = opening.stream.map(|stream| stream as &mut dyn Listener);
+        Self {
+            transcript,
+            setup: opening.setup,
+            listeners: Listeners::new(opening.setup, stream),
+            slot: opening.slot,
+            poller: None,
+            #[cfg(feature = "std")]
+            nested,
+            #[cfg(feature = "std")]
+            claim: schedule::Claim::default(),
+            state: State::default(),
+        }
+    }
+
     fn answer(&mut self) -> Result<Ending> {
         let prompt = self.setup.prompt;
-        let resumed = prompt.linked.resume.zip(prompt.resumed);
-        match resumed {
-            Some((hooks, saved)) => (hooks.restore_turn)(self, saved)?,
-            None => {
-                #[cfg(feature = "alloc")]
-                {
-                    self.state.is_input_unchecked = self.setup.checks_input();
-                }
-                self.emit(PendingEvent::Started)?;
-                self.check_between_steps()?;
-                self.write_question()?;
-                self.gather_background()?;
-            }
+        let start = match prompt.linked.resume.zip(prompt.resumed) {
+            _ if self.state.is_waiting => Start::Waiting,
+            Some((hooks, saved)) => Start::Saved(hooks, saved),
+            None => Start::New,
+        };
+        match start {
+            Start::New => self.prepare()?,
+            Start::Saved(hooks, saved) => (hooks.restore_turn)(self, saved)?,
+            Start::Waiting => {}
         }
 
         #[cfg(feature = "alloc")]
-        let provided = self.provide_tools()?;
+        let provided = match start {
+            Start::Waiting => core::mem::take(&mut self.state.provided),
+            _ => self.provide_tools()?,
+        };
         let mut tools = Toolset::for_call(self.setup);
         #[cfg(feature = "alloc")]
         tools.add_provided(self.setup, &provided)?;
         if let Some(check_named_tools) = prompt.linked.check_named_tools {
             check_named_tools(&tools)?;
         }
-        if resumed.is_none() {
+        if let Start::New = start {
             self.request_format(&tools)?;
         }
         if let Some(hooks) = self.answer_tool() {
             (hooks.offer_answer_tool)(&mut tools, self.setup.schema)?;
         }
 
-        let first = match resumed {
-            Some((hooks, saved)) => (hooks.continue_round)(self, &tools, saved)?,
-            None => Step::Ask,
+        let first = match start {
+            Start::Saved(hooks, saved) => (hooks.continue_round)(self, &tools, saved)?,
+            Start::New | Start::Waiting => Step::Ask,
         };
-        self.advance(&tools, first)
+        let ending = self.advance(&tools, first);
+        #[cfg(feature = "alloc")]
+        {
+            self.state.provided = provided;
+        }
+        ending
+    }
+
+    fn prepare(&mut self) -> Result<()> {
+        #[cfg(feature = "alloc")]
+        {
+            self.state.is_input_unchecked = self.setup.checks_input();
+        }
+        self.emit(PendingEvent::Started)?;
+        self.check_between_steps()?;
+        self.write_question()?;
+        self.gather_background()
     }
 
     fn advance(&mut self, tools: &Toolset<'_>, mut step: Step) -> Result<Ending> {
@@ -175,6 +245,7 @@ impl Run<'_> {
                     return Ok(Ending::Answered);
                 }
                 Step::Paused => return Ok(Ending::Paused),
+                Step::Wait => return Ok(Ending::Waiting),
             };
         }
     }

@@ -5,13 +5,22 @@ use bespeak_syntax::OrBug;
 use super::{Run, Setup};
 use crate::error::error;
 use crate::guard::{Input, Judgement, Verdict};
-use crate::message::MessageRef;
+use crate::message::{Media, MessageRef};
 use crate::service::Moderation;
 use crate::service::parts::Role;
 use crate::template::{Rendering, Syntax, Template};
 use crate::transcript::record::{VERSION, tag};
 use crate::transcript::{Open, Span, Transcript};
 use crate::{Label, Result};
+
+/// What media a user's message has.
+#[derive(Clone, Copy, PartialEq)]
+pub(in crate::service) enum Attached {
+    Nothing,
+    Kept,
+    /// None of it is for history. This names the kind of the first.
+    OnlySent(&'static str),
+}
 
 impl Run<'_> {
     #[inline(never)]
@@ -84,19 +93,25 @@ impl Run<'_> {
     fn write_user(&mut self) -> Result<bool> {
         let (setup, out) = (self.setup, &mut self.transcript);
         let message = out.open(tag::USER)?;
-        let has_media = match setup.prompt.linked.write_name_and_media {
+        let attached = match setup.prompt.linked.write_name_and_media {
             Some(write_name_and_media) => write_name_and_media(setup, out)?,
-            None => false,
+            None => Attached::Nothing,
         };
         let text = out.open(tag::TEXT)?;
         match setup.prompt.text {
             Some(text) => out.push(text.as_bytes())?,
             None => setup.render_user(out, setup.prompt.variables)?,
         }
+        // Providers refuse an empty message, which is all that history would have of this one.
+        if let Attached::OnlySent(kind) = attached
+            && out.since(text.body_start()).trim_ascii().is_empty()
+        {
+            out.push_fmt(format_args!("[{kind}]"))?;
+        }
         out.close(text);
         out.close(message);
         self.state.layout.question = message.offset();
-        Ok(has_media)
+        Ok(attached != Attached::Nothing)
     }
 
     /// Makes `new_text`, which a guard wrote after the user's message, the text of that message.
@@ -125,11 +140,10 @@ pub(in crate::service) fn write_chosen_system(run: &mut Run<'_>) -> Result<()> {
     Ok(())
 }
 
-/// Returns whether there is any media.
 pub(in crate::service) fn write_name_and_media(
     setup: &Setup<'_>,
     out: &mut Transcript<'_>,
-) -> Result<bool> {
+) -> Result<Attached> {
     let prompt = setup.prompt;
     let given_name = prompt.user_name.as_ref().map(|name| name as _);
     if let Some(name) = prompt.declared_user_name.or(given_name) {
@@ -140,13 +154,17 @@ pub(in crate::service) fn write_name_and_media(
             out.truncate(record.start());
         }
     }
-    let before_media = out.len();
-    for attachments in prompt.media.iter().chain(&prompt.attachments) {
-        for media in attachments.as_media() {
+    // Requests take media from the caller, so it is copied only for a turn that may outlive the call.
+    if setup.stores_in().is_some() || prompt.can_pause {
+        for media in prompt.media.iter().filter(|media| media.is_kept()) {
             media.encode(out)?;
         }
     }
-    Ok(out.len() > before_media)
+    Ok(match prompt.media.iter().next() {
+        None => Attached::Nothing,
+        Some(_) if prompt.media.iter().any(Media::is_kept) => Attached::Kept,
+        Some(first) => Attached::OnlySent(first.kind_name()),
+    })
 }
 
 pub(in crate::service) fn guard_input(run: &mut Run<'_>) -> Result<()> {

@@ -2,10 +2,12 @@
 
 use crate::error::error;
 use crate::memory::{MemoryRef, SHARED};
+use crate::message::CallMedia;
+use crate::model::Call;
 use crate::schema::SchemaRef;
 use crate::service::engine::{Assembly, Settings};
 use crate::service::linked::{AnswerCodec, SchedulerHooks};
-use crate::service::parts::List;
+use crate::service::parts::{List, Role};
 use crate::service::prompt::Inputs;
 use crate::template::{Clock, Rendering, Unrendered, Value};
 use crate::tool::{Caller, Catalog};
@@ -134,6 +136,22 @@ impl<'a> Setup<'a> {
     pub(super) fn with_turn_id(mut self, id: Option<&'a str>) -> Self {
         self.scope.turn_id = id;
         self
+    }
+
+    pub(super) fn run_request_hooks(&self, call: &mut Call<'_>) -> Result<()> {
+        for part in self.parts.iter() {
+            if let Role::RequestHook(hook) = part {
+                hook(call)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// A turn that is resumed has its media in its records.
+    pub(super) fn sent_media(&self) -> Option<&'a CallMedia<'a>> {
+        let prompt = self.prompt;
+        let has_any = prompt.linked.write_name_and_media.is_some() && prompt.resumed.is_none();
+        has_any.then_some(&prompt.media)
     }
 
     pub(super) fn is_strict(&self) -> bool {

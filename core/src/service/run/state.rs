@@ -1,4 +1,4 @@
-//! How far a turn has come. It is plain data: counts, and places in the turn's records.
+//! How far a turn has come. It borrows nothing: it is counts, and places in the turn's records.
 
 use super::FormatRequest;
 use super::recovery::Recovery;
@@ -30,6 +30,14 @@ pub(super) struct State {
     pub(super) recovery: Recovery,
     pub(super) spent: Spent,
     pub(super) last_reply: Summary,
+    /// Whether the model has a request that it has left pending.
+    pub(super) is_waiting: bool,
+    /// What `tools_for` chose, while the model waits.
+    #[cfg(feature = "alloc")]
+    pub(super) provided: alloc::vec::Vec<crate::tool::Tool>,
+    /// What the present request sends in place of the transcript's messages.
+    #[cfg(feature = "alloc")]
+    pub(super) shortened: Option<crate::model::Shortened>,
 }
 
 /// What the loop does next.
@@ -53,6 +61,8 @@ pub(in crate::service) enum Step {
     },
     /// The saved turn is the call's answer.
     Paused,
+    /// The next poll asks again.
+    Wait,
 }
 
 /// An assistant's message, with the `METADATA` record that may follow it.
@@ -125,4 +135,6 @@ impl DirectAnswer {
 pub(super) enum Ending {
     Answered,
     Paused,
+    /// It has not, but must return to its driver.
+    Waiting,
 }

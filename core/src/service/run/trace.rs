@@ -26,6 +26,13 @@ pub(super) struct Tracer<'a> {
     call: Option<EnteredSpan>,
 }
 
+/// The spans of a turn that is between two polls. They are not entered, since the thread does other work.
+#[derive(Default)]
+pub(super) struct OpenSpans {
+    step: Option<Span>,
+    call: Option<Span>,
+}
+
 impl<'a> Tracer<'a> {
     pub(super) fn new(profile: Profile<'a>, with_content: bool) -> Self {
         Self {
@@ -35,6 +42,18 @@ impl<'a> Tracer<'a> {
             tools: Vec::new(),
             call: None,
         }
+    }
+
+    pub(super) fn leave(&mut self) -> OpenSpans {
+        OpenSpans {
+            step: self.step.take().map(EnteredSpan::exit),
+            call: self.call.take().map(EnteredSpan::exit),
+        }
+    }
+
+    pub(super) fn enter(&mut self, spans: OpenSpans) {
+        self.call = spans.call.map(Span::entered);
+        self.step = spans.step.map(Span::entered);
     }
 
     pub(super) fn record(&mut self, event: Event<'_>) {
