@@ -1,5 +1,5 @@
 //! Any bytes as the response of each format, plain or streamed. The result is the same however the
-//! bytes are split, a listener hears exactly the reply's text, and no error shows the key.
+//! bytes are split or polled, a listener hears exactly the reply's text, and no error shows the key.
 
 #![no_main]
 
@@ -9,6 +9,9 @@ use bespeak::{Event, Result};
 use bespeak_fuzz::Pieces;
 use bespeak_providers::transport::{Body, Exchange, Head, Transport};
 use bespeak_providers::{ChatModel, Provider, WireFormat};
+
+#[path = "../../adapters/providers/tests/it/in_parts.rs"]
+mod in_parts;
 
 const KEY: &str = "sk-0123456789";
 
@@ -42,13 +45,18 @@ impl Body for Arriving<'_> {
     }
 }
 
-/// All that a caller can see of the response. `setup` picks the format, the mode and the status.
-fn decode(setup: u8, body: Pieces<'_>) -> String {
+/// The provider, the status, and whether to stream.
+fn choose(setup: u8) -> (Provider, u16, bool) {
     let provider = PROVIDERS[usize::from(setup % 8)]()
         .with_base_url("http://127.0.0.1")
         .with_key(KEY);
-    let is_streamed = setup & 8 != 0;
     let status = if setup & 16 != 0 { 400 } else { 200 };
+    (provider, status, setup & 8 != 0)
+}
+
+/// All that a caller can see of the response.
+fn decode(setup: u8, body: Pieces<'_>) -> String {
+    let (provider, status, is_streamed) = choose(setup);
     let model = ChatModel::new(Canned { status, body }, provider, "any");
 
     let mut heard = String::new();
@@ -81,4 +89,6 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let whole = decode(*setup, Pieces::whole(body));
     assert_eq!(decode(*setup, Pieces::single_bytes(body)), whole);
     assert_eq!(decode(*setup, Pieces::uneven(body, *split)), whole);
+    let (provider, status, is_streamed) = choose(*setup);
+    in_parts::check(&provider, status, body, is_streamed, usize::from(*split) + 1);
 });

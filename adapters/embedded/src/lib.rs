@@ -31,4 +31,4 @@ mod link;
 pub use flash::FlashStore;
 pub use http::{Http, Link, Timed, TimedError, Wire};
 #[cfg(feature = "async")]
-pub use link::AsyncLink;
+pub use {http::AsyncHttp, link::AsyncLink};

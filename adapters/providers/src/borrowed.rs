@@ -5,10 +5,10 @@ use core::fmt;
 use bespeak::model::{Call, Model, Profile};
 use bespeak::{Error, ErrorKind, Result};
 
-use crate::adapt::Learned;
+use crate::adapt::{Attempts, Learned};
 use crate::chat::Target;
 use crate::provider::{is_word, origin_of};
-use crate::transport::{Exchange, Transport};
+use crate::transport::{Exchange, PollTransport, Polled, Transport};
 use crate::{Provider, model};
 
 /// A [`Provider`] cannot borrow. It is given these, so that it acts as one with a URL and a key of the
@@ -30,15 +30,17 @@ const SOME_KEY: &str = "<borrowed>";
 /// }
 /// ```
 pub struct ChatModelRef<'a, T> {
-    transport: Readdressed<'a, T>,
+    transport: T,
+    base_url: Option<&'a str>,
+    key: Option<&'a str>,
     provider: Provider,
     name: &'a str,
     learned: Learned,
 }
 
 /// A transport that puts a URL and a key in place of the provider's.
-struct Readdressed<'a, T> {
-    inner: T,
+struct Readdressed<'a> {
+    inner: &'a dyn Transport,
     base_url: Option<&'a str>,
     key: Option<&'a str>,
 }
@@ -46,13 +48,10 @@ struct Readdressed<'a, T> {
 impl<'a, T> ChatModelRef<'a, T> {
     /// The model that `provider` calls `name`.
     pub fn new(transport: T, provider: Provider, name: &'a str) -> Self {
-        let transport = Readdressed {
-            inner: transport,
-            base_url: None,
-            key: None,
-        };
         Self {
             transport,
+            base_url: None,
+            key: None,
             provider,
             name,
             learned: Learned::new(),
@@ -66,7 +65,7 @@ impl<'a, T> ChatModelRef<'a, T> {
         let usual = self.provider.preset.base_url;
         let stand_in = if url == usual { usual } else { SOME_URL };
         self.provider = self.provider.with_base_url(stand_in);
-        self.transport.base_url = Some(url);
+        self.base_url = Some(url);
         self
     }
 
@@ -76,13 +75,13 @@ impl<'a, T> ChatModelRef<'a, T> {
         let key = key.trim_ascii();
         let stand_in = if key.is_empty() { "" } else { SOME_KEY };
         self.provider = self.provider.with_key(stand_in);
-        self.transport.key = Some(key);
+        self.key = Some(key);
         self
     }
 
     /// Checks the settings. Every call does so too; call it yourself before you save new ones.
     pub fn check(&self) -> Result<()> {
-        let Readdressed { base_url, key, .. } = self.transport;
+        let (base_url, key) = (self.base_url, self.key);
         let mistake = if base_url.is_some_and(|url| origin_of(url).is_none()) {
             "the base URL must be http(s)://host/path, with no user, query or space"
         } else if key.is_some_and(|key| !is_word(key, b"")) {
@@ -93,17 +92,30 @@ impl<'a, T> ChatModelRef<'a, T> {
         let message = format_args!("{}: {mistake}", self.provider.name());
         Err(Error::new(ErrorKind::Config, message))
     }
+
+    fn chat_over(
+        &self,
+        inner: &dyn Transport,
+        attempts: &mut Option<Attempts>,
+        call: &mut Call<'_>,
+    ) -> Result<()> {
+        self.check()?;
+        let target = Target {
+            transport: &Readdressed {
+                inner,
+                base_url: self.base_url,
+                key: self.key,
+            },
+            provider: &self.provider,
+            default_model: self.name,
+        };
+        target.chat(&self.learned, attempts, call)
+    }
 }
 
 impl<T: Transport> Model for ChatModelRef<'_, T> {
     fn chat(&self, call: &mut Call<'_>) -> Result<()> {
-        self.check()?;
-        let target = Target {
-            transport: &self.transport,
-            provider: &self.provider,
-            default_model: self.name,
-        };
-        target.chat(&self.learned, call)
+        self.chat_over(&self.transport, &mut None, call)
     }
 
     fn profile(&self) -> Profile<'_> {
@@ -111,7 +123,19 @@ impl<T: Transport> Model for ChatModelRef<'_, T> {
     }
 }
 
-impl<T: Transport> Transport for Readdressed<'_, T> {
+impl<T: PollTransport> Model for ChatModelRef<'_, Polled<T>> {
+    fn chat(&self, call: &mut Call<'_>) -> Result<()> {
+        self.transport.poll(call, |transport, attempts, call| {
+            self.chat_over(transport, attempts, call)
+        })
+    }
+
+    fn profile(&self) -> Profile<'_> {
+        model::profile(&self.provider, self.name)
+    }
+}
+
+impl Transport for Readdressed<'_> {
     fn send(&self, exchange: &mut Exchange<'_>) -> Result<()> {
         (self.inner).send(&mut exchange.readdressed(self.base_url, self.key))
     }

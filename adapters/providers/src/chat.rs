@@ -4,11 +4,12 @@ use bespeak::Result;
 use bespeak::model::{Call, Request};
 
 use crate::Provider;
-use crate::adapt::Learned;
+use crate::adapt::{Attempts, Learned};
 use crate::draft::{Draft, Plan};
 use crate::failure::Failure;
+use crate::format::Reading;
 use crate::json::{Reader, Writer};
-use crate::transport::{Exchange, Job, Transport, Url};
+use crate::transport::{Exchange, Job, Kept, Transport, Url};
 
 /// Where a request goes.
 #[derive(Clone, Copy)]
@@ -33,9 +34,15 @@ impl<'a> Target<'a> {
         }
     }
 
-    pub(crate) fn chat(self, learned: &Learned, call: &mut Call<'_>) -> Result<()> {
+    /// `attempts` is `None` unless the call has been here before, and was left pending.
+    pub(crate) fn chat(
+        self,
+        learned: &Learned,
+        attempts: &mut Option<Attempts>,
+        call: &mut Call<'_>,
+    ) -> Result<()> {
         match self.provider.adapt {
-            Some(adapt) => adapt(self, learned, call),
+            Some(adapt) => adapt(self, learned, attempts, call),
             None => self.send_plainly(call),
         }
     }
@@ -71,8 +78,18 @@ impl Job for Chat<'_, '_> {
         (self.plan.format.0.write)(out, &self.target.draft(self.plan, self.call.request()));
     }
 
-    fn read(&mut self, json: &mut Reader<'_>, failure: &mut Failure<'_>) {
-        (self.plan.format.0.read)(json, self.call, self.plan, failure);
+    fn read(&mut self, json: &mut Reader<'_>, failure: &mut Failure<'_>, kept: Kept<'_>) {
+        let reading = Reading {
+            call: self.call,
+            plan: self.plan,
+            failure,
+            kept,
+        };
+        (self.plan.format.0.read)(json, reading);
+    }
+
+    fn reads_parts(&self) -> bool {
+        self.plan.format.0.can_stream
     }
 
     fn is_streamed(&self) -> bool {

@@ -7,7 +7,7 @@ use crate::failure::Failure;
 use crate::format::{gemini, ollama, openai_url};
 use crate::json::{Reader, Writer};
 use crate::token::Inline;
-use crate::transport::{Exchange, Job, Transport, Url};
+use crate::transport::{Exchange, Job, Kept, Transport, Url};
 use crate::{Provider, adapt};
 
 /// OpenAI takes 300,000 tokens in a request, and no token is shorter than a byte.
@@ -198,7 +198,7 @@ impl Job for Embedding<'_> {
         };
     }
 
-    fn read(&mut self, json: &mut Reader<'_>, failure: &mut Failure<'_>) {
+    fn read(&mut self, json: &mut Reader<'_>, failure: &mut Failure<'_>, _: Kept<'_>) {
         self.vectors = vec![Vec::new(); self.texts.len()];
         let list: &str = match self.api {
             Api::OpenAi => "data",

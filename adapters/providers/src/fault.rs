@@ -14,6 +14,10 @@ impl Fault {
         self.0.get().is_some()
     }
 
+    pub(crate) fn kind(&self) -> Option<ErrorKind> {
+        self.0.get().map(Error::kind)
+    }
+
     #[cold]
     #[inline(never)]
     pub(crate) fn set(&self, error: Error) {

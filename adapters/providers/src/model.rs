@@ -6,13 +6,15 @@ use bespeak::{Label, Result};
 use crate::adapt::Learned;
 use crate::chat::Target;
 use crate::format::Heeded;
-use crate::transport::Transport;
+use crate::transport::{PollTransport, Polled, Transport};
 use crate::{Capability, Provider};
 
 /// A provider's chat model, reached through a [`Transport`].
 ///
 /// It fits each request to [what the model can do](Capability). If the provider refuses one and says
 /// why, it adapts and sends it again. With `std`, it and its clones remember that.
+///
+/// Over a [`Polled`] transport it never waits.
 #[derive(Clone)]
 pub struct ChatModel<T> {
     transport: T,
@@ -59,6 +61,14 @@ impl<T> ChatModel<T> {
         let known = self.provider.capabilities(name, self.learned.recall(name));
         known.has(capability)
     }
+
+    fn target<'a>(&'a self, transport: &'a dyn Transport) -> Target<'a> {
+        Target {
+            transport,
+            provider: &self.provider,
+            default_model: self.name.as_str(),
+        }
+    }
 }
 
 impl<T: fmt::Debug> fmt::Debug for ChatModel<T> {
@@ -73,12 +83,19 @@ impl<T: fmt::Debug> fmt::Debug for ChatModel<T> {
 
 impl<T: Transport> Model for ChatModel<T> {
     fn chat(&self, call: &mut Call<'_>) -> Result<()> {
-        let target = Target {
-            transport: &self.transport,
-            provider: &self.provider,
-            default_model: self.name.as_str(),
-        };
-        target.chat(&self.learned, call)
+        (self.target(&self.transport)).chat(&self.learned, &mut None, call)
+    }
+
+    fn profile(&self) -> Profile<'_> {
+        profile(&self.provider, self.name.as_str())
+    }
+}
+
+impl<T: PollTransport> Model for ChatModel<Polled<T>> {
+    fn chat(&self, call: &mut Call<'_>) -> Result<()> {
+        self.transport.poll(call, |transport, attempts, call| {
+            self.target(transport).chat(&self.learned, attempts, call)
+        })
     }
 
     fn profile(&self) -> Profile<'_> {

@@ -6,7 +6,7 @@ use crate::failure::Failure;
 use crate::format::openai_url;
 use crate::json::{Reader, Writer};
 use crate::token::Inline;
-use crate::transport::{Exchange, Job, Transport, Url};
+use crate::transport::{Exchange, Job, Kept, Transport, Url};
 
 /// How many texts go in one request. OpenAI states no limit.
 const BATCH: usize = 32;
@@ -82,7 +82,7 @@ impl<'t, I: Iterator<Item = &'t str> + Clone> Job for Moderation<'_, I> {
         out.end_array();
     }
 
-    fn read(&mut self, json: &mut Reader<'_>, failure: &mut Failure<'_>) {
+    fn read(&mut self, json: &mut Reader<'_>, failure: &mut Failure<'_>, _: Kept<'_>) {
         self.verdict = Verdict::default();
         let verdict = &mut self.verdict;
         failure.read_list(json, "results", &mut |json| verdict.read(json));

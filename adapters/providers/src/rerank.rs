@@ -9,7 +9,7 @@ use crate::failure::Failure;
 use crate::format::openai_url;
 use crate::json::{Reader, Writer};
 use crate::token::Inline;
-use crate::transport::{Exchange, Job, Transport, Url};
+use crate::transport::{Exchange, Job, Kept, Transport, Url};
 
 /// How many texts go in one request. Cohere and Voyage take 1,000.
 const BATCH: usize = 1000;
@@ -81,7 +81,7 @@ impl Job for Rerank<'_> {
         out.end_array();
     }
 
-    fn read(&mut self, json: &mut Reader<'_>, failure: &mut Failure<'_>) {
+    fn read(&mut self, json: &mut Reader<'_>, failure: &mut Failure<'_>, _: Kept<'_>) {
         (self.scores, self.tokens) = (vec![None; self.texts.len()], None);
         if json.peek() != Some(b'{') {
             failure.read_instead(json, ErrorKind::Malformed);

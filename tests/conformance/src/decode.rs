@@ -9,6 +9,9 @@ use bespeak_providers::transport::{Body, Exchange, Head, Transport};
 use bespeak_providers::{ChatModel, Provider};
 use serde_json::{Value, json};
 
+#[path = "../../../adapters/providers/tests/it/in_parts.rs"]
+mod in_parts;
+
 pub(crate) fn answer(question: &Value) -> Result<Value> {
     let invalid = |what| Error::new(ErrorKind::InvalidInput, format_args!("no valid {what}"));
     let provider = match question["dialect"].as_str() {
@@ -31,9 +34,24 @@ pub(crate) fn answer(question: &Value) -> Result<Value> {
             Some(piece) => piece as usize,
         },
     };
-    let model = ChatModel::new(recording, provider.with_base_url("http://127.0.0.1"), "any");
+    let (provider, is_streamed) = (
+        provider.with_base_url("http://127.0.0.1"),
+        question["stream"] == true,
+    );
+    let Recording {
+        status,
+        body,
+        piece,
+    } = recording;
+    in_parts::check(
+        &provider,
+        status,
+        body,
+        is_streamed,
+        piece.max(body.len() / 50),
+    );
 
-    let reply = first_reply(&model, question["stream"] == true)?;
+    let reply = first_reply(&ChatModel::new(recording, provider, "any"), is_streamed)?;
 
     let message = reply.message();
     Ok(json!({

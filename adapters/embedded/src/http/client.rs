@@ -10,10 +10,10 @@ use super::response::{Progress, Response};
 use super::{Link, request, wire};
 
 /// How much of a body is worth skipping to keep its connection.
-const SKIP_TO_REUSE: usize = 4 << 10;
+pub(super) const SKIP_TO_REUSE: usize = 4 << 10;
 
 /// What some servers say before they close an idle connection.
-const REQUEST_TIMEOUT: u16 = 408;
+pub(super) const REQUEST_TIMEOUT: u16 = 408;
 
 pub(super) struct Client<L> {
     pub(super) link: L,

@@ -4,6 +4,8 @@ mod client;
 mod flaw;
 mod framing;
 mod link;
+#[cfg(feature = "async")]
+mod polled;
 mod port;
 mod request;
 mod response;
@@ -19,6 +21,8 @@ use bespeak_providers::transport::{Exchange, Transport};
 
 use client::{Client, Post};
 pub use link::Link;
+#[cfg(feature = "async")]
+pub use polled::AsyncHttp;
 use port::Deadline;
 pub use timed::{Timed, TimedError};
 pub use wire::Wire;
@@ -69,12 +73,10 @@ impl<L, C> Http<L, C> {
 impl<L: Link, C: Fn() -> u32> Transport for Http<L, C> {
     fn send(&self, exchange: &mut Exchange<'_>) -> Result<()> {
         let Ok(mut client) = self.client.try_borrow_mut() else {
-            let message = "the HTTP transport is in use by another call";
-            return Err(Error::new(ErrorKind::Busy, message));
+            return Err(busy());
         };
         if exchange.url().is_https() && !client.link.is_encrypted() {
-            let message = "the URL is https, but the link is not encrypted";
-            return Err(Error::new(ErrorKind::Config, message));
+            return Err(unencrypted());
         }
         let len = exchange.body_len()?;
         let post = &mut Post { exchange, len };
@@ -88,6 +90,16 @@ impl<L: Link, C: Fn() -> u32> Transport for Http<L, C> {
             client.send_on_wire(post, start_deadline)
         }
     }
+}
+
+fn busy() -> Error {
+    let message = "the HTTP transport is in use by another call";
+    Error::new(ErrorKind::Busy, message)
+}
+
+fn unencrypted() -> Error {
+    let message = "the URL is https, but the link is not encrypted";
+    Error::new(ErrorKind::Config, message)
 }
 
 impl<L, C> fmt::Debug for Http<L, C> {

@@ -82,7 +82,7 @@ pub(super) fn closed() -> Error {
 }
 
 #[cold]
-fn broken(error: impl embedded_io::Error) -> Error {
+pub(super) fn broken(error: impl embedded_io::Error) -> Error {
     io_error(&"the connection failed", error.kind(), &error)
 }
 

@@ -32,7 +32,11 @@ pub(super) fn write<S: Read + Write>(
     port.flush()
 }
 
-fn write_head(out: &mut dyn fmt::Write, exchange: &Exchange<'_>, len: usize) -> fmt::Result {
+pub(super) fn write_head(
+    out: &mut dyn fmt::Write,
+    exchange: &Exchange<'_>,
+    len: usize,
+) -> fmt::Result {
     let url = exchange.url();
     let (target, host) = (url.target(), url.authority());
     write!(out, "POST {target} HTTP/1.1\r\nhost: {host}\r\n")?;

@@ -12,10 +12,10 @@ use super::framing::{Framing, Phase};
 use super::port::{Port, closed};
 
 /// The size of one read from the stream, and of one write to it.
-const BUFFER_BYTES: usize = 256;
+pub(super) const BUFFER_BYTES: usize = 256;
 
 /// The most bytes in a row that are not body, so that endless headers end in an error.
-const FRAMING_BYTES: usize = 1 << 20;
+pub(super) const FRAMING_BYTES: usize = 1 << 20;
 
 /// How many broken responses in a row are passed over, so that endless ones cannot hold up a call.
 const MOST_FALSE_STARTS: usize = 16;

@@ -25,24 +25,49 @@ use crate::draft::Plan;
 use crate::token::{Inline, mentions};
 use lessons::Lessons;
 
-pub(crate) type Adapt = fn(Target<'_>, &Learned, &mut Call<'_>) -> Result<()>;
+pub(crate) type Adapt =
+    fn(Target<'_>, &Learned, &mut Option<Attempts>, &mut Call<'_>) -> Result<()>;
 
 /// The start of an error's text. One without an allocator has no more than this.
 type Wording = Inline<{ if cfg!(feature = "alloc") { 1024 } else { 160 } }>;
 
-pub(crate) fn chat(mut target: Target<'_>, learned: &Learned, call: &mut Call<'_>) -> Result<()> {
+/// How far the attempts at one request have come.
+pub(crate) struct Attempts {
+    lessons: Lessons,
+    corrections: usize,
+    /// The plan of the attempt that is pending.
+    open: Option<Plan>,
+}
+
+pub(crate) fn chat(
+    mut target: Target<'_>,
+    learned: &Learned,
+    attempts: &mut Option<Attempts>,
+    call: &mut Call<'_>,
+) -> Result<()> {
     target.default_model = (target.provider.chat_deployment()).unwrap_or(target.default_model);
-    let mut lessons = Lessons::after(learned.recall(target.model(call.request())));
-    let mut corrections = 0;
-    while let Err(error) = attempt(target, lessons.change(), call) {
+    let Attempts {
+        lessons,
+        corrections,
+        open,
+    } = attempts.get_or_insert_with(|| Attempts {
+        lessons: Lessons::after(learned.recall(target.model(call.request()))),
+        corrections: 0,
+        open: None,
+    });
+    while let Err(error) = attempt(target, lessons.change(), open, call) {
+        if error.kind() == ErrorKind::Pending {
+            return Err(error);
+        }
+        *open = None;
         let wording = wording(&error);
         let (wording, request) = (wording.as_str(), call.request());
 
         if notes::is_mistake(&error, wording, request) {
-            if corrections >= call.limits().answer_retries() {
+            if *corrections >= call.limits().answer_retries() {
                 return Err(error);
             }
-            corrections += 1;
+            *corrections += 1;
             notes::report_mistake(call, wording)?;
         } else if is_not_recorded(&error) {
             let plain = target.send_plainly(call);
@@ -78,7 +103,24 @@ fn wording(error: &Error) -> Wording {
     wording
 }
 
-fn attempt(target: Target<'_>, learned: Change, call: &mut Call<'_>) -> Result<()> {
+fn attempt(
+    target: Target<'_>,
+    learned: Change,
+    open: &mut Option<Plan>,
+    call: &mut Call<'_>,
+) -> Result<()> {
+    let plan = match open {
+        Some(plan) => plan,
+        None => open.insert(prepare(target, learned, call)?),
+    };
+    target.send(plan, call)?;
+    if plan.offers_tools {
+        notes::check_call(call)?;
+    }
+    Ok(())
+}
+
+fn prepare(target: Target<'_>, learned: Change, call: &mut Call<'_>) -> Result<Plan> {
     let mut plan = plan(target, learned, call.request());
     check_sampling(target, &plan, call.request())?;
     if plan.offers_tools {
@@ -88,11 +130,7 @@ fn attempt(target: Target<'_>, learned: Change, call: &mut Call<'_>) -> Result<(
     if let Some(binding) = plan.format.0.binding {
         plan.binding = binding(&target.draft(&plan, call.request()));
     }
-    target.send(&plan, call)?;
-    if plan.offers_tools {
-        notes::check_call(call)?;
-    }
-    Ok(())
+    Ok(plan)
 }
 
 fn plan(target: Target<'_>, learned: Change, request: Request<'_>) -> Plan {

@@ -46,14 +46,16 @@ pub(crate) struct Calls {
     count: u16,
 }
 
-impl Calls {
-    pub(super) fn new() -> Self {
+impl Default for Calls {
+    fn default() -> Self {
         Calls {
             ring: [None; OPEN],
             count: 0,
         }
     }
+}
 
+impl Calls {
     pub(crate) fn is_empty(&self) -> bool {
         self.count == 0
     }
@@ -97,13 +99,13 @@ impl Calls {
 impl Assembly<'_, '_> {
     pub(crate) fn start_call(&mut self, key: Option<u32>) -> Option<OpenCall> {
         let slot = self.fault.check(self.reply.start_call())?;
-        Some(self.calls.add(slot, key))
+        Some(self.so_far.calls.add(slot, key))
     }
 
     /// Adds what is held to a call's arguments, and gives it the id and name that it lacks.
     pub(crate) fn fill_call(&mut self, mut call: OpenCall, called: &CallName) {
         let (id, name) = called.fingerprints();
-        call.has_arguments |= self.held_len > 0;
+        call.has_arguments |= self.so_far.held_len > 0;
         if call.id == 0 {
             call.id = id;
             if !called.id.is_cut() {
@@ -118,7 +120,7 @@ impl Assembly<'_, '_> {
         }
         // Last, so that a listener knows the call's name when it gets the arguments.
         self.release(Target::Arguments(call.slot));
-        self.calls.update(call);
+        self.so_far.calls.update(call);
     }
 
     /// Ends a state with a space and the position of the call that it belongs to.

@@ -10,7 +10,7 @@ const CREATED: u8 = 1 << 7;
 impl Assembly<'_, '_> {
     pub(crate) fn metadata(&mut self, json: &mut Reader<'_>, field: Field) {
         let bit = 1 << field as u8;
-        if self.fields & bit != 0 {
+        if self.so_far.fields & bit != 0 {
             return json.skip();
         }
         let mut text = Inline::<96>::default();
@@ -18,14 +18,14 @@ impl Assembly<'_, '_> {
         // `auto` is what was asked for. The tier that was used comes later.
         let is_pending = field == Field::ServiceTier && text.as_str() == "auto";
         if !text.is_empty() && !text.is_cut() && !is_pending {
-            self.fields |= bit;
+            self.so_far.fields |= bit;
             self.fault.check(self.reply.metadata(field, text.as_str()));
         }
     }
 
     /// Reads a time in seconds since 1970.
     pub(crate) fn created(&mut self, json: &mut Reader<'_>) {
-        if self.fields & CREATED != 0 {
+        if self.so_far.fields & CREATED != 0 {
             return json.skip();
         }
         self.set_created(json.count().map(u64::from));
@@ -33,7 +33,7 @@ impl Assembly<'_, '_> {
 
     /// Reads a time in the form of RFC 3339.
     pub(crate) fn created_on(&mut self, json: &mut Reader<'_>) {
-        if self.fields & CREATED != 0 {
+        if self.so_far.fields & CREATED != 0 {
             return json.skip();
         }
         let mut text = Inline::<40>::default();
@@ -43,7 +43,7 @@ impl Assembly<'_, '_> {
 
     fn set_created(&mut self, seconds: Option<u64>) {
         if let Some(seconds @ 1..) = seconds {
-            self.fields |= CREATED;
+            self.so_far.fields |= CREATED;
             self.reply.created(seconds);
         }
     }

@@ -3,15 +3,18 @@
 mod calls;
 mod metadata;
 
+use core::task::Poll;
+
 use bespeak::ErrorKind;
 pub(crate) use bespeak::model::MetadataField as Field;
-use bespeak::model::{Call, Destination, FinishReason, Reply, Slot, Usage};
+use bespeak::model::{Destination, FinishReason, Reply, Slot, Usage};
 pub(crate) use calls::{CallName, Name, OpenCall};
 
 use crate::Provider;
-use crate::draft::{BOUND, Owner, Plan};
+use crate::draft::{BOUND, Owner};
 use crate::failure::Failure;
 use crate::fault::Fault;
+use crate::format::{Decoders, Reading};
 use crate::json::{Frame, Reader};
 use crate::token::{Inline, Token};
 use calls::Calls;
@@ -47,97 +50,132 @@ pub(crate) struct Assembly<'a, 'f> {
     reply: Reply<'a>,
     /// Who the reply's states are for.
     owner: Owner,
-    is_streamed: bool,
-    held_len: usize,
-    /// One bit for each metadata field that is written.
-    fields: u8,
     has_payload: bool,
-    has_state: bool,
-    /// How much text and how much reasoning the reply has so far, before any think tags are read.
-    pub(crate) text_len: usize,
-    pub(crate) reasoning_len: usize,
     pub(crate) provider: &'a Provider,
     pub(crate) fault: &'a Fault,
     pub(crate) failure: &'a mut Failure<'f>,
-    pub(crate) calls: Calls,
-    pub(crate) counts: Counts,
     pub(crate) max_tokens: Option<u32>,
+    pub(crate) so_far: &'a mut SoFar,
+}
+
+/// What the objects that have been read say of the reply.
+#[derive(Default)]
+pub(crate) struct SoFar {
+    held_len: usize,
+    /// One bit for each metadata field that is written.
+    fields: u8,
+    has_begun: bool,
+    /// Whether a body that ends now was cut off, even if no reply has begun.
+    is_awaited: bool,
+    has_state: bool,
+    /// How much text and how much reasoning the reply has, before any think tags are read.
+    pub(crate) text_len: usize,
+    pub(crate) reasoning_len: usize,
+    pub(crate) counts: Counts,
     pub(crate) finish: Option<FinishReason>,
     /// The format's last object has been read.
     pub(crate) is_over: bool,
+    pub(crate) calls: Calls,
 }
 
-/// Has a format `read` a response into the reply of `call`.
+/// All that is kept from one part of a response to the next.
+#[derive(Default)]
+pub(crate) struct Decoding {
+    /// Whether a part has been read that was not the last.
+    pub(crate) is_open: bool,
+    decoders: Decoders,
+    so_far: SoFar,
+}
+
+/// Has a format `read` a response into the reply of its call.
 pub(crate) fn assemble(
     json: &mut Reader<'_>,
-    call: &mut Call<'_>,
-    plan: &Plan,
-    failure: &mut Failure<'_>,
-    read: fn(&mut Reader<'_>, &mut Assembly<'_, '_>),
+    reading: Reading<'_, '_, '_>,
+    read: fn(&mut Reader<'_>, &mut Assembly<'_, '_>, &mut Decoders) -> Poll<()>,
 ) {
-    let provider = failure.provider;
+    let (call, plan, provider) = (reading.call, reading.plan, reading.failure.provider);
+    let mut own = None;
+    let kept = reading
+        .kept
+        .unwrap_or_else(|| own.insert(Decoding::default()));
+    let is_streamed = call.request().is_streamed();
+    let max_tokens = call.request().parameters().max_tokens();
+    let reply = if kept.is_open {
+        let Some(reply) = json.fault.check(call.continue_reply()) else {
+            return;
+        };
+        reply
+    } else {
+        kept.so_far.is_awaited = is_streamed;
+        let mut reply = call.reply();
+        reply.think_tags(provider.quirks.think_tags);
+        reply
+    };
     let mut assembly = Assembly {
-        is_streamed: call.request().is_streamed(),
-        max_tokens: call.request().parameters().max_tokens(),
-        reply: call.reply(),
+        reply,
         owner: Owner::of(provider, plan.format),
-        held_len: 0,
-        fields: 0,
         has_payload: false,
-        has_state: false,
-        text_len: 0,
-        reasoning_len: 0,
         provider,
         fault: json.fault,
-        failure,
-        calls: Calls::new(),
-        counts: Counts::default(),
-        finish: None,
-        is_over: false,
+        failure: reading.failure,
+        max_tokens,
+        so_far: &mut kept.so_far,
     };
-    assembly.reply.think_tags(provider.quirks.think_tags);
-    read(json, &mut assembly);
-    if let Some(binding) = plan.binding.filter(|_| assembly.has_state) {
+    kept.is_open = read(json, &mut assembly, &mut kept.decoders).is_pending();
+    if let Some(binding) = plan.binding
+        && assembly.so_far.has_state
+        && !kept.is_open
+    {
         assembly.state(BOUND, binding.as_str());
     }
-    assembly.end();
+    assembly.report_totals();
 }
 
 impl<'a, 'f> Assembly<'a, 'f> {
-    /// Gives each object of the body to `read`, and fails unless they make a complete reply.
-    pub(crate) fn read_objects(&mut self, json: &mut Reader<'_>, read: ReadObject<'_, 'a, 'f>) {
-        let (mut has_begun, mut is_awaited) = (false, self.is_streamed);
+    /// Gives each object of the body to `read`, and fails unless they make a complete reply. It is
+    /// pending if that depends on a part of the body that is still to come.
+    pub(crate) fn read_objects(
+        &mut self,
+        json: &mut Reader<'_>,
+        read: ReadObject<'_, 'a, 'f>,
+    ) -> Poll<()> {
         let mut event = Inline::<48>::default();
-        while !self.is_over {
+        while !self.so_far.is_over {
             self.has_payload = false;
             match json.frame(&mut event) {
                 Frame::Object => {
-                    is_awaited = json.in_event();
+                    self.so_far.is_awaited = json.in_event();
                     read(json, &event, self);
                 }
                 Frame::Error => self.failure.read_instead(json, ErrorKind::Server),
                 Frame::Foreign => self.failure.read_instead(json, ErrorKind::Malformed),
                 Frame::Done => {
-                    (self.is_over, is_awaited) = (has_begun, false);
+                    (self.so_far.is_over, self.so_far.is_awaited) = (self.so_far.has_begun, false);
                     break;
                 }
                 Frame::End => break,
             }
             if self.failure.has_happened(self.has_payload) {
-                return self.failure.raise(self.fault);
+                self.failure.raise(self.fault);
+                return Poll::Ready(());
             }
-            has_begun |= self.has_payload;
+            self.so_far.has_begun |= self.has_payload;
         }
 
-        if self.is_over || self.finish.is_some() {
-            if !json.in_event() {
-                json.expect_end();
-            }
-        } else if has_begun || is_awaited {
-            json.cut_off();
-        } else {
-            json.stop(ErrorKind::Malformed, "the response holds no reply");
+        let is_complete = self.so_far.is_over || self.so_far.finish.is_some();
+        if is_complete && !json.in_event() {
+            json.expect_end();
         }
+        // Only an event ends a response before its body ends.
+        if json.goes_on && !json.in_event() && !self.fault.is_set() {
+            return Poll::Pending;
+        }
+        match self.so_far.has_begun || self.so_far.is_awaited {
+            _ if is_complete => {}
+            true => json.cut_off(),
+            false => json.stop(ErrorKind::Malformed, "the response holds no reply"),
+        }
+        Poll::Ready(())
     }
 
     /// Notes that the current object is part of a reply, whatever else it holds.
@@ -156,7 +194,7 @@ impl<'a, 'f> Assembly<'a, 'f> {
         self.count(target, piece.len());
         match target {
             Target::Held => {
-                self.held_len += piece.len();
+                self.so_far.held_len += piece.len();
                 write(&mut self.reply, self.fault, target, piece);
             }
             _ => write(&mut self.reply, self.fault, target, piece),
@@ -165,20 +203,20 @@ impl<'a, 'f> Assembly<'a, 'f> {
 
     fn count(&mut self, target: Target, len: usize) {
         match target {
-            Target::Text | Target::Refusal => self.text_len += len,
-            Target::Reasoning => self.reasoning_len += len,
+            Target::Text | Target::Refusal => self.so_far.text_len += len,
+            Target::Reasoning => self.so_far.reasoning_len += len,
             _ => {}
         }
     }
 
     pub(crate) fn held_len(&self) -> usize {
-        self.held_len
+        self.so_far.held_len
     }
 
     /// Sends all that is held to `target`.
     pub(crate) fn release(&mut self, target: Target) {
-        self.count(target, self.held_len);
-        if core::mem::take(&mut self.held_len) == 0 || self.fault.is_set() {
+        self.count(target, self.so_far.held_len);
+        if core::mem::take(&mut self.so_far.held_len) == 0 || self.fault.is_set() {
             return;
         }
         self.fault.check(self.reply.release(match target {
@@ -193,7 +231,7 @@ impl<'a, 'f> Assembly<'a, 'f> {
 
     /// Begins a state, whose data starts with its `kind`.
     pub(crate) fn start_state(&mut self, kind: &str) -> Target {
-        self.has_state = true;
+        self.so_far.has_state = true;
         let slot = self
             .fault
             .check(self.reply.start_state(self.owner.as_str()));
@@ -207,14 +245,17 @@ impl<'a, 'f> Assembly<'a, 'f> {
         self.push(state, data);
     }
 
-    fn end(&mut self) {
+    fn report_totals(&mut self) {
         let count = |count: Option<u32>| count.map_or(0, u64::from);
-        let usage = Usage::new(count(self.counts.input), count(self.counts.output))
-            .with_cached(count(self.counts.cached))
-            .with_cache_written(count(self.counts.cache_written))
-            .with_reasoning(count(self.counts.reasoning));
+        let usage = Usage::new(
+            count(self.so_far.counts.input),
+            count(self.so_far.counts.output),
+        )
+        .with_cached(count(self.so_far.counts.cached))
+        .with_cache_written(count(self.so_far.counts.cache_written))
+        .with_reasoning(count(self.so_far.counts.reasoning));
         self.reply.usage(usage);
-        self.reply.finish(self.finish.unwrap_or_default());
+        self.reply.finish(self.so_far.finish.unwrap_or_default());
     }
 }
 

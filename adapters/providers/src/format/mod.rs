@@ -11,6 +11,7 @@ use core::fmt;
 use bespeak::model::Call;
 
 use crate::Provider;
+use crate::assembly::Decoding;
 use crate::capability::Set;
 use crate::draft::{Binding, Draft, Plan};
 use crate::failure::Failure;
@@ -63,13 +64,32 @@ pub(crate) struct Codec {
     /// The key, and the version if there is one.
     pub(crate) headers: fn(&Provider) -> [Header<'_>; 2],
     pub(crate) write: fn(&mut Writer<'_>, &Draft<'_>),
-    pub(crate) read: fn(&mut Reader<'_>, &mut Call<'_>, &Plan, &mut Failure<'_>),
+    pub(crate) read: fn(&mut Reader<'_>, Reading<'_, '_, '_>),
     pub(crate) can_stream: bool,
     /// What a model is taken to do in this format, whatever its preset says.
     pub(crate) capabilities: Set,
     pub(crate) schemas: Heeded,
     /// What the reply to a request is bound to, in a format whose state may be bound.
     pub(crate) binding: Option<fn(&Draft<'_>) -> Option<Binding>>,
+}
+
+/// Where a response goes.
+pub(crate) struct Reading<'a, 'c, 'f> {
+    pub(crate) call: &'a mut Call<'c>,
+    pub(crate) plan: &'a Plan,
+    pub(crate) failure: &'a mut Failure<'f>,
+    /// `Some` if the response is read in parts.
+    pub(crate) kept: Option<&'a mut Decoding>,
+}
+
+/// What each format remembers from one object of a response to the next.
+#[derive(Default)]
+pub(crate) struct Decoders {
+    anthropic: anthropic::Decoder,
+    chat: chat::Decoder,
+    details: chat::Blocks,
+    ollama_has_thought: bool,
+    responses: responses::Decoder,
 }
 
 /// Which servers of a format hold an answer to its schema. Local servers take a schema in the formats

@@ -4,8 +4,10 @@
 //! one object, and stream when nobody asked.
 
 use bespeak::ErrorKind;
+use bespeak_syntax::OrBug;
 
-use super::Reader;
+use super::{BUFFER, Reader};
+use crate::fault::Fault;
 use crate::token::{Inline, Token};
 
 /// What comes next in a body.
@@ -20,6 +22,35 @@ pub(crate) enum Frame {
     /// The `[DONE]` marker.
     Done,
     End,
+}
+
+/// How much of the start of a body can be read without the rest: its whole lines, up to the end of the
+/// last whole object.
+pub(crate) fn whole_frames_len(body: &[u8]) -> usize {
+    let last_break = body.iter().rposition(|byte| b"\r\n".contains(byte));
+    let mut lines = body.get(..last_break.map_or(0, |at| at + 1)).or_bug();
+    let (lines_len, mut buffer, fault) = (lines.len(), [0; BUFFER], Fault::default());
+    let mut json = Reader::new(&mut lines, &mut buffer, lines_len, &fault);
+    // Some servers send spaces for as long as they have nothing to say.
+    let mut whole_len = body.len() - body.trim_ascii_start().len();
+    let mut event = Inline::<48>::default();
+    loop {
+        match json.frame(&mut event) {
+            Frame::Object => json.skip(),
+            Frame::Done => {}
+            // An event's name belongs with its data.
+            Frame::End if event.is_empty() && !fault.is_set() => return lines_len.max(whole_len),
+            Frame::End if fault.is_set() => {}
+            // Only the end of the body tells where an error ends.
+            Frame::End | Frame::Error | Frame::Foreign => return whole_len,
+        }
+        match fault.kind() {
+            None => whole_len = lines_len - json.allowance_left(),
+            Some(ErrorKind::Truncated) => return whole_len,
+            // More bytes would not mend this.
+            Some(_) => return lines_len,
+        }
+    }
 }
 
 impl Reader<'_> {

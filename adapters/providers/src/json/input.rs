@@ -28,6 +28,8 @@ pub(crate) struct Reader<'a> {
     pub(super) in_event: bool,
     /// The last piece did not reach the closing quote.
     pub(super) in_string: bool,
+    /// The body is only a part of the response, and ends between two frames.
+    pub(crate) goes_on: bool,
     pub(crate) fault: &'a Fault,
 }
 
@@ -49,6 +51,7 @@ impl<'a> Reader<'a> {
             has_ended: false,
             in_event: false,
             in_string: false,
+            goes_on: false,
             fault,
         }
     }
@@ -83,6 +86,11 @@ impl<'a> Reader<'a> {
         self.end += count;
         self.has_ended = count == 0;
         !self.has_ended
+    }
+
+    /// How much of its allowance the body has left beyond what has been read.
+    pub(super) fn allowance_left(&self) -> usize {
+        self.allowance + self.unread().len()
     }
 
     pub(super) fn revise(&mut self) {

@@ -13,7 +13,7 @@ mod writer;
 
 pub(crate) use bespeak_syntax::json::is_valid;
 pub(crate) use body_fields::{MAX_BODY_FIELDS, Step, merge_body_fields};
-pub(crate) use framing::Frame;
+pub(crate) use framing::{Frame, whole_frames_len};
 pub(crate) use input::{BUFFER, Reader};
 pub(crate) use preamble::Preamble;
 pub(crate) use reader::whole_part;

@@ -5,12 +5,16 @@ use bespeak::{Error, ErrorKind, Result};
 use super::header::KEY_INDEX;
 use super::{Body, Head, Header, Transport, Url};
 use crate::Provider;
+use crate::assembly::Decoding;
 use crate::failure::{self, Failure};
 use crate::fault::Fault;
 use crate::json::{BUFFER, Reader, Writer};
 
 /// More of an error page than this says nothing new.
 const ERROR_BODY_BYTES: usize = 64 << 10;
+
+/// What earlier parts of a response have left, if it is read in parts.
+pub(crate) type Kept<'a> = Option<&'a mut Decoding>;
 
 /// One kind of request and the reading of its response.
 pub(crate) trait Job {
@@ -20,7 +24,12 @@ pub(crate) trait Job {
     fn write(&self, out: &mut Writer<'_>);
 
     /// Reads a response whose status is a success, forgetting any earlier one.
-    fn read(&mut self, json: &mut Reader<'_>, failure: &mut Failure<'_>);
+    fn read(&mut self, json: &mut Reader<'_>, failure: &mut Failure<'_>, kept: Kept<'_>);
+
+    /// Whether a response can be read before all of it has arrived.
+    fn reads_parts(&self) -> bool {
+        false
+    }
 
     fn is_streamed(&self) -> bool {
         false
@@ -34,6 +43,14 @@ pub(crate) trait Job {
     fn has_delivered(&self) -> bool {
         false
     }
+}
+
+/// Which part of a response a body is. The default is all of it.
+#[derive(Default)]
+pub(super) struct Part<'a> {
+    pub(super) offset: usize,
+    pub(super) goes_on: bool,
+    pub(super) kept: Kept<'a>,
 }
 
 /// One request to a provider, and the place for its response.
@@ -82,6 +99,10 @@ impl<'a> Exchange<'a> {
         }
     }
 
+    pub(super) fn reborrow(&mut self) -> Exchange<'_> {
+        self.readdressed(None, None)
+    }
+
     /// Where to post the request.
     pub fn url(&self) -> Url<'_> {
         self.job.url(self.base_url)
@@ -128,18 +149,37 @@ impl<'a> Exchange<'a> {
     ///
     /// It may return before the end of `body`; the transport then drains or closes the connection.
     pub fn receive(&mut self, head: &Head, body: &mut dyn Body) -> Result<()> {
-        let is_success = (200..300).contains(&head.status);
+        self.receive_part(head, body, Part::default())
+    }
+
+    pub(super) fn reads_parts(&self) -> bool {
+        self.job.reads_parts()
+    }
+
+    pub(super) fn receive_part(
+        &mut self,
+        head: &Head,
+        body: &mut dyn Body,
+        part: Part<'_>,
+    ) -> Result<()> {
+        let is_success = head.is_success();
         let allowance = match self.provider.max_response_bytes {
             _ if !is_success => ERROR_BODY_BYTES,
             limit if self.job.has_framing_overhead() => limit.saturating_mul(16),
             limit => limit,
         };
         let (mut buffer, fault) = ([0; BUFFER], Fault::default());
-        let mut json = Reader::new(body, &mut buffer, allowance, &fault);
+        let mut json = Reader::new(
+            body,
+            &mut buffer,
+            allowance.saturating_sub(part.offset),
+            &fault,
+        );
+        json.goes_on = part.goes_on;
         let mut failure = Failure::new(self.provider, self.key, head.status, head.retry_after());
 
         let mut result = if is_success {
-            self.job.read(&mut json, &mut failure);
+            self.job.read(&mut json, &mut failure, part.kept);
             fault.into_result()
         } else {
             // The status says more than any trouble with the body would.

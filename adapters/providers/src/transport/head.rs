@@ -47,6 +47,10 @@ impl Head {
         self.status
     }
 
+    pub(super) fn is_success(&self) -> bool {
+        (200..300).contains(&self.status)
+    }
+
     pub(super) fn retry_after(&self) -> Option<Duration> {
         match self.retry_after_millis {
             Some(millis) => Some(Duration::new(

@@ -7,6 +7,8 @@
 //! url, headers, body_len  →  write_body  →  (the server)  →  Head  →  receive
 //! ```
 //!
+//! A transport that must not wait is a [`PollTransport`] instead.
+//!
 //! # A transport that answers from memory
 //!
 //! ```
@@ -34,14 +36,16 @@
 mod exchange;
 mod head;
 mod header;
+mod polled;
 mod url;
 
 use bespeak::Result;
 
 pub use exchange::Exchange;
-pub(crate) use exchange::Job;
+pub(crate) use exchange::{Job, Kept};
 pub use head::Head;
 pub use header::Header;
+pub use polled::{Arrived, PollExchange, PollTransport, Polled};
 pub use url::Url;
 
 /// Carries one HTTP `POST` to a provider and its response back.

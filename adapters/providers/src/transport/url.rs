@@ -17,6 +17,11 @@ pub struct Url<'a> {
 }
 
 impl<'a> Url<'a> {
+    /// Reads `http(s)://host/path`, which has no user, query or space.
+    pub fn parse(url: &'a str) -> Option<Self> {
+        origin_of(url).map(|_| Self::base(url))
+    }
+
     /// A base URL, which must have passed its check.
     pub(crate) fn base(url: &'a str) -> Self {
         let (authority, base_path) = origin_of(url).or_bug();

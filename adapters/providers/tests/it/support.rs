@@ -155,10 +155,13 @@ pub(crate) fn ask(provider: &Provider, server: &Server, is_streamed: bool) -> Re
     Ok(reply)
 }
 
-/// Decodes `body` in pieces of several sizes, which must all give the same result.
+/// Decodes `body` in pieces of several sizes, blocking and polled, which must all give the same result.
 pub(crate) fn decode(provider: &Provider, status: u16, body: impl AsRef<[u8]>) -> Result<Response> {
     let body = body.as_ref();
     let is_streamed = body.ends_with(b"\n");
+    for piece in [1 + body.len() / 200, 61 + body.len() / 20] {
+        crate::in_parts::check(provider, status, body, is_streamed, piece);
+    }
     let [whole, others @ ..] = [usize::MAX, 1, 2, 7, 61].map(|piece| {
         let server = Server {
             status,

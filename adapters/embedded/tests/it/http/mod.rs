@@ -1,6 +1,8 @@
 mod connection;
 mod framing;
 mod in_step;
+#[cfg(feature = "async")]
+mod polled;
 mod script;
 mod sockets;
 mod time;

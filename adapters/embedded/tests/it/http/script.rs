@@ -58,6 +58,11 @@ impl Script {
         )
     }
 
+    #[cfg(feature = "async")]
+    pub(crate) fn replace(&self, acts: impl IntoIterator<Item = Act>) {
+        self.state().acts = acts.into_iter().collect();
+    }
+
     pub(crate) fn state(&self) -> RefMut<'_, State> {
         self.0.borrow_mut()
     }

@@ -5,6 +5,8 @@ mod request;
 mod response;
 mod schema;
 
+pub(super) use response::Decoder;
+
 use super::{Codec, Heeded};
 use crate::assembly::assemble;
 use crate::capability::Set;
@@ -36,7 +38,7 @@ pub(super) const CODEC: Codec = Codec {
         [Header::key(provider, key_header), version]
     },
     write: request::write,
-    read: |json, call, plan, failure| assemble(json, call, plan, failure, response::read),
+    read: |json, reading| assemble(json, reading, response::read),
     can_stream: true,
     capabilities: Set::of(&[Capability::Schemas, Capability::ThinkingLevels]),
     schemas: Heeded::AtHome,

@@ -1,27 +1,35 @@
 //! Reads a message, or the events that build one.
 
+use core::task::{Poll, ready};
+
 use bespeak::ErrorKind;
 use bespeak::model::FinishReason;
 
 use super::{REDACTED, SIGNATURE, THINKING};
 use crate::assembly::{Assembly, CallName, Field, Target};
+use crate::format::Decoders;
 use crate::json::Reader;
 use crate::token::Inline;
 
-pub(super) fn read(json: &mut Reader<'_>, reply: &mut Assembly<'_, '_>) {
-    let mut decoder = Decoder::default();
-    reply.read_objects(json, &mut |json, _, reply| decoder.event(json, reply));
+pub(super) fn read(
+    json: &mut Reader<'_>,
+    reply: &mut Assembly<'_, '_>,
+    decoders: &mut Decoders,
+) -> Poll<()> {
+    let decoder = &mut decoders.anthropic;
+    ready!(reply.read_objects(json, &mut |json, _, reply| decoder.event(json, reply)));
 
     // Anthropic counts cached input apart from the rest.
-    let counts = &mut reply.counts;
+    let counts = &mut reply.so_far.counts;
     let cached = [counts.cached, counts.cache_written].into_iter().flatten();
     counts.input = counts
         .input
         .map(|fresh| cached.fold(fresh, u32::saturating_add));
+    Poll::Ready(())
 }
 
 #[derive(Default)]
-struct Decoder {
+pub(in crate::format) struct Decoder {
     /// The states for the text and the signature of the thinking block under way.
     thinking: Option<[Target; 2]>,
 }
@@ -56,7 +64,7 @@ impl Decoder {
             }
         }
         match kind.as_str() {
-            "message_stop" => reply.is_over = true,
+            "message_stop" => reply.so_far.is_over = true,
             "error" => reply.failure.report(ErrorKind::Server, ""),
             _ => settle(&block, index, reply),
         }
@@ -66,7 +74,7 @@ impl Decoder {
         match key {
             "content" => {
                 reply.saw_payload();
-                reply.is_over |= !json.in_event() && json.peek() == Some(b'[');
+                reply.so_far.is_over |= !json.in_event() && json.peek() == Some(b'[');
                 let mut blocks = json.array();
                 while blocks.next(json) {
                     let mut block = Block::default();
@@ -128,7 +136,7 @@ fn settle(block: &Block, index: Option<u32>, reply: &mut Assembly<'_, '_>) {
             }
             reply.start_call(index)
         }
-        "input_json_delta" => reply.calls.find(index, 0),
+        "input_json_delta" => reply.so_far.calls.find(index, 0),
         _ => None,
     };
     match call {
@@ -141,7 +149,7 @@ fn stop_reason(json: &mut Reader<'_>, reply: &mut Assembly<'_, '_>) {
     let mut word = Inline::<32>::default();
     json.token(&mut word);
     let word = word.as_str();
-    reply.finish = Some(match word {
+    reply.so_far.finish = Some(match word {
         "" => return,
         "end_turn" | "stop_sequence" => FinishReason::Stop,
         "tool_use" => FinishReason::ToolCalls,
@@ -156,7 +164,7 @@ fn stop_reason(json: &mut Reader<'_>, reply: &mut Assembly<'_, '_>) {
 fn usage(json: &mut Reader<'_>, reply: &mut Assembly<'_, '_>) {
     let mut object = json.object();
     while let Some(key) = object.next(json) {
-        let counts = &mut reply.counts;
+        let counts = &mut reply.so_far.counts;
         match key {
             "input_tokens" => json.update(&mut counts.input),
             "output_tokens" => json.update(&mut counts.output),

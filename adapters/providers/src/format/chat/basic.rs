@@ -2,12 +2,13 @@
 
 use bespeak::ErrorKind;
 use bespeak::message::{MessageRef, Role};
-use bespeak::model::{Call, Reply, Slot, Usage};
+use bespeak::model::{Reply, Slot, Usage};
 
 use super::finish;
 use super::request::{self, open_function};
-use crate::draft::{Draft, Plan};
+use crate::draft::Draft;
 use crate::failure::Failure;
+use crate::format::Reading;
 use crate::json::{Reader, Writer};
 
 pub(super) fn write(out: &mut Writer<'_>, draft: &Draft<'_>) {
@@ -45,15 +46,10 @@ fn message(out: &mut Writer<'_>, message: MessageRef<'_>) {
     }
 }
 
-pub(super) fn read(
-    json: &mut Reader<'_>,
-    call: &mut Call<'_>,
-    _: &Plan,
-    failure: &mut Failure<'_>,
-) {
+pub(super) fn read(json: &mut Reader<'_>, reading: Reading<'_, '_, '_>) {
     let mut decoder = Decoder {
-        reply: call.reply(),
-        failure,
+        reply: reading.call.reply(),
+        failure: reading.failure,
         slot: None,
         has_message: false,
         counts: [0; 2],

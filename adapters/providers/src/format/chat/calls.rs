@@ -144,7 +144,7 @@ impl Fragment {
         }
 
         match continued {
-            Some(call) if !reply.calls.is_latest(&call) => {}
+            Some(call) if !reply.so_far.calls.is_latest(&call) => {}
             Some(_) if is_empty && name != 0 && latest.progress.is_whole => {
                 latest.named_again = self.called.name.clone()
             }
@@ -170,7 +170,7 @@ impl Fragment {
 
     /// The call that this fragment continues, unless it starts a new one.
     fn nearest(&self, reply: &Assembly<'_, '_>, latest: &Progress) -> Option<OpenCall> {
-        let ((id, name), calls) = (self.called.fingerprints(), &reply.calls);
+        let ((id, name), calls) = (self.called.fingerprints(), &reply.so_far.calls);
         let found = calls.find(self.index, id).or(calls.find(self.index, 0));
         if found.is_some() || name != 0 || id != 0 {
             return found;
@@ -186,7 +186,7 @@ impl Fragment {
     fn starts_after(&self, call: &OpenCall, reply: &Assembly<'_, '_>, latest: &Progress) -> bool {
         let (id, name) = self.called.fingerprints();
         let differs = |ours: u32, theirs: u32| ours != 0 && theirs != 0 && ours != theirs;
-        let is_latest = reply.calls.is_latest(call);
+        let is_latest = reply.so_far.calls.is_latest(call);
         if differs(name, call.name) {
             true
         } else if differs(id, call.id) {

@@ -3,6 +3,8 @@
 //! Each block becomes one state that holds its JSON. A stream sends a block a few words at a
 //! time, and its signature last, which gets the next state.
 
+use core::task::{Poll, ready};
+
 use bespeak::message::{MessageRef, Role};
 use bespeak_syntax::OrBug;
 
@@ -10,6 +12,7 @@ use super::{DETAIL, SIGNATURE, request};
 use crate::Capability;
 use crate::assembly::{Assembly, Target};
 use crate::draft::{Draft, Prefix, is_silent};
+use crate::format::Decoders;
 use crate::json::{Reader, Writer};
 use crate::token::Inline;
 
@@ -66,24 +69,34 @@ fn write_blocks<'a>(out: &mut Writer<'_>, draft: &Draft<'a>, message: MessageRef
     out.end_array();
 }
 
-pub(super) fn read(json: &mut Reader<'_>, reply: &mut Assembly<'_, '_>) {
-    let mut blocks = Blocks::default();
-    super::response::read_with(json, reply, &mut |json, reply| {
-        let mut items = json.array();
-        while items.next(json) {
-            if json.in_event() {
-                blocks.fragment(json, reply);
-            } else {
-                let state = reply.start_state(DETAIL);
-                json.copy(&mut |piece| reply.push(state, piece));
+pub(super) fn read(
+    json: &mut Reader<'_>,
+    reply: &mut Assembly<'_, '_>,
+    decoders: &mut Decoders,
+) -> Poll<()> {
+    let blocks = &mut decoders.details;
+    ready!(super::response::read_with(
+        json,
+        reply,
+        &mut decoders.chat,
+        &mut |json, reply| {
+            let mut items = json.array();
+            while items.next(json) {
+                if json.in_event() {
+                    blocks.fragment(json, reply);
+                } else {
+                    let state = reply.start_state(DETAIL);
+                    json.copy(&mut |piece| reply.push(state, piece));
+                }
             }
         }
-    });
+    ));
     blocks.close(reply);
+    Poll::Ready(())
 }
 
 #[derive(Default)]
-struct Blocks {
+pub(in crate::format) struct Blocks {
     /// The block whose text is still growing, and the key of that text.
     open: Option<(Target, &'static str)>,
     labels: Labels,

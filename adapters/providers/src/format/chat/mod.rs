@@ -9,9 +9,10 @@ mod message;
 mod request;
 mod response;
 
+pub(super) use details::Blocks;
 pub(crate) use message::thinking_parts;
 pub(crate) use request::reasoning_effort;
-pub(super) use response::usage;
+pub(super) use response::{Decoder, usage};
 
 use super::{Codec, Heeded, WireFormat, bearer, openai_url};
 use crate::assembly::assemble;
@@ -32,7 +33,7 @@ pub(super) const CODEC: Codec = Codec {
     url: |provider, base, model, _| openai_url(provider, base, Some(model), "/chat/completions"),
     headers: bearer,
     write: |out, draft| request::write(out, draft, &mut |_, _| {}),
-    read: |json, call, plan, failure| assemble(json, call, plan, failure, response::read),
+    read: |json, reading| assemble(json, reading, response::read),
     can_stream: true,
     capabilities: Set::NONE,
     schemas: Heeded::Everywhere,
@@ -62,18 +63,19 @@ pub(crate) const BASIC: WireFormat = WireFormat(&Codec {
 pub(crate) const OPENROUTER: WireFormat = WireFormat(&Codec {
     write: details::write,
     binding: Some(|draft| details::prefix(draft).into_binding()),
-    read: |json, call, plan, failure| assemble(json, call, plan, failure, details::read),
+    read: |json, reading| assemble(json, reading, details::read),
     ..CODEC
 });
 
 /// The same format, for a server that wants its thinking back among the parts of the content.
 pub(crate) const MISTRAL: WireFormat = WireFormat(&Codec {
-    read: |json, call, plan, failure| {
-        assemble(json, call, plan, failure, |json, reply| {
-            response::read(json, reply);
-            if reply.reasoning_len > 0 {
-                reply.state(THINKING_PART, "");
-            }
+    read: |json, reading| {
+        assemble(json, reading, |json, reply, decoders| {
+            response::read(json, reply, decoders).map(|()| {
+                if reply.so_far.reasoning_len > 0 {
+                    reply.state(THINKING_PART, "");
+                }
+            })
         });
     },
     ..CODEC

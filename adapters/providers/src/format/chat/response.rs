@@ -1,52 +1,62 @@
 //! Reads a completion, or the chunks of one: they differ only in `message` and `delta`.
 
+use core::task::{Poll, ready};
+
 use bespeak::ErrorKind;
 use bespeak::model::FinishReason;
 
 use super::calls::{Fragment, Latest};
 use super::finish;
 use crate::assembly::{Assembly, Field, Target};
+use crate::format::Decoders;
 use crate::json::{Preamble, Reader};
 use crate::token::Inline;
 
 /// Reads the value of `reasoning_details`.
 pub(super) type Details<'a> = &'a mut dyn FnMut(&mut Reader<'_>, &mut Assembly<'_, '_>);
 
-pub(super) fn read(json: &mut Reader<'_>, reply: &mut Assembly<'_, '_>) {
-    read_with(json, reply, &mut |json, _| json.skip());
+pub(super) fn read(
+    json: &mut Reader<'_>,
+    reply: &mut Assembly<'_, '_>,
+    decoders: &mut Decoders,
+) -> Poll<()> {
+    read_with(json, reply, &mut decoders.chat, &mut |json, _| json.skip())
 }
 
-pub(super) fn read_with(json: &mut Reader<'_>, reply: &mut Assembly<'_, '_>, details: Details<'_>) {
-    let mut decoder = Decoder {
-        details,
-        preamble: Preamble::default(),
-        latest_call: Latest::default(),
-        reasoning_key: "",
-        has_deltas: false,
-    };
-    reply.read_objects(json, &mut |json, _, reply| decoder.envelope(json, reply));
+pub(super) fn read_with(
+    json: &mut Reader<'_>,
+    reply: &mut Assembly<'_, '_>,
+    earlier: &mut Decoder,
+    details: Details<'_>,
+) -> Poll<()> {
+    let mut chunks = Chunks { details, earlier };
+    ready!(reply.read_objects(json, &mut |json, _, reply| chunks.envelope(json, reply)));
     // Its servers run on desktops, so a device spares the flash.
     if cfg!(feature = "alloc") && is_silent_overflow(reply) {
         let message = "the server read the request but wrote not one token, \
             as LM Studio does when a request is longer than the context";
         reply.fault.raise(ErrorKind::ContextTooLong, message);
     }
+    Poll::Ready(())
 }
 
 /// A model that chooses to say nothing still spends a token on ending its reply.
 fn is_silent_overflow(reply: &Assembly<'_, '_>) -> bool {
-    let is_empty = reply.text_len == 0 && reply.reasoning_len == 0 && reply.calls.is_empty();
+    let is_empty = reply.so_far.text_len == 0
+        && reply.so_far.reasoning_len == 0
+        && reply.so_far.calls.is_empty();
     is_empty
         && !reply.provider.needs_key()
-        && matches!(reply.finish, None | Some(FinishReason::Stop))
+        && matches!(reply.so_far.finish, None | Some(FinishReason::Stop))
         && matches!(
-            (reply.counts.input, reply.counts.output),
+            (reply.so_far.counts.input, reply.so_far.counts.output),
             (Some(1..), Some(0))
         )
 }
 
-struct Decoder<'a> {
-    details: Details<'a>,
+/// What earlier chunks have shown.
+#[derive(Default)]
+pub(in crate::format) struct Decoder {
     preamble: Preamble,
     latest_call: Latest,
     /// Some servers send the same reasoning under two keys. The first to have any is followed.
@@ -54,9 +64,14 @@ struct Decoder<'a> {
     has_deltas: bool,
 }
 
-impl Decoder<'_> {
+struct Chunks<'a> {
+    details: Details<'a>,
+    earlier: &'a mut Decoder,
+}
+
+impl Chunks<'_> {
     fn envelope(&mut self, json: &mut Reader<'_>, reply: &mut Assembly<'_, '_>) {
-        let (mut object, is_at_choices) = self.preamble.enter(json);
+        let (mut object, is_at_choices) = self.earlier.preamble.enter(json);
         if is_at_choices {
             self.choices(json, reply);
         }
@@ -65,7 +80,7 @@ impl Decoder<'_> {
             match key {
                 "choices" => {
                     if !core::mem::replace(&mut has_choices, true) {
-                        self.preamble.remember(json);
+                        self.earlier.preamble.remember(json);
                     }
                     self.choices(json, reply);
                 }
@@ -94,15 +109,15 @@ impl Decoder<'_> {
             match key {
                 "delta" if json.peek() == Some(b'{') => {
                     reply.release(Target::Nowhere);
-                    self.has_deltas = true;
+                    self.earlier.has_deltas = true;
                     self.message(json, reply, is_first, true);
                 }
-                "message" if !self.has_deltas && json.peek() == Some(b'{') => {
+                "message" if !self.earlier.has_deltas && json.peek() == Some(b'{') => {
                     self.message(json, reply, is_first, false);
-                    reply.is_over |= !json.in_event();
+                    reply.so_far.is_over |= !json.in_event();
                 }
                 "finish_reason" if json.peek() == Some(b'"') => {
-                    reply.finish = finish::read(json, reply.failure).or(reply.finish);
+                    reply.so_far.finish = finish::read(json, reply.failure).or(reply.so_far.finish);
                 }
                 "error" => reply.failure.member(json, key),
                 _ => json.skip(),
@@ -131,7 +146,7 @@ impl Decoder<'_> {
                     let mut calls = json.array();
                     while calls.next(json) {
                         reply.release(Target::Text);
-                        Fragment::read(json, reply, &mut self.latest_call, is_delta);
+                        Fragment::read(json, reply, &mut self.earlier.latest_call, is_delta);
                     }
                 }
                 // One answer was asked for, but some gateways give each call a choice of its own.
@@ -139,7 +154,7 @@ impl Decoder<'_> {
                 "content" => content(json, reply, text, 2),
                 "function_call" if json.peek() == Some(b'{') => {
                     reply.release(Target::Text);
-                    Fragment::read(json, reply, &mut self.latest_call, is_delta);
+                    Fragment::read(json, reply, &mut self.earlier.latest_call, is_delta);
                 }
                 "refusal" => reply.pipe(json, Target::Refusal),
                 "reasoning_content" => self.reasoning(json, reply, "reasoning_content"),
@@ -156,15 +171,16 @@ impl Decoder<'_> {
         reply: &mut Assembly<'_, '_>,
         key: &'static str,
     ) {
-        let is_followed = self.reasoning_key.is_empty() || self.reasoning_key == key;
+        let is_followed =
+            self.earlier.reasoning_key.is_empty() || self.earlier.reasoning_key == key;
         if !is_followed || json.peek() != Some(b'"') {
             return json.skip();
         }
         while let Some(piece) = json.piece() {
-            if self.reasoning_key.is_empty() && reply.provider.preset.replays_reasoning {
+            if self.earlier.reasoning_key.is_empty() && reply.provider.preset.replays_reasoning {
                 reply.state(super::REASONING_KEY, key);
             }
-            self.reasoning_key = key;
+            self.earlier.reasoning_key = key;
             reply.push(Target::Reasoning, piece);
         }
     }
@@ -205,7 +221,7 @@ pub(in crate::format) fn usage(json: &mut Reader<'_>, reply: &mut Assembly<'_, '
     }
     let mut object = json.object();
     while let Some(key) = object.next(json) {
-        let counts = &mut reply.counts;
+        let counts = &mut reply.so_far.counts;
         let count = match key {
             "prompt_tokens" | "input_tokens" => &mut counts.input,
             "completion_tokens" | "output_tokens" => &mut counts.output,

@@ -26,7 +26,7 @@ pub(super) const CODEC: Codec = Codec {
     },
     headers: |provider| [Header::key(provider, "x-goog-api-key"), Header::none()],
     write: request::write,
-    read: |json, call, plan, failure| assemble(json, call, plan, failure, response::read),
+    read: |json, reading| assemble(json, reading, response::read),
     can_stream: true,
     capabilities: Set::NONE,
     schemas: Heeded::AtHome,

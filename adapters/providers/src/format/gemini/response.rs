@@ -1,21 +1,29 @@
 //! Reads a response. A stream is a series of them, with no marker at its end.
 
+use core::task::{Poll, ready};
+
 use bespeak::ErrorKind;
 use bespeak::model::FinishReason;
 
 use super::{CALLS, SIGNATURE, WITH_IDS};
 use crate::assembly::{Assembly, CallName, Field, OpenCall, Target};
+use crate::format::Decoders;
 use crate::json::Reader;
 use crate::token::{Inline, mentions};
 
-pub(super) fn read(json: &mut Reader<'_>, reply: &mut Assembly<'_, '_>) {
-    reply.read_objects(json, &mut |json, _, reply| envelope(json, reply));
+pub(super) fn read(
+    json: &mut Reader<'_>,
+    reply: &mut Assembly<'_, '_>,
+    _: &mut Decoders,
+) -> Poll<()> {
+    ready!(reply.read_objects(json, &mut |json, _, reply| envelope(json, reply)));
 
     // Gemini counts thoughts apart from the rest of the output.
-    let counts = &mut reply.counts;
+    let counts = &mut reply.so_far.counts;
     if let Some(thoughts) = counts.reasoning {
         counts.output = Some(counts.output.unwrap_or(0).saturating_add(thoughts));
     }
+    Poll::Ready(())
 }
 
 fn envelope(json: &mut Reader<'_>, reply: &mut Assembly<'_, '_>) {
@@ -46,7 +54,7 @@ fn candidate(json: &mut Reader<'_>, reply: &mut Assembly<'_, '_>) {
     while let Some(key) = object.next(json) {
         match key {
             "content" => json.only("parts", |json| {
-                reply.is_over |= !json.in_event();
+                reply.so_far.is_over |= !json.in_event();
                 let mut parts = json.array();
                 while parts.next(json) {
                     part(json, reply);
@@ -112,7 +120,7 @@ fn finish_reason(json: &mut Reader<'_>, reply: &mut Assembly<'_, '_>) {
     let mut word = Inline::<40>::default();
     json.token(&mut word);
     let word = word.as_str();
-    reply.finish = Some(match word {
+    reply.so_far.finish = Some(match word {
         "" | "FINISH_REASON_UNSPECIFIED" => return,
         "STOP" => FinishReason::Stop,
         "MAX_TOKENS" | "CONTINUATION" => FinishReason::Length,
@@ -131,7 +139,7 @@ fn usage(json: &mut Reader<'_>, reply: &mut Assembly<'_, '_>) {
     let (mut prompt, mut from_tools) = (None, None);
     let mut object = json.object();
     while let Some(key) = object.next(json) {
-        let counts = &mut reply.counts;
+        let counts = &mut reply.so_far.counts;
         match key {
             "promptTokenCount" => json.update(&mut prompt),
             "toolUsePromptTokenCount" => json.update(&mut from_tools),
@@ -143,6 +151,6 @@ fn usage(json: &mut Reader<'_>, reply: &mut Assembly<'_, '_>) {
         }
     }
     if let Some(prompt) = prompt {
-        reply.counts.input = Some(prompt.saturating_add(from_tools.unwrap_or(0)));
+        reply.so_far.counts.input = Some(prompt.saturating_add(from_tools.unwrap_or(0)));
     }
 }

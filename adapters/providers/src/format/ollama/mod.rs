@@ -17,7 +17,7 @@ pub(super) const CODEC: Codec = Codec {
     url: |provider, base, _, _| url(provider, base, "/api/chat"),
     headers: bearer,
     write: request::write,
-    read: |json, call, plan, failure| assemble(json, call, plan, failure, response::read),
+    read: |json, reading| assemble(json, reading, response::read),
     can_stream: true,
     capabilities: Set::NONE,
     schemas: Heeded::AtHome,

@@ -1,29 +1,36 @@
 //! Reads a response. A stream is one a line, and the last says `done`.
 
+use core::task::Poll;
+
 use bespeak::model::FinishReason;
 
 use super::THINKING;
 use crate::assembly::{Assembly, CallName, Field, Target};
+use crate::format::Decoders;
 use crate::json::Reader;
 use crate::token::Inline;
 
-pub(super) fn read(json: &mut Reader<'_>, reply: &mut Assembly<'_, '_>) {
-    let mut has_thought = false;
+pub(super) fn read(
+    json: &mut Reader<'_>,
+    reply: &mut Assembly<'_, '_>,
+    decoders: &mut Decoders,
+) -> Poll<()> {
+    let has_thought = &mut decoders.ollama_has_thought;
     reply.read_objects(json, &mut |json, _, reply| {
         let mut object = json.object();
         while let Some(key) = object.next(json) {
             match key {
-                "message" if json.peek() == Some(b'{') => message(json, reply, &mut has_thought),
-                "done" => reply.is_over = json.flag(),
+                "message" if json.peek() == Some(b'{') => message(json, reply, has_thought),
+                "done" => reply.so_far.is_over = json.flag(),
                 "done_reason" => done_reason(json, reply),
-                "prompt_eval_count" => json.update(&mut reply.counts.input),
-                "eval_count" => json.update(&mut reply.counts.output),
+                "prompt_eval_count" => json.update(&mut reply.so_far.counts.input),
+                "eval_count" => json.update(&mut reply.so_far.counts.output),
                 "model" => reply.metadata(json, Field::Model),
                 "created_at" => reply.created_on(json),
                 _ => reply.failure.member(json, key),
             }
         }
-    });
+    })
 }
 
 fn message(json: &mut Reader<'_>, reply: &mut Assembly<'_, '_>, has_thought: &mut bool) {
@@ -81,7 +88,7 @@ fn tool_call(json: &mut Reader<'_>, reply: &mut Assembly<'_, '_>) {
 fn done_reason(json: &mut Reader<'_>, reply: &mut Assembly<'_, '_>) {
     let mut word = Inline::<16>::default();
     json.token(&mut word);
-    reply.finish = match word.as_str() {
+    reply.so_far.finish = match word.as_str() {
         "" => None,
         "stop" => Some(FinishReason::Stop),
         "length" => Some(FinishReason::Length),

@@ -86,7 +86,7 @@ impl Item {
     pub(super) fn begin(&self, reply: &mut Assembly<'_, '_>, index: Option<u32>, seen: &mut Seen) {
         // Whatever it holds already comes again, in deltas or when it is done.
         reply.release(Target::Nowhere);
-        seen.open_commentary = self.is_commentary().then_some(reply.reasoning_len);
+        seen.open_commentary = self.is_commentary().then_some(reply.so_far.reasoning_len);
         if self.is_call()
             && let Some(call) = reply.start_call(self.key(index))
         {
@@ -149,20 +149,23 @@ impl Item {
     }
 
     fn finish_commentary(&self, reply: &mut Assembly<'_, '_>, seen: &mut Seen, keeps_id: bool) {
-        let start = seen.open_commentary.take().unwrap_or(reply.reasoning_len);
-        if start == reply.reasoning_len {
+        let start = seen
+            .open_commentary
+            .take()
+            .unwrap_or(reply.so_far.reasoning_len);
+        if start == reply.so_far.reasoning_len {
             reply.release(Target::Reasoning);
         }
         seen.commentary = true;
         let id = if keeps_id { self.id.as_str() } else { "" };
         let mut data = Inline::<176>::default();
-        let _ = write!(data, "{start} {} {id}", reply.reasoning_len);
+        let _ = write!(data, "{start} {} {id}", reply.so_far.reasoning_len);
         reply.state(COMMENTARY, data.as_str());
     }
 
     fn finish_call(&self, reply: &mut Assembly<'_, '_>, key: Option<u32>, may_repeat: bool) {
         let (id, _) = self.called.fingerprints();
-        let calls = &reply.calls;
+        let calls = &reply.so_far.calls;
         let by_id = || calls.find(None, id).filter(|_| id != 0);
         let by_key = |id| key.and_then(|_| calls.find(key, id));
         let known = by_key(id).or_else(by_id).or(by_key(0));

@@ -5,6 +5,8 @@ mod request;
 mod response;
 mod stream;
 
+pub(super) use stream::Decoder;
+
 use super::{Codec, Heeded, bearer, openai_url};
 use crate::assembly::assemble;
 use crate::capability::Set;
@@ -26,7 +28,7 @@ pub(super) const CODEC: Codec = Codec {
     url: |provider, base, _, _| openai_url(provider, base, None, "/responses"),
     headers: bearer,
     write: request::write,
-    read: |json, call, plan, failure| assemble(json, call, plan, failure, stream::read),
+    read: |json, reading| assemble(json, reading, stream::read),
     can_stream: true,
     capabilities: Set::NONE,
     schemas: Heeded::ByVendors,

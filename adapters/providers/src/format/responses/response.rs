@@ -48,7 +48,7 @@ impl Ending {
 
     pub(super) fn apply(&self, reply: &mut Assembly<'_, '_>, is_event: bool) {
         let status = self.status.as_str();
-        reply.finish = Some(match (status, self.reason.as_str()) {
+        reply.so_far.finish = Some(match (status, self.reason.as_str()) {
             ("completed", _) => FinishReason::Stop,
             ("", _) if self.has_output && !is_event => FinishReason::Stop,
             ("incomplete", "content_filter") => FinishReason::ContentFilter,
@@ -57,6 +57,6 @@ impl Ending {
             ("cancelled", _) => return reply.failure.report(ErrorKind::Truncated, status),
             _ => return,
         });
-        reply.is_over = true;
+        reply.so_far.is_over = true;
     }
 }

@@ -1,5 +1,7 @@
 //! Reads typed events. A plain response passes for an event with no type.
 
+use core::task::{Poll, ready};
+
 use bespeak::ErrorKind;
 use bespeak::model::FinishReason;
 use bespeak_syntax::fnv;
@@ -7,32 +9,38 @@ use bespeak_syntax::fnv;
 use super::item::{Item, Seen};
 use super::response::Ending;
 use crate::assembly::{Assembly, CallName, Target};
+use crate::format::Decoders;
 use crate::json::Reader;
 use crate::token::{Inline, Token};
 
-pub(super) fn read(json: &mut Reader<'_>, reply: &mut Assembly<'_, '_>) {
-    let mut decoder = Decoder::default();
-    reply.read_objects(json, &mut |json, name, reply| {
+pub(super) fn read(
+    json: &mut Reader<'_>,
+    reply: &mut Assembly<'_, '_>,
+    decoders: &mut Decoders,
+) -> Poll<()> {
+    let decoder = &mut decoders.responses;
+    ready!(reply.read_objects(json, &mut |json, name, reply| {
         decoder.event(json, name, reply);
-    });
+    }));
 
     let has_only_commentary =
-        decoder.seen.commentary && reply.text_len == 0 && reply.calls.is_empty();
-    if has_only_commentary && reply.finish == Some(FinishReason::Stop) {
+        decoder.seen.commentary && reply.so_far.text_len == 0 && reply.so_far.calls.is_empty();
+    if has_only_commentary && reply.so_far.finish == Some(FinishReason::Stop) {
         let message = "the model stopped after its commentary, with no answer and no call";
         reply.fault.raise(ErrorKind::Truncated, message);
     }
 
     // llama.cpp and Ollama say `completed` even of a reply that the token limit cut.
     let is_local = !reply.provider.needs_key();
-    let is_at_limit = reply.max_tokens.is_some() && reply.counts.output >= reply.max_tokens;
-    if is_local && is_at_limit && reply.finish == Some(FinishReason::Stop) {
-        reply.finish = Some(FinishReason::Length);
+    let is_at_limit = reply.max_tokens.is_some() && reply.so_far.counts.output >= reply.max_tokens;
+    if is_local && is_at_limit && reply.so_far.finish == Some(FinishReason::Stop) {
+        reply.so_far.finish = Some(FinishReason::Length);
     }
+    Poll::Ready(())
 }
 
 #[derive(Default)]
-struct Decoder {
+pub(in crate::format) struct Decoder {
     seen: Seen,
     /// What came in pieces, and is repeated when its item is done.
     deltas: Seen,
@@ -135,7 +143,7 @@ fn short(kind: &Token) -> &str {
 /// Gives held arguments to their call. Arguments that are `whole` repeat any deltas.
 fn arguments(reply: &mut Assembly<'_, '_>, key: Option<u32>, whole: bool) {
     // A call that was never announced brings its arguments again when it is done.
-    if let Some(call) = reply.calls.find(key, 0)
+    if let Some(call) = reply.so_far.calls.find(key, 0)
         && !(whole && call.has_arguments)
     {
         reply.fill_call(call, &CallName::default());
