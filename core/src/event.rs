@@ -93,9 +93,28 @@ impl Omission {
 ///     }
 /// };
 /// ```
+///
+/// # "Implementation of `FnMut` is not general enough"
+///
+/// The compiler says so when the closure lacks its `: Event`, which it cannot infer through this
+/// trait. Write `|event: Event|`. Or, if the method's callers only ever pass closures, declare its
+/// parameter as one, and they need no type:
+///
+/// ```
+/// use bespeak::{Event, Result, service};
+///
+/// #[service]
+/// trait Teacher {
+///     fn explain(&self, topic: &str, #[stream] events: &mut dyn FnMut(Event)) -> Result<String>;
+/// }
+///
+/// fn show(teacher: &dyn Teacher) -> Result<String> {
+///     teacher.explain("rain", &mut |event| println!("{event:?}"))
+/// }
+/// ```
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a listener",
-    note = "a closure needs its parameter's type: `|event: bespeak::Event| …`"
+    note = "implement `bespeak::Listener`, or pass a closure: `&mut |event: bespeak::Event| …`"
 )]
 pub trait Listener {
     /// Handles one event. `Break` ends the call with [`Cancelled`](crate::ErrorKind::Cancelled),

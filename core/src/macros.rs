@@ -60,7 +60,7 @@
 /// | `#[memory_id]` | Names the [conversation](crate::memory::MemoryId). |
 /// | `#[context]` | Goes to tools, retrievers and guards, never to the model. If it is a `Parameters`, it sets them. |
 /// | `#[context(parameters)]` | The same, for a type that has `AsRef<Parameters>`. |
-/// | `#[stream]` | Is a [`Listener`](crate::Listener) that gets the reply as it is written. |
+/// | `#[stream]` | Is a [`Listener`](crate::Listener) or a closure, which gets the reply as it is written. |
 ///
 /// If bespeak is renamed in `Cargo.toml`, write `#[service(crate = new_name)]`; the other macros take
 /// the same option.

@@ -34,6 +34,28 @@ impl<D, M: Model> Builder<D, Base<M>, Heap> {
 
 impl<D, P, B> Builder<D, P, B> {
     /// Adds a toolbox.
+    ///
+    /// # Add a toolbox only sometimes
+    ///
+    /// Each part changes the builder's type, so a call of `tools` inside an `if` fails to compile with
+    /// "mismatched types". Pass an `Option` instead, since `None` is a toolbox with no tools:
+    ///
+    /// ```
+    /// use bespeak::{Service, testing::ScriptedModel, tool};
+    ///
+    /// #[tool]
+    /// fn refund(order: u32) {}
+    ///
+    /// for is_manager in [true, false] {
+    ///     let model = ScriptedModel::new(["Hello."]);
+    ///     let service = Service::builder(model.clone())
+    ///         .tools(is_manager.then_some(RefundTool))
+    ///         .build()?;
+    ///     let _: String = service.ask(bespeak::Prompt::text("Hi"))?;
+    ///     assert_eq!(model.last_request().tools().len(), usize::from(is_manager));
+    /// }
+    /// # Ok::<(), bespeak::Error>(())
+    /// ```
     pub fn tools<T: Tools>(self, tools: T) -> Builder<D, With<P, parts::ToolsPart<T>>, B> {
         self.with(parts::ToolsPart(tools))
     }

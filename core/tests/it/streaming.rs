@@ -225,3 +225,32 @@ fn dropping_the_iterator_cancels_the_call() {
         ErrorKind::Cancelled
     );
 }
+
+#[test]
+fn a_parameter_that_is_declared_as_a_closure_gives_the_event_its_type() {
+    #[service]
+    trait Teacher {
+        fn borrowed(&self, topic: &str, #[stream] events: &mut dyn FnMut(Event)) -> Result<String>;
+        fn owned(&self, topic: &str, #[stream] events: impl FnMut(Event)) -> Result<String>;
+        fn cancellable(
+            &self,
+            topic: &str,
+            #[stream] events: &mut (dyn FnMut(Event) -> ControlFlow<()> + Send),
+        ) -> Result<String>;
+    }
+
+    let model = ScriptedModel::from_fn(|_| "It falls.");
+    let teacher = TeacherService::builder(model).build().unwrap();
+    let mut screen = String::new();
+    let mut show = |event: &Event| {
+        if let Event::Text(text) = event {
+            screen += text;
+        }
+    };
+    teacher.borrowed("rain", &mut |event| show(&event)).unwrap();
+    teacher.owned("rain", |event| show(&event)).unwrap();
+    assert_eq!(screen, "It falls.It falls.");
+
+    let stopped = teacher.cancellable("rain", &mut |_| ControlFlow::Break(()));
+    assert_eq!(stopped.unwrap_err().kind(), ErrorKind::Cancelled);
+}

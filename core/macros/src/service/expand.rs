@@ -3,7 +3,7 @@
 use proc_macro2::TokenStream;
 use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::spanned::Spanned;
-use syn::{Ident, ItemTrait, ReturnType, TraitItemFn, Type};
+use syn::{Ident, ItemTrait, ReturnType, TraitItemFn, Type, TypeParamBound};
 
 use super::parse::{Method, Options, Parameter, Role};
 use super::validate::Checked;
@@ -264,7 +264,8 @@ fn body(root: &Root, constant: &Ident, shared: &Options, checked: &Checked) -> T
                 let shared = quote!(.declared_shared_context(#shared));
                 quote_spanned!(ty.span()=> .declared_context(#context) #shared #parameters)
             }
-            Role::Stream if referent(ty).is_some() => {
+            // A `dyn FnMut` cannot become a `dyn Listener`, but a reference to it can.
+            Role::Stream if referent(ty).is_some_and(|listener| !is_dyn_closure(listener)) => {
                 quote_spanned!(ty.span()=> .with_stream(#ident))
             }
             Role::Stream => {
@@ -295,6 +296,19 @@ fn body(root: &Root, constant: &Ident, shared: &Options, checked: &Checked) -> T
         let #answer = self.0.#ask(#root::Prompt::declared(&#constant, #variables) #settings);
         #answer.map_err(::core::convert::From::from)
     }
+}
+
+fn is_dyn_closure(ty: &Type) -> bool {
+    let Type::TraitObject(object) = ty else {
+        return false;
+    };
+    object.bounds.iter().any(|bound| match bound {
+        TypeParamBound::Trait(bound) => {
+            let name = bound.path.segments.last();
+            name.is_some_and(|name| name.ident == "FnMut")
+        }
+        _ => false,
+    })
 }
 
 /// An example's input is a value for each of the method's variables, in a tuple if there are several.
