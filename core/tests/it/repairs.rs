@@ -73,21 +73,6 @@ fn an_amount_may_have_a_currency_symbol() {
     }
 }
 
-#[cfg(feature = "rust_decimal")]
-#[test]
-fn a_decimal_keeps_its_scale() {
-    for (text, expected) in [
-        ("$1,200.50", "1200.50"),
-        ("It costs 3.00.", "3.00"),
-        (".50", "0.50"),
-        ("0.00", "0.00"),
-        ("100", "100"),
-    ] {
-        let amount: rust_decimal::Decimal = bespeak::output::read(text).unwrap();
-        assert_eq!(amount.to_string(), expected);
-    }
-}
-
 const CODE: &[&str] = &[
     "\"", "\"", "\"a\"", "x", "f(", ")", "{", "}", "[", "]", ", ", " ", "\n", " = ", "k: ", ";",
 ];

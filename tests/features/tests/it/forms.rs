@@ -133,3 +133,17 @@ fn addresses_and_urls_are_whole_answers() {
     );
     assert!(read::<Url>("https://a.example/b is the page").is_err());
 }
+
+#[test]
+fn a_decimal_keeps_its_scale() {
+    for (text, expected) in [
+        ("$1,200.50", "1200.50"),
+        ("It costs 3.00.", "3.00"),
+        (".50", "0.50"),
+        ("0.00", "0.00"),
+        ("100", "100"),
+    ] {
+        let amount: rust_decimal::Decimal = bespeak::output::read(text).unwrap();
+        assert_eq!(amount.to_string(), expected);
+    }
+}
