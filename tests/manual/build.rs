@@ -18,5 +18,16 @@ fn main() -> io::Result<()> {
         modules += &format!("#[doc = include_str!({path:?})]\nmod {name} {{}}\n");
     }
     let out = env::var_os("OUT_DIR").expect("cargo sets OUT_DIR");
-    fs::write(Path::new(&out).join("pages.rs"), modules)
+    fs::write(Path::new(&out).join("pages.rs"), modules)?;
+    fs::write(Path::new(&out).join("tutorial.rs"), tutorial()?)
+}
+
+/// The file that the tutorial's reader ends up with: its last program, and the test that follows it.
+fn tutorial() -> io::Result<String> {
+    let page = fs::read_to_string("../../docs/tutorial.md")?;
+    let blocks: Vec<&str> = page
+        .split("```")
+        .filter_map(|block| Some(block.strip_prefix("rust")?.split_once('\n')?.1))
+        .collect();
+    Ok(blocks[blocks.len() - 2..].concat())
 }
