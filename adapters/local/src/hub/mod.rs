@@ -10,7 +10,7 @@ mod repository;
 
 use std::path::PathBuf;
 use std::sync::Arc;
-use std::{env, fmt};
+use std::{env, fmt, fs};
 
 use bespeak_syntax::OrBug;
 
@@ -50,19 +50,31 @@ impl Hub {
 
     /// The hub that `HF_ENDPOINT`, `HF_TOKEN`, `HF_HOME`, `HF_HUB_CACHE` and `HF_HUB_OFFLINE`
     /// describe, with Hugging Face's defaults for those that are not set.
+    ///
+    /// Without `HF_TOKEN` it takes the token that `hf auth login` saved, in `HF_TOKEN_PATH` or else
+    /// in `HF_HOME`, unless `HF_HUB_DISABLE_IMPLICIT_TOKEN` is on.
     pub fn from_env() -> Self {
         let text = |name| env::var(name).ok().filter(|value| !value.is_empty());
         let path = |name| Some(PathBuf::from(env::var_os(name).filter(|v| !v.is_empty())?));
-        let cache = path("HF_HUB_CACHE").or_else(|| {
-            let caches = || path("XDG_CACHE_HOME").or(Some(env::home_dir()?.join(".cache")));
-            let home = path("HF_HOME").or_else(|| Some(caches()?.join("huggingface")))?;
-            Some(home.join("hub"))
-        });
+        let is_on = |name| {
+            let value = text(name).unwrap_or_default().to_lowercase();
+            matches!(&*value, "1" | "true" | "yes" | "on")
+        };
+        let caches = || path("XDG_CACHE_HOME").or(Some(env::home_dir()?.join(".cache")));
+        let home = || path("HF_HOME").or_else(|| Some(caches()?.join("huggingface")));
+        let saved_token = || {
+            if is_on("HF_HUB_DISABLE_IMPLICIT_TOKEN") {
+                return None;
+            }
+            let file = path("HF_TOKEN_PATH").or_else(|| Some(home()?.join("token")))?;
+            fs::read_to_string(file).ok()
+        };
+
+        let cache = path("HF_HUB_CACHE").or_else(|| Some(home()?.join("hub")));
         let endpoint = text("HF_ENDPOINT").unwrap_or_else(|| "https://huggingface.co".into());
-        let offline = text("HF_HUB_OFFLINE").unwrap_or_default().to_lowercase();
         Self::at(endpoint, cache)
-            .with_token(text("HF_TOKEN").unwrap_or_default())
-            .with_offline(matches!(&*offline, "1" | "true" | "yes" | "on"))
+            .with_token(text("HF_TOKEN").or_else(saved_token).unwrap_or_default())
+            .with_offline(is_on("HF_HUB_OFFLINE"))
     }
 
     fn at(endpoint: String, cache: Option<PathBuf>) -> Self {

@@ -84,7 +84,15 @@ impl Repository {
 
         if !found.exists {
             let commit = known.as_ref().ok_or_else(|| remote.no_such_model())?;
-            write(&folder.join(".no_exist").join(commit).join(file), "")?;
+            // Hugging Face's tools believe this mark for good, and a proxy or a lapsed token can cause
+            // a 404 too. The hub's own names the commit, unless it is a mirror that names none.
+            let is_certain = match &found.commit {
+                Some(named) => named == commit,
+                None => !is_commit(commit),
+            };
+            if is_certain {
+                write(&folder.join(".no_exist").join(commit).join(file), "")?;
+            }
             return Ok(None);
         }
         let commit = known.as_ref().or(found.commit.as_ref());
@@ -144,6 +152,10 @@ impl Repository {
 pub(super) fn is_plain(name: &str) -> bool {
     let plain = |byte: u8| byte.is_ascii_alphanumeric() || b"-_.".contains(&byte);
     !name.is_empty() && !name.starts_with('.') && name.bytes().all(plain)
+}
+
+fn is_commit(name: &str) -> bool {
+    name.len() == 40 && name.bytes().all(|byte| byte.is_ascii_hexdigit())
 }
 
 /// Waits for other threads and processes that are downloading this model.

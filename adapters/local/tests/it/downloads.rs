@@ -56,6 +56,17 @@ fn a_cached_model_loads_without_a_request() {
 }
 
 #[test]
+fn a_file_is_marked_as_missing_only_when_the_hub_itself_says_so() {
+    let setup = Setup::new();
+    let mark = format!("models--acme--tiny/.no_exist/{COMMIT}/chat_template.jinja");
+    for is_bare in [true, false] {
+        setup.server.with(|state| state.bare_not_found = is_bare);
+        setup.load().unwrap();
+        assert_eq!(setup.cache.path().join(&mark).exists(), !is_bare);
+    }
+}
+
+#[test]
 fn progress_rises_from_nothing_to_the_size_of_the_file() {
     let setup = Setup::new();
     let steps = Arc::new(Mutex::new(Vec::new()));
@@ -164,18 +175,31 @@ fn the_environment_sets_the_endpoint_the_cache_and_the_token() {
         LocalModel::load("acme/tiny").unwrap();
         return;
     }
-    let setup = Setup::new();
-    (setup.server).with(|state| state.required_token = Some("hf_secret"));
-    let child = Command::new(env::current_exe().unwrap())
-        .arg("the_environment_sets_the_endpoint")
-        .env("BESPEAK_TEST_CHILD", "1")
-        .env("HF_ENDPOINT", &setup.server.endpoint)
-        .env("HF_HOME", setup.cache.path())
-        .env("HF_TOKEN", "hf_secret")
-        .env_remove("HF_HUB_CACHE")
-        .env_remove("HF_HUB_OFFLINE")
-        .output()
-        .unwrap();
-    assert!(child.status.success(), "{child:?}");
-    assert!(setup.cache.path().join("hub").join(weights_path()).exists());
+    let cases = [
+        ("hf_stale\n", ("HF_TOKEN", "hf_secret"), true),
+        ("hf_secret\n", ("HF_TOKEN", ""), true),
+        ("hf_secret\n", ("HF_TOKEN_PATH", "nowhere"), false),
+        ("hf_secret\n", ("HF_HUB_DISABLE_IMPLICIT_TOKEN", "1"), false),
+    ];
+    for (saved_token, (name, value), is_let_in) in cases {
+        let setup = Setup::new();
+        (setup.server).with(|state| state.required_token = Some("hf_secret"));
+        fs::write(setup.cache.path().join("token"), saved_token).unwrap();
+        let child = Command::new(env::current_exe().unwrap())
+            .arg("the_environment_sets_the_endpoint")
+            .env("BESPEAK_TEST_CHILD", "1")
+            .env("HF_ENDPOINT", &setup.server.endpoint)
+            .env("HF_HOME", setup.cache.path())
+            .env_remove("HF_HUB_CACHE")
+            .env_remove("HF_HUB_DISABLE_IMPLICIT_TOKEN")
+            .env_remove("HF_HUB_OFFLINE")
+            .env_remove("HF_TOKEN")
+            .env_remove("HF_TOKEN_PATH")
+            .env(name, value)
+            .output()
+            .unwrap();
+        assert_eq!(child.status.success(), is_let_in, "{name}: {child:?}");
+        let weights = setup.cache.path().join("hub").join(weights_path());
+        assert_eq!(weights.exists(), is_let_in);
+    }
 }

@@ -15,7 +15,7 @@ pub(crate) struct MockHub {
     state: Arc<Mutex<State>>,
 }
 
-/// Faults apply to the weights alone.
+/// Faults apply to the weights alone, unless they say otherwise.
 #[derive(Default)]
 pub(crate) struct State {
     pub(crate) requests: Vec<Request>,
@@ -26,6 +26,8 @@ pub(crate) struct State {
     pub(crate) ignore_ranges: bool,
     pub(crate) omit_lengths: bool,
     pub(crate) corrupt: bool,
+    /// Answers for any missing file as a proxy would, with a 404 that names no commit.
+    pub(crate) bare_not_found: bool,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -80,7 +82,10 @@ impl State {
         }
         let name = request.path.strip_prefix("/acme/tiny/resolve/main/");
         let Some(mut bytes) = name.and_then(|name| fs::read(folder.join(name)).ok()) else {
-            return head(404, String::new());
+            return match self.bare_not_found {
+                true => b"HTTP/1.1 404 -\r\nconnection: close\r\n\r\n".to_vec(),
+                false => head(404, String::new()),
+            };
         };
         let healthy = Self::default();
         let weights = request.path.ends_with(".safetensors");
