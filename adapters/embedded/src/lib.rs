@@ -3,6 +3,8 @@
 //! - [`Http`] carries a provider's requests over any `embedded-io` stream. A [`Link`] gives it
 //!   the stream: [`Wire`] for one that is always there, or your own for sockets and TLS.
 //!   [`Timed`] limits how long a stream may be silent.
+//! - The features `embassy-net`, `smoltcp` and `tls` each add a ready link, and `tls-p384` and
+//!   `tls-rsa` more types of key.
 //! - [`FlashStore`] keeps conversations in NOR flash, through any loss of power.
 //!
 //! # A model behind a serial port
@@ -21,7 +23,8 @@
 //! ```
 
 #![no_std]
-#![forbid(unsafe_code)]
+#![cfg_attr(not(feature = "tls"), forbid(unsafe_code))]
+#![deny(unsafe_code)]
 
 mod flash;
 mod http;
@@ -31,4 +34,4 @@ mod link;
 pub use flash::FlashStore;
 pub use http::{Http, Link, Timed, TimedError, Wire};
 #[cfg(feature = "async")]
-pub use {http::AsyncHttp, link::AsyncLink};
+pub use {http::AsyncHttp, link::*};

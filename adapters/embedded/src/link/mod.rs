@@ -1,7 +1,29 @@
 //! Connections that never block.
 
+#[cfg(any(feature = "embassy-net", feature = "smoltcp", feature = "tls"))]
+mod address;
+mod blocking;
+#[cfg(feature = "embassy-net")]
+mod embassy;
+#[cfg(feature = "smoltcp")]
+mod smoltcp;
+#[cfg(any(feature = "embassy-net", feature = "smoltcp"))]
+mod tcp;
+#[cfg(feature = "tls")]
+mod tls;
+
 use bespeak_providers::transport::Url;
 use embedded_io_async::{Read, Write};
+
+#[cfg(feature = "smoltcp")]
+pub use self::smoltcp::SmoltcpLink;
+pub use blocking::Blocking;
+#[cfg(feature = "embassy-net")]
+pub use embassy::EmbassyLink;
+#[cfg(any(feature = "embassy-net", feature = "smoltcp"))]
+pub use tcp::{TcpError, TcpLimits};
+#[cfg(feature = "tls")]
+pub use tls::{Tls, TlsBuffers, TlsError};
 
 /// Gives a turn that must not block its connections: a TCP socket, a TLS session, a modem.
 ///

@@ -2,3 +2,4 @@
 
 mod flash;
 mod http;
+mod link;

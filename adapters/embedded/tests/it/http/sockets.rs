@@ -1,11 +1,7 @@
-//! Real sockets on loopback: beside ureq, and beneath TLS.
-
-#[path = "../../../examples/tls/link.rs"]
-mod link;
+//! Real sockets on loopback, beside ureq.
 
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::net::{TcpListener, TcpStream};
-use std::sync::Arc;
 use std::thread;
 
 use bespeak::message::{Message, ToolCall};
@@ -16,11 +12,8 @@ use bespeak::{Event, Model, Result};
 use bespeak_embedded::{Http, Wire};
 use bespeak_providers::{ChatModel, Provider, WireFormat};
 use embedded_io_adapters::std::FromStd;
-use rcgen::{BasicConstraints, CertificateParams, CertifiedIssuer, IsCa, KeyPair};
-use rustls::pki_types::PrivateKeyDer;
-use rustls::{ServerConfig, ServerConnection, StreamOwned};
 
-use super::{ask_at, ok, sized};
+use super::sized;
 
 /// Answers one request, and returns its first line and its body.
 fn serve(stream: impl Read + Write, response: &str) -> io::Result<(String, String)> {
@@ -95,80 +88,5 @@ fn request_bodies_are_the_same_bytes_over_ureq() {
         let device = ChatModel::new(Http::new(Wire::new(socket)), provider, "smol");
         assert_eq!(overhear(&device, is_streamed), over_ureq);
         assert!(over_ureq.1.contains("set_vent") && over_ureq.1.len() > 1000);
-    }
-}
-
-type Authority = CertifiedIssuer<'static, KeyPair>;
-
-fn p256_key() -> KeyPair {
-    KeyPair::generate_for(&rcgen::PKCS_ECDSA_P256_SHA256).unwrap()
-}
-
-fn authority() -> Authority {
-    let mut params = CertificateParams::default();
-    params.is_ca = IsCa::Ca(BasicConstraints::Unconstrained);
-    Authority::self_signed(params, p256_key()).unwrap()
-}
-
-/// Asks a server whose certificate `signer` made from `params`. Also tells whether it was heard.
-fn ask_over_tls(
-    trusted: &Authority,
-    signer: &Authority,
-    params: &CertificateParams,
-    answer: &str,
-) -> (Result<String>, bool) {
-    let key = p256_key();
-    let chain = vec![params.signed_by(&key, signer).unwrap().into()];
-    let key = PrivateKeyDer::Pkcs8(key.serialize_der().into());
-    #[allow(deprecated, reason = "it is the only cryptography in this build")]
-    let ring = rustls::crypto::ring::default_provider();
-    let config = ServerConfig::builder_with_provider(ring.into())
-        .with_safe_default_protocol_versions()
-        .and_then(|builder| builder.with_no_client_auth().with_single_cert(chain, key));
-    let session = ServerConnection::new(Arc::new(config.unwrap())).unwrap();
-
-    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
-    let url = format!(
-        "https://localhost:{}/v1",
-        listener.local_addr().unwrap().port()
-    );
-    let response = ok(answer);
-    let server =
-        thread::spawn(move || serve(StreamOwned::new(session, listener.accept()?.0), &response));
-    let http = Http::new(link::Tls::trusting(trusted.der()));
-    let result = ask_at(&http, Provider::openai_compatible(url).with_key("sk-1"));
-    (result, server.join().unwrap().is_ok())
-}
-
-fn certificate_for(name: &str) -> CertificateParams {
-    CertificateParams::new([name.into()]).unwrap()
-}
-
-#[test]
-fn a_reply_of_several_records_arrives_over_tls() {
-    let (authority, answer) = (authority(), "Hello! ".repeat(5000));
-    let (result, _) = ask_over_tls(
-        &authority,
-        &authority,
-        &certificate_for("localhost"),
-        &answer,
-    );
-    assert_eq!(result.unwrap(), answer);
-}
-
-#[test]
-fn a_server_with_a_bad_certificate_hears_nothing() {
-    let (trusted, stranger) = (authority(), authority());
-    let mut expired = certificate_for("localhost");
-    expired.not_after = rcgen::date_time_ymd(2020, 1, 1);
-    for (signer, params) in [
-        (&stranger, certificate_for("localhost")),
-        (&trusted, certificate_for("elsewhere.test")),
-        (&trusted, expired),
-    ] {
-        let (result, was_heard) = ask_over_tls(&trusted, signer, &params, "Hello");
-        let error = result.unwrap_err().to_string();
-        assert!(error.ends_with(": InvalidCertificate"), "{error}");
-        assert!(!was_heard);
     }
 }
