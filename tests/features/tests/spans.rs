@@ -5,9 +5,10 @@
 use std::fmt::{Debug, Write};
 use std::sync::{Arc, Mutex};
 
-use bespeak::model::{Call, Model, Profile, Usage};
+use bespeak::model::{self, Call, Model, Profile, Usage};
+use bespeak::poll::PollBuffer;
 use bespeak::testing::{ScriptedModel, ScriptedReply};
-use bespeak::{ErrorKind, Result, service, tool};
+use bespeak::{Error, ErrorKind, Heap, Result, service, tool};
 use insta::assert_snapshot;
 use tracing::field::Field;
 use tracing::span::{Attributes, Id, Record};
@@ -137,4 +138,33 @@ fn providers_and_token_counts_have_their_conventional_names() {
         }
     }
     assert_eq!(outline.lines.lock().unwrap().len(), 2);
+}
+
+#[test]
+fn a_polled_call_has_the_same_spans_and_is_in_none_between_polls() {
+    let replies = || [ScriptedReply::call("echo", "{text: hi}"), "Hi.".into()];
+    let (blocking, polled) = (Arc::new(Outline::default()), Arc::new(Outline::default()));
+    tracing::subscriber::with_default(Arc::clone(&blocking), || {
+        let scripted = ScriptedModel::new(replies());
+        let builder = AgentService::builder(model::from_fn(|call| scripted.chat(call)));
+        builder.tools(EchoTool).build_inline()?.ask("Hi")
+    })
+    .unwrap();
+
+    let (scripted, buffer) = (ScriptedModel::new(replies()), PollBuffer::<Heap>::new());
+    let late = model::from_fn(|call| match call.has_waited() {
+        true => scripted.chat(call),
+        false => Err(Error::new(ErrorKind::Pending, "not yet")),
+    });
+    let builder = AgentService::builder(late).tools(EchoTool);
+    let agent = builder.buffer(&buffer).build_inline().unwrap();
+    tracing::subscriber::with_default(Arc::clone(&polled), || {
+        let mut call = buffer.start(|| agent.ask("Hi")).unwrap();
+        while call.poll().is_pending() {
+            assert_eq!(*polled.depth.lock().unwrap(), 0);
+        }
+    });
+    let [blocking, polled] = [blocking, polled].map(|spans| spans.lines.lock().unwrap().clone());
+    assert_eq!(polled.len(), 4);
+    assert_eq!(polled, blocking);
 }
