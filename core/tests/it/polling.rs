@@ -229,7 +229,7 @@ fn a_closure_that_breaks_the_rules_gets_an_error_and_frees_the_buffer() {
             chat.chat("eve", &chat.chat("eve", "Hello.")?)
         })),
         failure(drive(&buffer, || {
-            memory.flow("ada", "Hello.", |flow| {
+            memory.flow("fay", "Hello.", |flow| {
                 dynamic.ask::<String>(Prompt::text("Hello.").with_memory_id(flow))
             })
         })),

@@ -8,13 +8,13 @@ use bespeak_ureq::ChatModel;
 use serde::Deserialize;
 
 #[derive(Debug, PartialEq, Deserialize, Describe)]
-struct Person {
+pub(crate) struct Person {
     name: String,
     age: u8,
 }
 
 #[service]
-trait Assistant {
+pub(crate) trait Assistant {
     #[user("{{it}} Give his name and age.")]
     #[no_tools]
     fn person(&self, text: &str) -> Result<Person>;
@@ -32,7 +32,7 @@ trait Assistant {
     ) -> Result<Outcome<String>>;
 }
 
-struct Atlas;
+pub(crate) struct Atlas;
 
 #[tools]
 impl Atlas {
@@ -43,9 +43,9 @@ impl Atlas {
     }
 }
 
-const BRIDGES: &str = "How many bridges are in Graz?";
+pub(crate) const BRIDGES: &str = "How many bridges are in Graz?";
 
-fn greedy(max_tokens: u32) -> Parameters {
+pub(crate) fn greedy(max_tokens: u32) -> Parameters {
     let parameters = Parameters::new().with_temperature(0.0);
     parameters.with_max_tokens(max_tokens)
 }

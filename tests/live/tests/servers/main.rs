@@ -2,6 +2,7 @@
 
 mod chat;
 mod embeddings;
+mod polled;
 
 use bespeak::ErrorKind;
 use bespeak_ureq::{ChatModel, Client, Provider, WireFormat};
@@ -20,9 +21,9 @@ macro_rules! live {
 /// Runs each scenario on every format. One scenario's tests run together, so that a server can
 /// reuse its work on the prompt.
 macro_rules! on_every_format {
-    ($($scenario:ident),* $(,)?) => {$(
+    ($($file:ident::$scenario:ident),* $(,)?) => {$(
         mod $scenario {
-            use crate::chat::$scenario as check;
+            use crate::$file::$scenario as check;
             use crate::{WireFormat, llama, ollama, smol};
 
             live! {
@@ -39,12 +40,13 @@ macro_rules! on_every_format {
 }
 
 on_every_format![
-    answers_alike_plain_and_streamed,
-    fills_a_struct,
-    calls_a_tool_plain_and_streamed,
-    remembers,
-    stops_at_the_token_limit,
-    goes_on_after_a_cancelled_stream,
+    chat::answers_alike_plain_and_streamed,
+    chat::fills_a_struct,
+    chat::calls_a_tool_plain_and_streamed,
+    polled::calls_a_tool_when_polled,
+    chat::remembers,
+    chat::stops_at_the_token_limit,
+    chat::goes_on_after_a_cancelled_stream,
 ];
 
 live! {
