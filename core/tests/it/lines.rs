@@ -108,6 +108,45 @@ fn a_sentence_a_table_or_a_part_is_no_list() {
 }
 
 #[test]
+fn markup_alone_is_no_answer() {
+    for count in [1, 3, 4, 5, 6, 1000] {
+        for fence in ["```\n", "```json\n", "``` ", "```\n\n", "````\n"] {
+            refuses::<Vec<String>>(&[&fence.repeat(count)]);
+            refuses::<Vec<u8>>(&[&fence.repeat(count)]);
+            refuses::<Vec<Guest>>(&[&fence.repeat(count)]);
+            refuses::<Option<u8>>(&[&fence.repeat(count)]);
+        }
+    }
+    refuses::<Vec<String>>(&["***\n***", "___", "`\n`", "``\n``", "---\n---", "~~~\n~~~"]);
+    refuses::<Vec<u8>>(&["***", "...", "`"]);
+    refuses::<Option<bool>>(&["***", "...", "`"]);
+    // It is an empty reply in a fence, and an empty reply has no items.
+    reads(names(&[]), &["```\n```"]);
+    reads(Vec::<Guest>::new(), &["```\n```", "```\nNone\n```"]);
+}
+
+#[test]
+fn a_second_fenced_block_is_not_passed_over() {
+    refuses::<Vec<String>>(&[
+        "```\nBoil the water.\n```\n```\nServe it.\n```",
+        "```\n```\n```\nBoil the water.\n```",
+        "```\n```\nHere they are:\n```\noak\nelm\n```",
+    ]);
+    reads(
+        names(&["oak", "elm"]),
+        &["```\noak\nelm\n```\n\nTo sort them:\n```sh\nsort trees\n```"],
+    );
+}
+
+#[test]
+fn a_string_in_angle_brackets_is_a_string() {
+    reads(
+        names(&["<div>", "<keyword 1>", "<input disabled>"]),
+        &[r#"["<div>", "<keyword 1>", "<input disabled>"]"#],
+    );
+}
+
+#[test]
 fn lines_of_keys_and_values_are_an_object() {
     reads(
         guest(Some(2), &["quiet room", "tea"]),

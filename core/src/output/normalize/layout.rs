@@ -9,7 +9,7 @@ use super::words::{
 };
 use crate::text::{after, between, find_text};
 
-const FENCE: &str = "```";
+pub(super) const FENCE: &str = "```";
 
 /// The lines of an answer, and what the reply says before and after them.
 pub(super) struct Parts<'t> {

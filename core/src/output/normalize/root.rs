@@ -2,9 +2,9 @@
 
 use super::layout::unfenced;
 use super::scan::Scan;
-use super::token::{self, Token, Within};
+use super::token::{self, Within};
 use super::vocabulary::TOOL_CALLS;
-use super::words::{has_phrase, starts_with_any, undressed};
+use super::words::{has_phrase, starts_with_any};
 use super::{Normalizer, Problem, Step, Stop, is_container};
 use crate::json::value_len;
 use crate::output::{Purpose, Task};
@@ -40,8 +40,7 @@ impl<'s> Normalizer<'_, 's> {
         // A lone string, which may have JSON inside.
         let core = unfenced(text);
         if let Ok((token, "")) = token::scalar(core, Within::Alone, true)
-            && (token.quoted
-                || view.nullable && self.means_null(Token::bare(undressed(core)), &view))
+            && (token.quoted || view.nullable && self.reply_means_null(core, &view))
         {
             let core = if token.quoted { core } else { "null" };
             let found = self.attempt(|this| this.value(core, schema, Within::Alone))?;

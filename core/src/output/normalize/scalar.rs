@@ -6,7 +6,7 @@ use super::number::{self, Plain};
 use super::scan::Scan;
 use super::token::{self, Token, Within};
 use super::vocabulary::{NO, YES};
-use super::words::{find_member, is_among, is_null_word, says_nothing, spelled_among};
+use super::words::{find_member, is_among, is_null_word, says_nothing, spelled_among, undressed};
 use super::{Normalizer, Problem, Step, Stop, is_container};
 use crate::json::Decimal;
 use crate::schema::{Format, Kind, SchemaRef, View};
@@ -82,6 +82,12 @@ impl<'s> Normalizer<'_, 's> {
                 }
                 _ => is_blank,
             }
+    }
+
+    /// The same for a whole reply. One of nothing but fences or emphasis says nothing, not even null.
+    pub(super) fn reply_means_null(&self, text: &str, view: &View<'s>) -> bool {
+        let word = undressed(text);
+        word.is_empty() == text.is_empty() && self.means_null(Token::bare(word), view)
     }
 
     /// Writes `token` as the scalar that `view` wants.

@@ -27,7 +27,10 @@ fn last(text: &str) -> Option<char> {
 
 #[inline(never)]
 fn is_in(character: char, set: &str) -> bool {
-    set.chars().any(|wanted| wanted == character)
+    match character.is_ascii() {
+        true => set.bytes().any(|wanted| wanted == character as u8),
+        false => set.chars().any(|wanted| wanted == character),
+    }
 }
 
 impl Scan for str {

@@ -15,7 +15,8 @@ pub(super) fn is_among(word: &str, list: &str) -> bool {
 /// Whether `text` starts with one of `phrases`, which have a `|` between them.
 pub(super) fn starts_with_any(text: &str, phrases: &str) -> bool {
     let mut phrases = phrases.as_bytes().split(|&byte| byte == b'|');
-    phrases.any(|phrase| text.as_bytes().starts_with(phrase))
+    let text = text.as_bytes();
+    phrases.any(|phrase| phrase.first() == text.first() && text.starts_with(phrase))
 }
 
 /// The word or the single other character that `text` starts with, and what follows it. `GPT-4` is one
@@ -31,19 +32,32 @@ pub(super) fn split_piece(text: &str) -> (&str, &str) {
 
 /// Whether one of the words in `list` is in `text`.
 pub(super) fn has_word(text: &str, list: &str) -> bool {
-    any_piece(text, list, |rest, list| is_among(split_piece(rest).0, list))
+    any_piece(text, list, b' ', |rest, list| {
+        is_among(split_piece(rest).0, list)
+    })
 }
 
 /// Whether one of `phrases` is in `text`, other than in the middle of a word.
 pub(super) fn has_phrase(text: &str, phrases: &str) -> bool {
-    any_piece(text, phrases, starts_with_any)
+    any_piece(text, phrases, b'|', starts_with_any)
 }
 
-fn any_piece(mut text: &str, list: &str, is_at: fn(&str, &str) -> bool) -> bool {
-    while !text.is_empty() && !is_at(text, list) {
+fn any_piece(mut text: &str, list: &str, separator: u8, is_at: fn(&str, &str) -> bool) -> bool {
+    if text.is_empty() {
+        return false;
+    }
+    // A bit for the first byte of each entry rules most pieces out, with no search of the list. The
+    // two cases of a letter are 32 apart, and so share their bit.
+    let bit = |bytes: &[u8]| bytes.first().map_or(0, |first| 1_u32 << (first % 32));
+    let entries = list.as_bytes().split(|&byte| byte == separator);
+    let firsts = entries.fold(0, |firsts, entry| firsts | bit(entry));
+    while !text.is_empty() {
+        if firsts & bit(text.as_bytes()) != 0 && is_at(text, list) {
+            return true;
+        }
         text = split_piece(text).1.trim_ascii_start();
     }
-    !text.is_empty()
+    false
 }
 
 /// Whether `text` stands for items that were left out, as `...` and `(48 more)` do.

@@ -1,10 +1,11 @@
 //! Which lines of a reply are the items of its list.
 
 use crate::output::normalize::Problem;
-use crate::output::normalize::layout::{Parts, bullet, entry, is_heading, is_remark};
+use crate::output::normalize::layout::{FENCE, Parts, bullet, entry, is_heading, is_remark};
 use crate::output::normalize::scan::Scan;
 use crate::output::normalize::vocabulary::{NEGATIONS, OPENINGS};
 use crate::output::normalize::words::{has_word, is_word, lines, starts_with_any};
+use crate::text::{between, find_text};
 
 /// The lines from the first bullet to the last, if they are one flat list.
 pub(super) fn bulleted(text: &str) -> Result<&str, Problem> {
@@ -31,11 +32,17 @@ pub(super) fn unmarked(text: &str) -> Result<&str, Problem> {
         }
         false => !is_sentence(line),
     };
-    let parts = Parts::fenced(text).or_else(|| Parts::around(text, &is_item));
-    let parts = parts.ok_or(Problem::UnclearLines)?;
+    let parts = match Parts::fenced(text) {
+        Some(parts) if has_rival_block(&parts) => return Err(Problem::Rivals),
+        Some(parts) => parts,
+        None => Parts::around(text, &is_item).ok_or(Problem::UnclearLines)?,
+    };
     parts.check()?;
 
     let body = parts.body.trim_ascii();
+    if !body.is_empty() && body.trim_start_of("`*_ \t\r\n").is_empty() {
+        return Err(Problem::Absent);
+    }
     let count = lines(body).count();
     let gaps = lines(body).filter(|line| line.is_empty()).count();
     let last_of_intro = lines(parts.intro).filter(|line| !line.is_empty()).last();
@@ -52,6 +59,16 @@ pub(super) fn unmarked(text: &str) -> Result<&str, Problem> {
         true => Ok(body),
         false => Err(Problem::UnclearLines),
     }
+}
+
+/// Whether another fenced block could be the list, or more of it. After items, one that a colon brings
+/// in shows something else, such as code.
+fn has_rival_block(first: &Parts<'_>) -> bool {
+    let rest = first.outro.trim_start_of("`");
+    find_text(rest, FENCE).is_some_and(|next| {
+        let remark = between(rest, 0, next).trim_ascii_end().trim_end_of("*");
+        first.body.trim_ascii().is_empty() || !remark.ends_with_one_of(":：")
+    })
 }
 
 /// Whether the first and last lines are like the others, and so no title, greeting or note.

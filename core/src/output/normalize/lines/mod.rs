@@ -4,7 +4,7 @@ mod body;
 
 use body::{bulleted, is_sentence, unmarked};
 
-use super::layout::{bullet, entry, is_heading, unquoted};
+use super::layout::{bullet, entry, is_heading, unfenced, unquoted};
 use super::scan::Scan;
 use super::token::Token;
 use super::vocabulary::NEGATIONS;
@@ -22,7 +22,7 @@ impl<'s> Normalizer<'_, 's> {
             .and_then(|rest| rest.strip_suffix("</answer>"))
             .unwrap_or(text);
         let has_bullets = !self.state.exact && lines(text).any(|line| bullet(line).is_some());
-        let says_none = self.means_null(Token::bare(undressed(text)), &item.view());
+        let says_none = self.reply_means_null(unfenced(text.trim_ascii()), &item.view());
         let body = match self.state.exact {
             _ if text.trim_ascii().is_empty() || says_none && !is_text => Ok(""),
             _ if is_container(&item.view()) => return Err(self.stop(Problem::Absent, Some(list))),
