@@ -23,10 +23,12 @@ use details::Details;
 pub use kind::ErrorKind;
 #[cfg(not(bespeak_terse_errors))]
 use summary::Summary;
-#[cfg(bespeak_terse_errors)]
-pub(crate) use terse::NoText as Reason;
+#[cfg(not(bespeak_terse_errors))]
+pub(crate) use summary::WordTag;
 #[cfg(bespeak_terse_errors)]
 use terse::Summary;
+#[cfg(bespeak_terse_errors)]
+pub(crate) use terse::{NoText as Reason, WordTag};
 
 use crate::model::Usage;
 /// The text of an error, in at most `N` bytes.
@@ -66,6 +68,7 @@ impl Error {
 
     /// Adds the HTTP status.
     #[must_use]
+    #[cfg_attr(not(bespeak_terse_errors), inline(never))]
     pub fn with_status(mut self, status: u16) -> Self {
         self.summary.set_status(status);
         self
@@ -73,6 +76,7 @@ impl Error {
 
     /// Adds how long the provider asks us to wait.
     #[must_use]
+    #[cfg_attr(not(bespeak_terse_errors), inline(never))]
     pub fn with_retry_after(mut self, wait: Duration) -> Self {
         self.summary.set_retry_after(wait);
         self

@@ -14,10 +14,11 @@ pub(super) struct Summary {
     retry_after_ms: u32,
 }
 
-/// Gives a `Result` a whole word in which to tell `Ok` from `Err`. It would otherwise use the byte of
-/// the kind, and each `?` would move the rest in odd pieces, which takes much more code.
+/// Gives a `Result` a whole word in which to tell `Ok` from `Err`. It would otherwise use a
+/// byte, and each `?` would move the rest in odd pieces, which takes much more code.
+#[derive(Debug)]
 #[repr(u32)]
-enum WordTag {
+pub(crate) enum WordTag {
     Error = 1,
 }
 

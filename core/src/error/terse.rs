@@ -84,6 +84,12 @@ impl Summary {
     }
 }
 
+/// An error of one word needs no room for a tag.
+#[derive(Debug)]
+pub(crate) enum WordTag {
+    Error,
+}
+
 /// Takes the place of an error's text.
 #[derive(Debug)]
 pub(crate) struct NoText<const N: usize>;

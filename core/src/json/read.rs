@@ -3,24 +3,25 @@
 use core::fmt::{self, Display};
 
 use bespeak_syntax::json::{plain_len, unescape_one};
-use serde::de::{self, DeserializeSeed, Expected, IntoDeserializer, Unexpected, Visitor};
+use serde::de::value::BorrowedStrDeserializer;
+use serde::de::{self, DeserializeSeed, Deserializer, Expected, Unexpected, Visitor};
 
 use super::{Decimal, float, number_len, value_len};
-use crate::error::Reason;
+use crate::error::{Reason, WordTag};
 use crate::text::{after, as_text, between, contains_byte};
 use crate::transcript::copy;
 
 /// Why a value was not accepted. The model reads this, so it is the same on every tier,
 /// unless errors are terse.
 #[derive(Debug)]
-// So that it moves by words, which takes less code.
-#[cfg_attr(not(bespeak_terse_errors), repr(align(4)))]
-pub(crate) struct ReadError(Reason<79>);
+#[repr(C)]
+pub(crate) struct ReadError(WordTag, Reason<79>);
 
 type Result<T, E = ReadError> = core::result::Result<T, E>;
 
 /// What should have come next. The reader's own steps fail with this, which fits in a register.
 #[derive(Clone, Copy)]
+#[repr(u32)] // A whole word takes less code to move and to test.
 enum Wanted {
     Shape,
     Number,
@@ -28,6 +29,7 @@ enum Wanted {
     String,
     LessNesting,
     CheckedValue,
+    Null,
 }
 
 pub(crate) struct Reader<'de> {
@@ -83,14 +85,14 @@ impl<'de> Reader<'de> {
     }
 
     pub(crate) fn read<T: de::Deserialize<'de>>(mut self) -> Result<T> {
-        let value = T::deserialize(&mut self)?;
-        match self.peek() {
-            None => Ok(value),
-            Some(_) => Err(expected("the end")),
+        let value = T::deserialize(&mut self);
+        match value.is_ok() && self.peek().is_some() {
+            true => Err(expected("the end")),
+            false => value,
         }
     }
 
-    #[inline]
+    #[cfg_attr(target_pointer_width = "64", inline)] // Elsewhere one copy saves flash.
     fn peek(&mut self) -> Option<u8> {
         let first = *self.rest.as_bytes().first()?;
         if first > b' ' {
@@ -124,6 +126,11 @@ impl<'de> Reader<'de> {
         rest.is_some()
     }
 
+    fn null(&mut self) -> Result<(), Wanted> {
+        self.eat_word("null").then_some(()).ok_or(Wanted::Null)
+    }
+
+    #[cfg_attr(not(target_pointer_width = "64"), inline(never))] // One copy saves flash.
     fn number(&mut self) -> Result<&'de str, Wanted> {
         let quoted = self.at_key && self.eat(b'"');
         self.peek();
@@ -136,7 +143,8 @@ impl<'de> Reader<'de> {
         Ok(number)
     }
 
-    #[inline]
+    #[cfg_attr(target_pointer_width = "64", inline)]
+    #[cfg_attr(not(target_pointer_width = "64"), inline(never))] // One copy saves flash.
     fn string(&mut self) -> Result<&'de str, Wanted> {
         self.expect(b'"')?;
         let len = plain_len(self.rest.as_bytes());
@@ -178,16 +186,27 @@ impl<'de> Reader<'de> {
     fn nested<T>(&mut self, open: u8, read: impl FnOnce(Items<'_, 'de>) -> Result<T>) -> Result<T> {
         // In ASCII each closing bracket comes two after its opening one.
         let close = open + 2;
-        self.expect(open)?;
-        self.depth = (self.depth.checked_sub(1)).ok_or(Wanted::LessNesting)?;
+        self.enter(open)?;
         let value = read(Items {
             reader: self,
             close,
             started: false,
         })?;
-        self.depth += 1;
-        self.expect(close)?;
+        self.leave(close)?;
         Ok(value)
+    }
+
+    #[inline]
+    fn enter(&mut self, open: u8) -> Result<(), Wanted> {
+        self.expect(open)?;
+        self.depth = (self.depth.checked_sub(1)).ok_or(Wanted::LessNesting)?;
+        Ok(())
+    }
+
+    #[inline]
+    fn leave(&mut self, close: u8) -> Result<(), Wanted> {
+        self.depth += 1;
+        self.expect(close)
     }
 
     fn require_checked(&self) -> Result<(), Wanted> {
@@ -215,7 +234,7 @@ macro_rules! same_as {
     )*};
 }
 
-impl<'de> de::Deserializer<'de> for &mut Reader<'de> {
+impl<'de> Deserializer<'de> for &mut Reader<'de> {
     type Error = ReadError;
 
     integers!(deserialize_i8 => visit_i8, deserialize_u8 => visit_u8);
@@ -285,10 +304,8 @@ impl<'de> de::Deserializer<'de> for &mut Reader<'de> {
     }
 
     fn deserialize_unit<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
-        match self.eat_word("null") {
-            true => visitor.visit_unit(),
-            false => Err(expected("null")),
-        }
+        self.null()?;
+        visitor.visit_unit()
     }
 
     fn deserialize_newtype_struct<V: Visitor<'de>>(
@@ -313,10 +330,7 @@ impl<'de> de::Deserializer<'de> for &mut Reader<'de> {
         _: &'static [&'static str],
         visitor: V,
     ) -> Result<V::Value> {
-        match self.peek() {
-            Some(b'"') => visitor.visit_enum(self.string()?.into_deserializer()),
-            _ => self.nested(b'{', |items| visitor.visit_enum(items.reader)),
-        }
+        visitor.visit_enum(&mut Variant::open(self)?)
     }
 }
 
@@ -369,30 +383,73 @@ impl<'de> de::MapAccess<'de> for Items<'_, 'de> {
     }
 }
 
-impl<'de> de::EnumAccess<'de> for &mut Reader<'de> {
+/// A variant whose name has been read: `"Name"`, or `{"Name":` with its data still to come.
+///
+/// One type serves both forms, so that each enum's visitor is compiled once.
+struct Variant<'a, 'de> {
+    reader: &'a mut Reader<'de>,
+    name: &'de str,
+    has_data: bool,
+}
+
+impl<'a, 'de> Variant<'a, 'de> {
+    fn open(reader: &'a mut Reader<'de>) -> Result<Self, Wanted> {
+        let has_data = reader.peek() != Some(b'"');
+        if has_data {
+            reader.enter(b'{')?;
+        }
+        let name = reader.string()?;
+        if has_data {
+            reader.expect(b':')?;
+        }
+        Ok(Self {
+            reader,
+            name,
+            has_data,
+        })
+    }
+
+    fn data<T>(
+        &mut self,
+        kind: &str,
+        read: impl FnOnce(&mut Reader<'de>) -> Result<T>,
+    ) -> Result<T> {
+        if !self.has_data {
+            return Err(expected(kind));
+        }
+        let value = read(self.reader)?;
+        self.reader.leave(b'}')?;
+        Ok(value)
+    }
+}
+
+impl<'de> de::EnumAccess<'de> for &mut Variant<'_, 'de> {
     type Error = ReadError;
     type Variant = Self;
 
     fn variant_seed<S: DeserializeSeed<'de>>(self, seed: S) -> Result<(S::Value, Self)> {
-        let variant = seed.deserialize(&mut *self)?;
-        self.expect(b':')?;
-        Ok((variant, self))
+        let name = BorrowedStrDeserializer::<ReadError>::new(self.name);
+        Ok((seed.deserialize(name)?, self))
     }
 }
 
-impl<'de> de::VariantAccess<'de> for &mut Reader<'de> {
+impl<'de> de::VariantAccess<'de> for &mut Variant<'_, 'de> {
     type Error = ReadError;
 
     fn unit_variant(self) -> Result<()> {
-        de::Deserialize::deserialize(self)
+        if self.has_data {
+            self.reader.null()?;
+            self.reader.leave(b'}')?;
+        }
+        Ok(())
     }
 
     fn newtype_variant_seed<S: DeserializeSeed<'de>>(self, seed: S) -> Result<S::Value> {
-        seed.deserialize(self)
+        self.data("newtype variant", |reader| seed.deserialize(reader))
     }
 
     fn tuple_variant<V: Visitor<'de>>(self, _: usize, visitor: V) -> Result<V::Value> {
-        de::Deserializer::deserialize_seq(self, visitor)
+        self.data("tuple variant", |reader| reader.deserialize_seq(visitor))
     }
 
     fn struct_variant<V: Visitor<'de>>(
@@ -400,7 +457,7 @@ impl<'de> de::VariantAccess<'de> for &mut Reader<'de> {
         _: &'static [&'static str],
         visitor: V,
     ) -> Result<V::Value> {
-        de::Deserializer::deserialize_map(self, visitor)
+        self.data("struct variant", |reader| reader.deserialize_map(visitor))
     }
 }
 
@@ -425,6 +482,7 @@ impl From<Wanted> for ReadError {
             Wanted::String => "a string",
             Wanted::LessNesting => "less nesting",
             Wanted::CheckedValue => "a checked value",
+            Wanted::Null => "null",
         })
     }
 }
@@ -432,7 +490,7 @@ impl From<Wanted> for ReadError {
 impl ReadError {
     #[inline(never)]
     fn new(reason: fmt::Arguments<'_>) -> Self {
-        Self(Reason::of(reason))
+        Self(WordTag::Error, Reason::of(reason))
     }
 }
 
@@ -465,7 +523,7 @@ impl Display for ReadError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match cfg!(bespeak_terse_errors) {
             true => "the value does not fit its type",
-            false => self.0.as_str(),
+            false => self.1.as_str(),
         })
     }
 }

@@ -98,10 +98,9 @@ impl<'a> Load<'a> {
         len: usize,
         fill: &mut dyn FnMut(&mut [u8]) -> Result<()>,
     ) -> Result<bool> {
-        let conversation = self.conversation;
         self.admit(len, &mut |room| {
             fill(room)?;
-            Turn::decode(conversation, room).map(drop)
+            Turn::check(room)
         })
     }
 
@@ -122,15 +121,13 @@ impl<'a> Load<'a> {
         let Some(room) = self.transcript.prepend_history(len) else {
             return Ok(false);
         };
-        let turn = fill(room).map(|()| Turn::trusted(self.conversation, room));
-        match turn.map(|turn| self.meter.admit(turn.messages())) {
-            Ok(true) => self.is_full = self.meter.max_turns() == 0,
-            other => {
-                self.transcript.shed_oldest();
-                other?;
-            }
+        let filled = fill(room);
+        let turn = Turn::trusted(self.conversation, room);
+        match filled.is_ok() && self.meter.admit(turn.messages()) {
+            true => self.is_full = self.meter.max_turns() == 0,
+            false => self.transcript.shed_oldest(),
         }
-        Ok(!self.is_full)
+        filled.map(|()| !self.is_full)
     }
 
     /// Offers a turn as its messages, oldest first.

@@ -20,9 +20,13 @@ pub struct Turn<'a> {
 impl<'a> Turn<'a> {
     /// Checks bytes that [`encoded`](Self::encoded) gave. A newer format, or damage, is an error.
     pub fn decode(conversation: &'a str, encoded: &'a [u8]) -> Result<Self> {
+        Self::check(encoded).map(|()| Self::trusted(conversation, encoded))
+    }
+
+    pub(super) fn check(encoded: &[u8]) -> Result<()> {
         let fault = match encoded {
             [VERSION, records @ ..] => match fault(records) {
-                None => return Ok(Self::trusted(conversation, encoded)),
+                None => return Ok(()),
                 Some(fault) => fault,
             },
             [newer, ..] if *newer > VERSION => {
@@ -154,6 +158,7 @@ pub(crate) fn parts_fault(role: Role, parts: &[u8]) -> Option<&'static str> {
     (!parts.0.is_empty() || results != usize::from(role == Role::Tool)).then_some(DAMAGED)
 }
 
+#[inline(never)]
 fn is_sound(part: Record<'_>) -> bool {
     let is_text = |bytes| core::str::from_utf8(bytes).is_ok();
     // How many fields it has, and which of them are text.

@@ -105,6 +105,7 @@ macro_rules! settings {
         )*
 
         /// Takes over whatever `other` sets.
+        #[inline(never)]
         pub fn merge(&mut self, other: &Self) {
             $(self.$name = other.$name.or(self.$name);)*
             self.model = other.model.clone().or(self.model.take());

@@ -9,7 +9,7 @@ use bespeak_syntax::json::{EscapeStyle, Writer};
 
 use super::unknown_keys::{UnknownKeys, resembles_field};
 use super::{Parsed, Purpose, Task};
-use crate::json::{Chars, Decimal, children, entries, value_len};
+use crate::json::{Chars, children, entries, value_len};
 use crate::schema::{Field, Kind, MAX_FIELDS, SchemaRef, View};
 use crate::transcript::{Full, Span, Transcript};
 
@@ -50,6 +50,7 @@ pub(super) fn check(
 }
 
 #[derive(Clone, Copy)]
+#[repr(u32)] // A whole word takes less code to move and to test.
 enum Flaw {
     Syntax,
     Mismatch,
@@ -259,7 +260,7 @@ fn is_string(view: &View<'_>) -> bool {
 }
 
 fn is_scalar_of(json: &str, view: &View<'_>) -> bool {
-    let is_in_range = || view.rules.allows(Decimal::new(json));
+    let is_in_range = || view.rules.allows_json(json);
     match (json.bytes().next(), view.kind) {
         (_, Kind::Any) | (Some(b'n'), Kind::Null) | (Some(b't' | b'f'), Kind::Bool) => true,
         (_, Kind::Literal) => view.members().any(|value| value.name == json),
@@ -284,7 +285,7 @@ fn holds(text: Chars<'_>, view: &View<'_>) -> bool {
     let (chars, bytes) = text.fold((0, 0), |(chars, bytes), character| {
         (chars + 1, bytes + character.len_utf8())
     });
-    let is_in_range = !view.kind.is_number() || view.rules.allows(Decimal::new(text.as_written()));
+    let is_in_range = !view.kind.is_number() || view.rules.allows_json(text.as_written());
     view.rules.allows_len(chars) && bytes <= view.rules.max_bytes && is_in_range
 }
 

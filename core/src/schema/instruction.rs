@@ -296,6 +296,7 @@ impl<'a> Sketch<'_, 'a> {
         rules.write_len(self.out, unit)
     }
 
+    #[inline(never)]
     fn say(&mut self, text: &str) -> Result {
         self.out.write_str(text)
     }

@@ -3,11 +3,12 @@
 #![allow(missing_docs, reason = "only generated code names these")]
 #![expect(clippy::exhaustive_enums, reason = "only generated code names these")]
 
-use super::Rules;
+use core::mem::discriminant;
+
 use crate::json::Decimal;
 
 /// Kinds are JSON's, not serde's: an enum with data is a union of objects.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Eq)]
 pub enum Kind {
     Any,
     Null,
@@ -92,21 +93,36 @@ impl Kind {
     }
 
     /// Whether an integer or a float of this kind holds `number` without clipping it.
+    #[cfg(feature = "alloc")]
     pub(crate) fn holds(self, number: Decimal<'_>) -> bool {
-        // From these on, a number rounds to infinity.
-        const F32_LIMIT: &str = "340282356779733661637539395458142568448";
-        const F64_LIMIT: &str = "1.797693134862315807e308";
-
-        let mut magnitude = number;
-        magnitude.negative = false;
-        let is_below = |limit| magnitude.compare(Decimal::new(limit)).is_lt();
         match self {
-            Self::Integer(width) => {
-                let IntegerType { min, max, .. } = width.integer_type();
-                number.is_whole() && Rules::NONE.min(min).max(max).allows(number)
-            }
-            Self::Float { single: true } => is_below(F32_LIMIT),
-            _ => is_below(F64_LIMIT),
+            Self::Integer(width) => width.integer_type().holds(number),
+            _ => self.float_holds(number),
+        }
+    }
+
+    pub(super) fn float_holds(self, mut number: Decimal<'_>) -> bool {
+        // From here on, a number rounds to infinity.
+        let limit = match self {
+            Self::Float { single: true } => "340282356779733661637539395458142568448",
+            _ => "1.797693134862315807e308",
+        };
+        number.negative = false;
+        number.compare(Decimal::new(limit)).is_lt()
+    }
+}
+
+// Not derived, so that comparing with a constant becomes one instruction and not a call.
+impl PartialEq for Kind {
+    #[inline(always)]
+    fn eq(&self, other: &Self) -> bool {
+        match (*self, *other) {
+            (Self::Integer(a), Self::Integer(b)) => a == b,
+            (Self::Text(a), Self::Text(b)) => a == b,
+            (Self::Float { single: a }, Self::Float { single: b })
+            | (Self::List { unique: a }, Self::List { unique: b })
+            | (Self::Object { closed: a }, Self::Object { closed: b }) => a == b,
+            _ => discriminant(self) == discriminant(other),
         }
     }
 }
@@ -116,6 +132,13 @@ pub(super) struct IntegerType {
     pub(super) format: &'static str,
     pub(super) min: &'static str,
     pub(super) max: &'static str,
+}
+
+impl IntegerType {
+    pub(super) fn holds(&self, number: Decimal<'_>) -> bool {
+        let order = |bound| number.compare(Decimal::new(bound));
+        number.is_whole() && order(self.min).is_ge() && order(self.max).is_le()
+    }
 }
 
 impl Width {

@@ -16,6 +16,8 @@ pub struct Restriction {
     pub(super) keyword: Keyword,
     pub(super) tighten: for<'a> fn(&mut Rules<'a>, &Rules<'a>),
     pub(super) allows_number: fn(&Rules<'_>, Decimal<'_>) -> bool,
+    /// The same for a number in JSON, which only bounds need to take apart.
+    pub(super) allows_json_number: fn(&Rules<'_>, &str) -> bool,
     /// Without an allocator a string cannot be unescaped to be checked, and that is left to its type.
     #[cfg(feature = "alloc")]
     pub(super) allows_text: fn(&Self, &str) -> bool,
@@ -34,6 +36,7 @@ impl Restriction {
         keyword: Keyword::Range,
         tighten: |rules, other| rules.tighten_bounds(other),
         allows_number: |rules, number| rules.is_within_bounds(number),
+        allows_json_number: |rules, json| rules.is_within_bounds(Decimal::new(json)),
         #[cfg(feature = "alloc")]
         allows_text: |_, _| true,
         write_words: |_, rules, out| rules.write_bounds(out),
@@ -46,6 +49,7 @@ impl Restriction {
     pub(super) const RANGE_OF_TYPE: &Self = &Self {
         tighten: |_, _| {},
         allows_number: |_, _| true,
+        allows_json_number: |_, _| true,
         ..*Self::BOUNDS
     };
 
@@ -64,6 +68,7 @@ impl Restriction {
             // A field's pattern comes before the format of its type.
             tighten: |rules, other| rules.restriction = rules.restriction.or(other.restriction),
             allows_number: |_, _| true,
+            allows_json_number: |_, _| true,
             #[cfg(feature = "alloc")]
             allows_text: parses,
             write_words: |this, _, out| write!(out, " ({})", this.words),

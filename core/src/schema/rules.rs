@@ -105,6 +105,10 @@ impl<'a> Rules<'a> {
         (self.restriction).is_none_or(|restriction| (restriction.allows_number)(self, number))
     }
 
+    pub(crate) fn allows_json(&self, number: &str) -> bool {
+        (self.restriction).is_none_or(|restriction| (restriction.allows_json_number)(self, number))
+    }
+
     /// Whether a text has the form that is asked for. Its length is another matter.
     #[cfg(feature = "alloc")]
     pub(crate) fn allows_form(&self, text: impl Iterator<Item = char>) -> bool {

@@ -7,6 +7,7 @@ use super::node::{CAN_FLATTEN, Member, Schema};
 #[cfg(feature = "alloc")]
 use super::runtime::{JsonSchema, Node};
 use super::{Format, Kind, Presence, Rules, SchemaRef};
+use crate::json::Decimal;
 
 /// More wrappers than this in a row can only be a cycle.
 pub(super) const MAX_WRAPPERS: usize = 64;
@@ -327,6 +328,15 @@ impl<'a> View<'a> {
         }
         let item = self.inner(0).view();
         !item.nullable && matches!(item.kind, Kind::Text(Format::Plain) | Kind::Choice)
+    }
+
+    /// Whether an integer or a float holds `number` without clipping it. Going by the [`Code`] links
+    /// only the ranges of the program's own types.
+    pub(crate) fn holds(&self, number: Decimal<'_>) -> bool {
+        match self.code().integer {
+            Some(integer) => integer.holds(number),
+            None => self.kind.float_holds(number),
+        }
     }
 
     /// The rules, with as much of an integer type's own range as is worth telling the model.

@@ -26,7 +26,7 @@ impl<const N: usize> Short<N> {
     }
 
     pub(crate) fn as_str(&self) -> &str {
-        as_text(self.bytes.get(..self.len.into()).or_bug())
+        filled(&self.bytes, self.len.into())
     }
 }
 
@@ -47,11 +47,15 @@ fn fill(bytes: &mut [u8], text: fmt::Arguments<'_>) -> usize {
     let mut filler = Filler { bytes, len: 0 };
     if filler.write_fmt(text).is_err() {
         let room = filler.bytes.len().saturating_sub(CUT_MARK.len());
-        let written = as_text(filler.bytes.get(..filler.len).or_bug());
+        let written = filled(filler.bytes, filler.len);
         filler.len = prefix(written, room).len();
         let _ = filler.write_str(CUT_MARK);
     }
     filler.len
+}
+
+fn filled(bytes: &[u8], len: usize) -> &str {
+    as_text(bytes.get(..len).or_bug())
 }
 
 struct Filler<'a> {

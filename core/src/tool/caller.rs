@@ -24,6 +24,7 @@ pub(crate) struct Caller<'a> {
 
 /// Whether a call can run. If it cannot, executing it tells the model why.
 #[derive(Clone, Copy)]
+#[repr(u32)] // A whole word takes less code to move and to test.
 pub(crate) enum Prepared<'a> {
     /// `arguments` is strict JSON that fits the tool's schema.
     Ready {
@@ -60,6 +61,7 @@ pub(crate) struct Aborted {
 }
 
 impl<'a> Caller<'a> {
+    #[inline(never)]
     pub(crate) fn prepare(
         &self,
         transcript: &mut Transcript<'_>,

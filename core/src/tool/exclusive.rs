@@ -25,6 +25,9 @@ impl<T: ToolsMut> Tools for RefCell<T> {
     }
 
     fn call(&self, invocation: &mut Invocation<'_>) -> Result<()> {
-        self.try_borrow_mut().map_err(|_| busy())?.call(invocation)
+        match self.try_borrow_mut() {
+            Ok(mut tools) => tools.call(invocation),
+            Err(_) => Err(busy()),
+        }
     }
 }

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::ToolProgress;
 use super::extras::Extras;
 use crate::error::error;
-use crate::json::{self, Chars, Reader, Style, WriteError};
+use crate::json::{self, Chars, ReadError, Reader, Style, WriteError};
 use crate::message::write_cut_mark;
 use crate::text::prefix;
 use crate::transcript::Transcript;
@@ -81,14 +81,15 @@ impl<'a> Invocation<'a> {
         let read = entry(self.json, name)
             .map(|json| self.reader(json).read())
             .transpose();
-        read.map_err(|why| self.reject(format_args!("at `{name}`: {why}")))
+        read.map_err(|why| self.reject_argument(name, &why))
     }
 
     /// The argument `name`, which is null if it was left out.
     #[doc(hidden)]
+    #[inline(never)]
     pub fn argument<T: Deserialize<'a>>(&mut self, name: &str) -> Result<T> {
-        let read = self.reader(entry(self.json, name).unwrap_or("null")).read();
-        read.map_err(|why| self.reject(format_args!("at `{name}`: {why}")))
+        let read = self.argument_reader(name).read();
+        read.map_err(|why| self.reject_argument(name, &why))
     }
 
     /// Sets the result: `()` as `Success`, text as it is, and anything else as JSON.
@@ -132,6 +133,14 @@ impl<'a> Invocation<'a> {
             .scratch
             .split_off_mut(..Reader::scratch_len(json.as_bytes()));
         Reader::new(json, scratch.unwrap_or_default(), usize::MAX)
+    }
+
+    fn argument_reader(&mut self, name: &str) -> Reader<'a> {
+        self.reader(entry(self.json, name).unwrap_or("null"))
+    }
+
+    fn reject_argument(&mut self, name: &str, why: &ReadError) -> crate::Error {
+        self.reject(format_args!("at `{name}`: {why}"))
     }
 
     fn reject(&mut self, reason: fmt::Arguments<'_>) -> crate::Error {

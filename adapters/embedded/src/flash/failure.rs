@@ -1,18 +1,18 @@
 use core::fmt::Debug;
 
-use bespeak::{Error, ErrorKind};
+/// The error is kept in the [`Region`](super::region::Region), so that results stay small.
+pub(super) struct Failed;
 
-/// A result within the store. `E` is the driver's error.
-pub(super) type Result<T, E> = core::result::Result<T, Failure<E>>;
+pub(super) type Step<T = ()> = Result<T, Failed>;
 
-/// Why the store failed. It becomes an [`Error`], which is ten times as large, only on its way out.
+/// Why the store failed.
 #[derive(Debug, thiserror::Error)]
-pub(super) enum Failure<E> {
+pub(super) enum Failure<'a> {
     #[error("could not {action} the flash at {address}: {cause:?}")]
     Driver {
         action: &'static str,
         address: u32,
-        cause: E,
+        cause: &'a dyn Debug,
     },
     #[error("the flash at {address} did not keep what was written; it may be worn out")]
     WornOut { address: u32 },
@@ -27,21 +27,4 @@ pub(super) enum Failure<E> {
     LongTurn { len: usize, limit: u32 },
     #[error("the flash store must be formatted")]
     OutOfSequenceNumbers,
-    #[error("a stored turn fails its checksum")]
-    Checksum,
-}
-
-impl<E: Debug> Failure<E> {
-    pub(super) fn driver(action: &'static str, address: u32, cause: E) -> Self {
-        Self::Driver {
-            action,
-            address,
-            cause,
-        }
-    }
-
-    #[cold]
-    pub(super) fn into_error(self) -> Error {
-        Error::new(ErrorKind::Store, self)
-    }
 }

@@ -2,7 +2,7 @@
 
 use crc::{CRC_32_ISO_HDLC, Crc, NoTable};
 
-use super::failure::{Failure, Result};
+use super::failure::Failure;
 
 /// A table would take a kilobyte of flash.
 pub(super) static CRC: Crc<u32, NoTable> = Crc::<u32, NoTable>::new(&CRC_32_ISO_HDLC);
@@ -56,10 +56,10 @@ impl PageHeader {
     }
 
     /// `None` if the page is blank, torn or not ours.
-    pub(super) fn parse<E>(
+    pub(super) fn parse(
         bytes: &[u8; Self::LEN],
         expected: PagePlace,
-    ) -> Result<Option<Self>, E> {
+    ) -> Result<Option<Self>, Failure<'static>> {
         let [magic, version, fields @ .., crc] = unpack::<10>(bytes);
         if magic != MAGIC || crc != CRC.checksum(&bytes[..Self::CHECKED]) {
             return Ok(None);

@@ -2,10 +2,10 @@
 
 use embedded_storage::nor_flash::NorFlash;
 
-use super::failure::{Failure, Result};
+use super::failure::{Failure, Step};
 use super::format::{PageHeader, RecordHeader};
 use super::read::Walk;
-use super::region::Region;
+use super::region::{Region, Source};
 
 pub(super) struct Log<F> {
     pub(super) region: Region<F>,
@@ -32,10 +32,10 @@ impl<F: NorFlash> Log<F> {
     }
 
     /// Adds a record. With an empty `turn` it clears the conversation.
-    pub(super) fn append(&mut self, id: &str, turn: &[u8]) -> Result<(), F::Error> {
+    pub(super) fn append(&mut self, id: &str, turn: &[u8]) -> Step {
         let Some(len) = self.region.record_len(id.len(), turn.len()) else {
             let (len, limit) = (id.len() + turn.len(), self.region.longest_record());
-            return Err(Failure::LongTurn { len, limit });
+            return Err(self.region.fail(Failure::LongTurn { len, limit }));
         };
         let start = self.end;
         let result = self.write_record(id.as_bytes(), turn, len);
@@ -50,7 +50,7 @@ impl<F: NorFlash> Log<F> {
         result
     }
 
-    pub(super) fn clear(&mut self, id: &str) -> Result<(), F::Error> {
+    pub(super) fn clear(&mut self, id: &str) -> Step {
         match self.walk().next_turn(&mut self.region, id)? {
             Some(_) => self.append(id, &[]),
             // Writing would only wear the flash, and push other conversations out.
@@ -58,23 +58,19 @@ impl<F: NorFlash> Log<F> {
         }
     }
 
-    fn write_record(&mut self, id: &[u8], turn: &[u8], len: u32) -> Result<(), F::Error> {
+    fn write_record(&mut self, id: &[u8], turn: &[u8], len: u32) -> Step {
         let header = RecordHeader::new(id, turn, self.newest).emit();
-        let mut content = header.iter().chain(id).chain(turn).copied();
+        let mut parts = [header.iter(), id.iter(), turn.iter()];
+        let mut content = || parts.iter_mut().find_map(Iterator::next).copied();
         let unit = Region::<F>::UNIT;
         self.write(self.end, len - unit, &mut content)?;
 
         // A write of its own: even one bit of the mark proves that all before it is complete.
         let mark = self.region.advance(self.end, len - unit);
-        self.write(mark, unit, &mut core::iter::repeat(0))
+        self.write(mark, unit, &mut || Some(0))
     }
 
-    fn write(
-        &mut self,
-        mut position: u32,
-        mut len: u32,
-        bytes: &mut dyn Iterator<Item = u8>,
-    ) -> Result<(), F::Error> {
+    fn write(&mut self, mut position: u32, mut len: u32, bytes: Source<'_>) -> Step {
         while len > 0 {
             if position.is_multiple_of(Region::<F>::ROOM) {
                 self.open_page(position / Region::<F>::ROOM)?;
@@ -88,9 +84,9 @@ impl<F: NorFlash> Log<F> {
     }
 
     /// Erases even a page that looks blank: so does one whose erase was cut short.
-    fn open_page(&mut self, page: u32) -> Result<(), F::Error> {
+    fn open_page(&mut self, page: u32) -> Step {
         let sequence = self.sequence.checked_add(1);
-        self.sequence = sequence.ok_or(Failure::OutOfSequenceNumbers)?;
+        self.sequence = sequence.ok_or_else(|| self.region.fail(Failure::OutOfSequenceNumbers))?;
         self.newest.take_if(|at| *at / Region::<F>::ROOM == page);
         self.region.erase(page)?;
         let header = PageHeader {

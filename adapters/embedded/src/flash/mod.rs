@@ -25,7 +25,7 @@ use bespeak::memory::{Load, Store, Turn};
 use bespeak::{Error, ErrorKind, Result};
 use embedded_storage::nor_flash::NorFlash;
 
-use failure::Failure;
+use failure::Failed;
 use log::Log;
 use region::Region;
 
@@ -55,7 +55,8 @@ impl<F: NorFlash> FlashStore<F> {
     /// A region that holds no history counts as empty, and will be overwritten. History from a
     /// newer release, or from a region of another place or shape, is an error.
     pub fn open(flash: F, region: Range<u32>) -> Result<Self> {
-        let log = Log::recover(Region::new(flash, region)?).map_err(Failure::into_error)?;
+        let mut log = Log::empty(Region::new(flash, region)?);
+        log.recover().or_else(|Failed| log.region.outcome())?;
         Ok(Self(RefCell::new(log)))
     }
 
@@ -66,7 +67,7 @@ impl<F: NorFlash> FlashStore<F> {
     pub fn format(flash: F, region: Range<u32>) -> Result<Self> {
         let mut region = Region::new(flash, region)?;
         let erased = (0..region.pages()).try_for_each(|page| region.erase(page));
-        erased.map_err(Failure::into_error)?;
+        erased.or_else(|Failed| region.outcome())?;
         Ok(Self(RefCell::new(Log::empty(region))))
     }
 
@@ -86,31 +87,33 @@ impl<F: NorFlash> Store for FlashStore<F> {
         let mut log = self.log()?;
         let mut walk = log.walk();
         let region = &mut log.region;
-        while let Some(record) = walk
-            .next_turn(region, load.conversation())
-            .map_err(Failure::into_error)?
-        {
+        while let Ok(Some(record)) = walk.next_turn(region, load.conversation()) {
             let mut is_damaged = false;
             let wants_more = load.push_with(record.header.turn_len as usize, &mut |room| {
-                let result = record.read_turn(region, room);
-                is_damaged = matches!(result, Err(Failure::Checksum));
-                result.map_err(Failure::into_error)
+                is_damaged = matches!(record.read_turn(region, room), Ok(false));
+                match is_damaged {
+                    true => Err(Error::new(ErrorKind::Store, "")),
+                    false => region.outcome(),
+                }
             });
             // A device that nobody attends must go on. Older turns would leave a hole.
             if is_damaged || !wants_more? {
                 break;
             }
         }
-        Ok(())
+        region.outcome()
     }
 
     fn append(&self, turn: &Turn<'_>) -> Result<()> {
-        let result = self.log()?.append(turn.conversation(), turn.encoded());
-        result.map_err(Failure::into_error)
+        let mut log = self.log()?;
+        let appended = log.append(turn.conversation(), turn.encoded());
+        appended.or_else(|Failed| log.region.outcome())
     }
 
     fn clear(&self, conversation: &str) -> Result<()> {
-        self.log()?.clear(conversation).map_err(Failure::into_error)
+        let mut log = self.log()?;
+        let cleared = log.clear(conversation);
+        cleared.or_else(|Failed| log.region.outcome())
     }
 
     fn evicts(&self) -> bool {

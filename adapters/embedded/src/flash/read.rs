@@ -2,7 +2,7 @@
 
 use embedded_storage::nor_flash::NorFlash;
 
-use super::failure::{Failure, Result};
+use super::failure::Step;
 use super::format::{CRC, RecordHeader};
 use super::region::{Region, fill};
 
@@ -22,7 +22,7 @@ impl Record {
         region: &mut Region<F>,
         start: u32,
         wanted: &str,
-    ) -> Result<Option<Self>, F::Error> {
+    ) -> Step<Option<Self>> {
         if !region.is_position(start) {
             return Ok(None);
         }
@@ -49,19 +49,18 @@ impl Record {
         }))
     }
 
-    /// Copies as much of the turn as fits to `room`, and checks its checksum.
+    /// Copies as much of the turn as fits to `room`, and tells whether it passes its checksum.
     pub(super) fn read_turn<F: NorFlash>(
         &self,
         region: &mut Region<F>,
         room: &mut [u8],
-    ) -> Result<(), F::Error> {
+    ) -> Step<bool> {
         let (mut copy, mut digest) = (fill(room), CRC.digest());
         region.read(self.turn, self.header.turn_len, &mut |piece| {
             digest.update(piece);
             copy(piece);
         })?;
-        let is_sound = digest.finalize() == self.header.turn_crc;
-        is_sound.then_some(()).ok_or(Failure::Checksum)
+        Ok(digest.finalize() == self.header.turn_crc)
     }
 }
 
@@ -85,7 +84,7 @@ impl Walk {
         &mut self,
         region: &mut Region<F>,
         conversation: &str,
-    ) -> Result<Option<Record>, F::Error> {
+    ) -> Step<Option<Record>> {
         while let Some(start) = self.next.take().filter(|&at| region.is_position(at)) {
             // A pointer into a page that was opened later leads to new bytes, which are somebody's
             // text and may well be made to look like a record.

@@ -8,11 +8,14 @@ use bespeak::{Error, ErrorKind};
 use bespeak_syntax::OrBug;
 use embedded_storage::nor_flash::NorFlash;
 
-use super::failure::{Failure, Result};
+use super::failure::{Failed, Failure, Step};
 use super::format::{BLANK, PageHeader, PagePlace, RecordHeader};
 
 /// What is done with each piece of a range, given its address.
-type PieceWork<'w, E> = &'w mut dyn FnMut(u32, &mut [u8]) -> Result<(), E>;
+type PieceWork<'w> = &'w mut dyn FnMut(u32, &mut [u8]) -> Step;
+
+/// Gives the next byte to write.
+pub(super) type Source<'s> = &'s mut dyn FnMut() -> Option<u8>;
 
 const SMALL_UNIT: usize = 32;
 const LARGEST_UNIT: usize = 512;
@@ -21,6 +24,8 @@ pub(super) struct Region<F> {
     flash: F,
     start: u32,
     pages: u32,
+    /// Why the current operation has [`Failed`].
+    error: Option<Error>,
 }
 
 impl<F: NorFlash> Region<F> {
@@ -60,12 +65,32 @@ impl<F: NorFlash> Region<F> {
                 flash,
                 start,
                 pages,
+                error: None,
             });
         };
         Err(Error::new(
             ErrorKind::Config,
             format_args!("the flash region {start}..{end} {fault}; a page is {page} bytes"),
         ))
+    }
+
+    #[cold]
+    pub(super) fn fail(&mut self, failure: Failure<'_>) -> Failed {
+        self.error = Some(Error::new(ErrorKind::Store, failure));
+        Failed
+    }
+
+    fn driver_failed(&mut self, action: &'static str, address: u32, cause: F::Error) -> Failed {
+        self.fail(Failure::Driver {
+            action,
+            address,
+            cause: &cause,
+        })
+    }
+
+    /// Ends an operation, with its error if it has failed.
+    pub(super) fn outcome(&mut self) -> bespeak::Result<()> {
+        self.error.take().map_or(Ok(()), Err)
     }
 
     pub(super) fn pages(&self) -> u32 {
@@ -100,22 +125,22 @@ impl<F: NorFlash> Region<F> {
         self.advance(position.next_multiple_of(Self::ROOM), 0)
     }
 
-    pub(super) fn erase(&mut self, page: u32) -> Result<(), F::Error> {
+    pub(super) fn erase(&mut self, page: u32) -> Step {
         let address = self.page_address(page);
         let result = self.flash.erase(address, address + Self::PAGE);
-        result.map_err(|error| Failure::driver("erase", address, error))
+        result.map_err(|error| self.driver_failed("erase", address, error))
     }
 
-    pub(super) fn read_header(&mut self, page: u32) -> Result<Option<PageHeader>, F::Error> {
+    pub(super) fn read_header(&mut self, page: u32) -> Step<Option<PageHeader>> {
         let mut bytes = [0; PageHeader::LEN];
         let address = self.page_address(page);
         self.read_at(address, PageHeader::LEN as u32, &mut fill(&mut bytes))?;
-        PageHeader::parse(&bytes, self.place(page))
+        PageHeader::parse(&bytes, self.place(page)).map_err(|failure| self.fail(failure))
     }
 
-    pub(super) fn write_header(&mut self, page: u32, header: PageHeader) -> Result<(), F::Error> {
+    pub(super) fn write_header(&mut self, page: u32, header: PageHeader) -> Step {
         let mut bytes = header.emit(self.place(page)).into_iter();
-        self.write_at(self.page_address(page), Self::HEADER, &mut bytes)
+        self.write_at(self.page_address(page), Self::HEADER, &mut || bytes.next())
     }
 
     /// Shows `len` bytes from `position` on to `visit`, a few at a time.
@@ -124,7 +149,7 @@ impl<F: NorFlash> Region<F> {
         mut position: u32,
         mut len: u32,
         visit: &mut dyn FnMut(&[u8]),
-    ) -> Result<(), F::Error> {
+    ) -> Step {
         while len > 0 {
             let step = len.min(Self::left_in_page(position));
             self.read_at(self.address(position), step, visit)?;
@@ -134,7 +159,7 @@ impl<F: NorFlash> Region<F> {
         Ok(())
     }
 
-    pub(super) fn is_blank(&mut self, position: u32, len: u32) -> Result<bool, F::Error> {
+    pub(super) fn is_blank(&mut self, position: u32, len: u32) -> Step<bool> {
         let mut is_blank = true;
         self.read(position, len, &mut |piece| {
             is_blank &= piece.iter().all(|&byte| byte == BLANK);
@@ -143,12 +168,7 @@ impl<F: NorFlash> Region<F> {
     }
 
     /// Writes whole units within one page, padded if `bytes` runs out.
-    pub(super) fn write(
-        &mut self,
-        position: u32,
-        len: u32,
-        bytes: &mut dyn Iterator<Item = u8>,
-    ) -> Result<(), F::Error> {
+    pub(super) fn write(&mut self, position: u32, len: u32, bytes: Source<'_>) -> Step {
         self.write_at(self.address(position), len, bytes)
     }
 
@@ -156,18 +176,13 @@ impl<F: NorFlash> Region<F> {
         Self::ROOM - position % Self::ROOM
     }
 
-    fn read_at(
-        &mut self,
-        from: u32,
-        len: u32,
-        visit: &mut dyn FnMut(&[u8]),
-    ) -> Result<(), F::Error> {
+    fn read_at(&mut self, from: u32, len: u32, visit: &mut dyn FnMut(&[u8])) -> Step {
         let mut skip = from % Self::UNIT;
         let mut left = len as usize;
         let aligned_len = (skip + len).next_multiple_of(Self::UNIT);
         Self::in_pieces(from - skip, aligned_len, &mut |address, piece| {
             let result = self.flash.read(address, piece);
-            result.map_err(|error| Failure::driver("read", address, error))?;
+            result.map_err(|error| self.driver_failed("read", address, error))?;
             let piece = piece.get(skip as usize..).or_bug();
             let piece = piece.get(..left).unwrap_or(piece);
             visit(piece);
@@ -177,27 +192,25 @@ impl<F: NorFlash> Region<F> {
     }
 
     /// Reads each piece back, since worn flash fails without a word.
-    fn write_at(
-        &mut self,
-        from: u32,
-        len: u32,
-        bytes: &mut dyn Iterator<Item = u8>,
-    ) -> Result<(), F::Error> {
+    fn write_at(&mut self, from: u32, len: u32, bytes: Source<'_>) -> Step {
         Self::in_pieces(from, len, &mut |address, piece| {
-            piece.fill_with(|| bytes.next().unwrap_or(BLANK));
+            piece.fill_with(|| bytes().unwrap_or(BLANK));
             let result = self.flash.write(address, piece);
-            result.map_err(|error| Failure::driver("write", address, error))?;
+            result.map_err(|error| self.driver_failed("write", address, error))?;
 
             let (mut written, mut is_kept) = (piece.iter(), true);
             self.read_at(address, piece.len() as u32, &mut |read| {
-                is_kept &= read.iter().eq(written.by_ref().take(read.len()));
+                is_kept &= read.iter().all(|byte| written.next() == Some(byte));
             })?;
-            is_kept.then_some(()).ok_or(Failure::WornOut { address })
+            match is_kept {
+                true => Ok(()),
+                false => Err(self.fail(Failure::WornOut { address })),
+            }
         })
     }
 
     /// Covers `len` bytes with a scratch buffer that is aligned in RAM, as drivers with DMA need.
-    fn in_pieces(from: u32, len: u32, work: PieceWork<'_, F::Error>) -> Result<(), F::Error> {
+    fn in_pieces(from: u32, len: u32, work: PieceWork<'_>) -> Step {
         #[repr(align(8))]
         struct Aligned<B: ?Sized>(B);
 

@@ -9,7 +9,8 @@ const RUN: usize = 8;
 /// Overwrites `key` and the secret headers in `text` with stars, and control characters with spaces.
 pub(crate) fn scrub(text: &mut Token, provider: &Provider, key: &str) {
     let text = text.as_bytes_mut();
-    for secret in core::iter::once(key).chain(provider.secret_headers()) {
+    hide(text, key.as_bytes());
+    for secret in provider.secret_headers() {
         hide(text, secret.as_bytes());
     }
     for byte in text.iter_mut().filter(|byte| byte.is_ascii_control()) {

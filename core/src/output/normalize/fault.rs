@@ -8,6 +8,7 @@ use crate::schema::calendar::BadMoment;
 use crate::text::Short;
 
 #[derive(Clone, Copy, PartialEq)]
+#[repr(u32)] // A whole word takes less code to move and to test.
 pub(super) enum Problem {
     Mismatch,
     Missing,

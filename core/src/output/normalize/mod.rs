@@ -97,16 +97,17 @@ struct Normalizer<'n, 's> {
     state: &'n mut State<'s>,
 }
 
+#[repr(C)] // The busiest fields come first, where shorter instructions reach them.
 struct State<'s> {
+    /// Whether every value must have the right JSON type, and every key be known.
+    exact: bool,
+    unknown_keys: UnknownKeys,
     /// Bytes that may still be scanned, which keeps time linear however the text backtracks.
     fuel: usize,
     /// Brackets that may still be opened.
     depth: usize,
     /// Calls of `value` that may still nest. Unions nest without brackets.
     hops: usize,
-    /// Whether every value must have the right JSON type, and every key be known.
-    exact: bool,
-    unknown_keys: UnknownKeys,
     refuse_envelope: Option<RefuseEnvelope>,
     /// Fields and items that fitted, which tells a failed answer from unrelated JSON.
     matched: usize,

@@ -112,7 +112,7 @@ pub(super) fn fits(number: Decimal<'_>, view: &View<'_>) -> bool {
     let mut magnitude = number;
     magnitude.negative = false;
     let fits_type = match view.kind {
-        Kind::Integer(_) | Kind::Float { .. } => view.kind.holds(number),
+        Kind::Integer(_) | Kind::Float { .. } => view.holds(number),
         // An exponent must not make a short text into a huge one.
         Kind::Text(Format::BigInteger) => {
             number.is_whole() && number.point - number.digit_count() <= 100
@@ -170,6 +170,9 @@ impl fmt::Display for Plain<'_> {
         if is_short {
             return Ok(());
         }
-        write!(f, "e{}", number.point.saturating_sub(1))
+        // Each integer type that is displayed links its own code, and `usize` is there already.
+        let exponent = number.point.saturating_sub(1);
+        let sign = if exponent < 0 { "-" } else { "" };
+        write!(f, "e{sign}{}", exponent.unsigned_abs() as usize)
     }
 }

@@ -102,7 +102,7 @@ fn past_scale<'t>(score: &str, rest: &'t str, lead: &Lead<'_>, view: &View<'_>) 
     let (top, rest) = split_piece(scale);
     let scales = [("5", "6"), ("10", "11"), ("100", "101")];
     let (_, beyond) = scales.into_iter().find(|scale| scale.0 == top)?;
-    let allows = |number| view.rules.allows(Decimal::new(number));
+    let allows = |number| view.rules.allows_json(number);
     // With no scale in the type, a bare `1/5` is a fraction, and so is one that a float could hold.
     let is_no_fraction = matches!(view.kind, Kind::Integer(_)) || find_text(score, ".").is_some();
     let is_rating = !allows(beyond) || allows("101") && lead.sentence.words > 0 && is_no_fraction;
