@@ -2,7 +2,7 @@
 
 use core::fmt::{self, Write};
 
-use super::plain_len;
+use super::{FAVOURS_SPEED, plain_len};
 use crate::OrBug;
 
 /// A byte, and the letter that stands for it after a backslash.
@@ -31,27 +31,37 @@ pub enum EscapeStyle {
 }
 
 /// Writes `text` with its quotes, backslashes and control characters escaped.
-pub fn write_escaped(out: &mut dyn Write, mut text: &str, style: EscapeStyle) -> fmt::Result {
-    let short_escapes = match style {
-        EscapeStyle::Short => &SHORT_ESCAPES[..],
-        EscapeStyle::Numeric => &SHORT_ESCAPES[..3],
-    };
+pub fn write_escaped<W>(out: &mut W, mut text: &str, style: EscapeStyle) -> fmt::Result
+where
+    W: Write + ?Sized,
+{
     loop {
         let (plain, rest) = text.split_at_checked(plain_len(text.as_bytes())).or_bug();
         if !plain.is_empty() {
             out.write_str(plain)?;
         }
-        let Some(&byte) = rest.as_bytes().first() else {
-            return Ok(());
-        };
-        let hex = |digit: u8| digit + if digit < 10 { b'0' } else { b'a' - 10 };
-        let escape: &[u8] = match short_escapes.iter().find(|pair| pair.0 == byte) {
-            Some(&(_, letter)) => &[b'\\', letter],
-            None => &[b'\\', b'u', b'0', b'0', hex(byte >> 4), hex(byte & 15)],
-        };
-        out.write_str(str::from_utf8(escape).or_bug())?;
+        match rest.as_bytes().first() {
+            None => return Ok(()),
+            // Nearly all escapes are these two.
+            Some(b'"') if FAVOURS_SPEED => out.write_str("\\\"")?,
+            Some(b'\n') if FAVOURS_SPEED => out.write_str("\\n")?,
+            Some(&byte) => write_escape(out, byte, style)?,
+        }
         text = rest.get(1..).or_bug();
     }
+}
+
+fn write_escape<W: Write + ?Sized>(out: &mut W, byte: u8, style: EscapeStyle) -> fmt::Result {
+    let short_escapes = match style {
+        EscapeStyle::Short => &SHORT_ESCAPES[..],
+        EscapeStyle::Numeric => &SHORT_ESCAPES[..3],
+    };
+    let hex = |digit: u8| digit + if digit < 10 { b'0' } else { b'a' - 10 };
+    let escape: &[u8] = match short_escapes.iter().find(|pair| pair.0 == byte) {
+        Some(&(_, letter)) => &[b'\\', letter],
+        None => &[b'\\', b'u', b'0', b'0', hex(byte >> 4), hex(byte & 15)],
+    };
+    out.write_str(str::from_utf8(escape).or_bug())
 }
 
 /// Escapes what is written to it, in the [`Short`](EscapeStyle::Short) style.

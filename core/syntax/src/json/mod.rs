@@ -17,3 +17,6 @@ pub use plain::plain_len;
 pub use scan::{Children, children, entries, is_object, is_valid, value_len};
 pub use unescape::{BadEscape, Chars, read_code_unit, read_escape, unescape_one};
 pub use writer::Writer;
+
+/// On small processors flash counts for more than speed.
+const FAVOURS_SPEED: bool = cfg!(target_pointer_width = "64");

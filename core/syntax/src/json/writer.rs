@@ -2,7 +2,7 @@
 
 use core::fmt::{Result, Write};
 
-use super::{EscapeStyle, write_escaped};
+use super::{EscapeStyle, FAVOURS_SPEED, write_escaped};
 
 /// Writes compact JSON, and puts a comma wherever one is due. It does not check the nesting.
 ///
@@ -92,7 +92,11 @@ impl<W: Write> Writer<W> {
     /// Continues a string that was started with `value("\"")`.
     #[inline]
     pub fn escaped(&mut self, text: &str) -> Result {
-        write_escaped(&mut self.out, text, self.style)
+        match FAVOURS_SPEED {
+            true => write_escaped(&mut self.out, text, self.style),
+            // One copy for all sinks.
+            false => write_escaped::<dyn Write>(&mut self.out, text, self.style),
+        }
     }
 
     /// Whether the next key or value gets a comma before it.
