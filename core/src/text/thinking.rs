@@ -1,6 +1,6 @@
 //! Telling a model's reasoning from its answer, where both come as one text.
 
-use super::{after, between};
+use super::{SCANS_WORDS, after, between};
 
 /// The markers that a reply may open with, the marker that closes each, and what lies between them.
 const BLOCKS: [(&str, &str, Part); 7] = [
@@ -75,6 +75,9 @@ impl Stage {
                 (!may_become(text, close)).then_some((part, 1 + len))
             }
             Self::Untagged(seen) => {
+                if SCANS_WORDS && seen.passes_plain_text(text) {
+                    return Some((Part::Answer, text.len()));
+                }
                 for (at, byte) in text.bytes().enumerate() {
                     if let b'<' | b'[' = byte {
                         match (seen.closes(after(text, at), is_all), at) {
@@ -158,6 +161,28 @@ impl Seen {
             }
         }
         Some(0)
+    }
+
+    /// Takes note of all of `text` at once, if it can hold no part of a tag and no code.
+    fn passes_plain_text(&mut self, text: &str) -> bool {
+        // Without an early exit this compiles to vector instructions.
+        let is_plain = |bytes: &[u8]| {
+            let is_special = |byte| matches!(byte, b'<' | b'[' | b'`');
+            !bytes
+                .iter()
+                .fold(false, |any, &byte| any | is_special(byte))
+        };
+        let Some(end) = text.as_bytes().last_chunk() else {
+            return false;
+        };
+        if !is_plain(&self.recent.to_be_bytes()) || !is_plain(text.as_bytes()) {
+            return false;
+        }
+        self.recent = u32::from_be_bytes(*end);
+        if let [.., last] = text.as_bytes().trim_ascii_end() {
+            self.after_colon = *last == b':';
+        }
+        true
     }
 
     /// Takes note of `byte`, and tells whether the text has now named a tag, and so is about them.

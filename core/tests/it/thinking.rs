@@ -44,7 +44,7 @@ fn check(reply: &'static str, size: usize, reasoning: &str, answer: &str) {
     assert_eq!(memory.messages("ada").unwrap()[1].text(), answer);
 }
 
-const SIZES: [usize; 5] = [1, 2, 3, 7, 1000];
+const SIZES: [usize; 6] = [1, 2, 3, 4, 7, 1000];
 
 #[test]
 fn reasoning_is_set_apart_however_the_reply_is_split() {
@@ -57,6 +57,7 @@ fn reasoning_is_set_apart_however_the_reply_is_split() {
         (harmony, "a < b"),
         ("Use `a` <b>.\n</think>\n\nHé [1]", "Use `a` <b>.\n"),
         ("Greet.</think>Hé [1]", "Greet."),
+        ("Steps: greet.\n</think>\nHé [1]", "Steps: greet.\n"),
         ("</think>\r\nHé [1]", ""),
     ] {
         for size in SIZES {
@@ -75,6 +76,8 @@ fn an_answer_that_talks_about_tags_stays_whole() {
         "It ends with:\n\n</think>\n\nThen comes the answer.",
         "See this.\n```\nsome thought\n</think>\nan answer\n```",
         "Like so.\n<think>\na thought\n</think>\nan answer",
+        "Ends:         \n\n\n\n\n\n\n</think>\n\nThen comes the answer.",
+        "Like <think> so, and more.\n</think>\nan answer",
         "The tag is this one.\n</think>\n",
         "It goes last.\n</think> is its name.",
         "  <thin",
