@@ -65,6 +65,8 @@ impl<'a> Call<'a> {
             layout: &self.layout,
             options: &self.options,
             parameters: &self.parameters,
+            #[cfg(feature = "std")]
+            may_allocate: self.transcript.is_on_heap(),
         }
     }
 
@@ -206,6 +208,8 @@ impl<'a> Call<'a> {
             layout: &self.layout,
             options: &self.options,
             parameters: &self.parameters,
+            #[cfg(feature = "std")]
+            may_allocate: self.transcript.is_on_heap(),
         };
         tell(self.listener, Event::Request(request))
     }

@@ -1,4 +1,4 @@
-use core::fmt;
+use core::fmt::{self, Display};
 
 use super::Parameters;
 use crate::error::error;
@@ -19,6 +19,9 @@ pub struct Request<'a> {
     pub(super) layout: &'a Layout,
     pub(super) options: &'a RequestOptions<'a>,
     pub(super) parameters: &'a Parameters,
+    /// The turn is on the heap. One in a fixed buffer is promised that nothing is allocated.
+    #[cfg(feature = "std")]
+    pub(super) may_allocate: bool,
 }
 
 /// Where things are in a turn's records.
@@ -157,6 +160,19 @@ impl<'a> Request<'a> {
         self.options.schema
     }
 
+    /// The [JSON Schema](SchemaRef::json_schema) of one of this request's schemas, for
+    /// `bespeak-providers`. Where the turn may allocate, it is rendered once and kept.
+    #[doc(hidden)]
+    pub fn json_schema(self, schema: SchemaRef<'a>, dialect: Dialect) -> impl Display {
+        #[cfg(feature = "std")]
+        return fmt::from_fn(move |f| match self.may_allocate {
+            true => schema.write_kept(f, dialect),
+            false => schema.json_schema(dialect).fmt(f),
+        });
+        #[cfg(not(feature = "std"))]
+        schema.json_schema(dialect)
+    }
+
     /// How to sample.
     pub fn parameters(self) -> &'a Parameters {
         self.parameters
@@ -197,7 +213,7 @@ impl<'a> Iterator for RequestMessages<'a> {
     }
 }
 
-impl fmt::Display for Request<'_> {
+impl Display for Request<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let mut separator = "";
         let mut section = |text: fmt::Arguments<'_>| {

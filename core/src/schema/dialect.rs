@@ -70,6 +70,13 @@ impl Dialect {
         self.strict
     }
 
+    /// The dialect as a value that can be ordered.
+    #[cfg(feature = "std")]
+    pub(super) fn as_key(self) -> (bool, u16) {
+        let Self { strict, omitted } = self;
+        (strict, omitted)
+    }
+
     pub(super) fn takes(self, keyword: Keyword) -> bool {
         let banned = self.strict && keyword == Keyword::CustomFormat;
         !banned && self.omitted & 1 << keyword as u16 == 0

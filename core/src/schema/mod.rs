@@ -21,6 +21,8 @@ mod parse;
 #[cfg(feature = "alloc")]
 mod pattern;
 mod render;
+#[cfg(feature = "std")]
+mod rendered;
 pub(crate) mod restriction;
 pub(crate) mod rules;
 #[cfg(feature = "alloc")]

@@ -10,6 +10,8 @@ use serde::{Deserialize, Deserializer, de};
 
 use super::code::Code;
 use super::document::{Document, Json};
+#[cfg(feature = "std")]
+use super::rendered::Rendered;
 use super::view::Link;
 use super::{Describe, Dialect, Kind, Presence, Rules, SchemaRef, Validation, parse, validate};
 use crate::error::error;
@@ -44,6 +46,8 @@ pub struct JsonSchema {
     pub(super) has_conditions: bool,
     /// `None` for a schema that was built, whose nodes say it all.
     pub(super) validation: Option<Validation>,
+    #[cfg(feature = "std")]
+    pub(super) rendered: Rendered,
 }
 
 #[derive(Clone)]
@@ -175,6 +179,8 @@ impl JsonSchema {
             parameters: 0,
             has_conditions: false,
             validation: None,
+            #[cfg(feature = "std")]
+            rendered: Rendered::new(),
         }
     }
 
@@ -198,6 +204,8 @@ impl JsonSchema {
         }
         node.description = description.into();
         self.nodes.push(node);
+        #[cfg(feature = "std")]
+        self.rendered.clear();
         self
     }
 }

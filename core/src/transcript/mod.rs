@@ -174,6 +174,11 @@ impl<'a> Transcript<'a> {
         Span::new(origin + start, origin + self.len())
     }
 
+    #[cfg(feature = "std")]
+    pub(crate) fn is_on_heap(&self) -> bool {
+        matches!(self.bytes, Bytes::Growing(_))
+    }
+
     /// `TURN` records, oldest first.
     pub(crate) fn history(&self) -> &[u8] {
         self.all().get(self.history_start()..).or_bug()

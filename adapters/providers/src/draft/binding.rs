@@ -44,11 +44,13 @@ impl<'d, 'a> Prefix<'d, 'a> {
             let has_tool_media = draft.plan.has(Capability::ToolMedia);
             hash.add([draft.provider.quirks.strict_tools, has_tool_media].map(u8::from));
             draft.system_texts().for_each(|text| hash.add(text));
-            in_words.into_iter().for_each(|schema| hash.schema(schema));
+            in_words
+                .into_iter()
+                .for_each(|schema| hash.schema(draft, schema));
             for tool in draft.request.tools() {
                 hash.add(tool.name());
                 hash.add(tool.description());
-                hash.schema(tool.parameters());
+                hash.schema(draft, tool.parameters());
             }
             hash
         });
@@ -88,9 +90,13 @@ impl Hash {
         self.0 = fnv(fnv(self.0, bytes), &(bytes.len() as u32).to_le_bytes());
     }
 
-    fn schema(&mut self, schema: SchemaRef<'_>) {
+    fn schema(&mut self, draft: &Draft<'_>, schema: SchemaRef<'_>) {
         // A schema that cannot be written fails the request when that is written.
-        let _ = write!(self, "{}", schema.json_schema(Dialect::new()));
+        let _ = write!(
+            self,
+            "{}",
+            draft.request.json_schema(schema, Dialect::new())
+        );
     }
 
     fn message(&mut self, message: MessageRef<'_>) {

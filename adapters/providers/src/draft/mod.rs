@@ -131,8 +131,13 @@ impl Owner {
 }
 
 impl Writer<'_> {
-    pub(crate) fn schema(&mut self, schema: SchemaRef<'_>, dialect: Dialect) -> &mut Self {
-        self.display(&schema.json_schema(dialect))
+    pub(crate) fn schema(
+        &mut self,
+        draft: &Draft<'_>,
+        schema: SchemaRef<'_>,
+        dialect: Dialect,
+    ) -> &mut Self {
+        self.display(&draft.request.json_schema(schema, dialect))
     }
 
     /// A string that asks for a schema in words, for a provider that cannot enforce it.
@@ -144,7 +149,7 @@ impl Writer<'_> {
 
     /// A tool's `name` and `description`.
     pub(crate) fn tool_heading(&mut self, tool: &OfferedTool<'_>) -> &mut Self {
-        self.field("name", tool.name());
+        self.key("name").word(tool.name());
         if !tool.description().is_empty() {
             self.field("description", tool.description());
         }

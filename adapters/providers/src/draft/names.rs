@@ -43,7 +43,7 @@ impl Writer<'_> {
     /// that the model made up can have any name, and one bad name spoils a whole conversation.
     pub(crate) fn name(&mut self, name: &str) -> &mut Self {
         if (1..=64).contains(&name.len()) && name.bytes().all(is_name_byte) {
-            return self.string(name);
+            return self.word(name);
         }
         self.raw("\"");
         for byte in name.bytes().take(64).chain(name.is_empty().then_some(b'_')) {

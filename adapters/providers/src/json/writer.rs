@@ -87,6 +87,19 @@ impl<'a> Writer<'a> {
         self
     }
 
+    /// A string that needs no escaping.
+    #[inline]
+    pub(crate) fn word(&mut self, text: &str) -> &mut Self {
+        // One way to write a string takes less flash than two.
+        if !cfg!(feature = "std") {
+            return self.string(text);
+        }
+        self.raw("\"");
+        self.put(text);
+        self.put("\"");
+        self
+    }
+
     pub(crate) fn flag(&mut self, flag: bool) -> &mut Self {
         self.raw(if flag { "true" } else { "false" })
     }

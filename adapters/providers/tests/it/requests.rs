@@ -2,7 +2,7 @@
 
 use bespeak::message::{Detail, Media, MediaKind, Message, ToolCall};
 use bespeak::model::{Chat, Effort, ToolChoice};
-use bespeak::schema::JsonSchema;
+use bespeak::schema::{JsonSchema, SchemaRef};
 use bespeak::tool::ToolSpec;
 use bespeak::{Event, Parameters};
 use bespeak_providers::{CacheLifetime, Provider, WireFormat};
@@ -260,4 +260,28 @@ fn a_reply_that_said_nothing_is_left_out_where_it_is_refused() {
     assert_eq!(count(Provider::anthropic(), "messages"), 2);
     assert_eq!(count(Provider::gemini(), "contents"), 2);
     assert_eq!(count(Provider::openai_responses(), "input"), 2);
+}
+
+/// A schema's text is kept after its first request.
+#[test]
+fn a_schema_is_sent_as_it_is_now_and_in_each_providers_dialect() {
+    let parameters_at = |provider: Provider, schema: SchemaRef<'_>| {
+        let (question, tools) = ([Message::user("?")], [ToolSpec::new("t", "", schema)]);
+        let request = sent(&local(provider), Chat::new(&question).with_tools(&tools));
+        request.unwrap().json()["tools"][0]["function"]["parameters"].take()
+    };
+    let check = |schema: SchemaRef<'_>, fields: usize| {
+        for is_strict in [false, true, false, true] {
+            let json = parameters_at(compatible().with_strict_tools(is_strict), schema);
+            assert_eq!(json["properties"].as_object().unwrap().len(), fields);
+            assert_eq!(json.get("additionalProperties").is_some(), is_strict);
+        }
+    };
+    check(SchemaRef::of::<bool>(), 1);
+    let mut schema = JsonSchema::object();
+    for fields in 1..10 {
+        schema = schema.with_field::<u8>(&format!("field{fields}"), "");
+        check((&schema).into(), fields);
+        check((&schema.clone()).into(), fields);
+    }
 }

@@ -45,7 +45,7 @@ pub(super) fn write(out: &mut Writer<'_>, draft: &Draft<'_>) {
         }
         if let Some(schema) = enforced {
             out.key("format").object().field("type", "json_schema");
-            out.key("schema").schema(schema, STRICT).end_object();
+            out.key("schema").schema(draft, schema, STRICT).end_object();
         }
         out.end_object();
     }
@@ -128,7 +128,11 @@ fn tools(out: &mut Writer<'_>, draft: &Draft<'_>) {
     while let Some(tool) = tools.next() {
         let is_strict = draft.provider.quirks.strict_tools && can_enforce(tool.parameters());
         out.object().tool_heading(&tool).key("input_schema");
-        out.schema(tool.parameters(), if is_strict { STRICT } else { LOOSE });
+        out.schema(
+            draft,
+            tool.parameters(),
+            if is_strict { STRICT } else { LOOSE },
+        );
         if is_strict {
             out.key("strict").flag(true);
         }

@@ -56,7 +56,7 @@ fn functions(out: &mut Writer<'_>, draft: &Draft<'_>) {
     out.key("functions").array();
     for tool in draft.request.tools() {
         out.object().tool_heading(&tool).key("parameters");
-        out.schema(tool.parameters(), draft.provider.preset.dialect);
+        out.schema(draft, tool.parameters(), draft.provider.preset.dialect);
         out.end_object();
     }
     out.end_array();

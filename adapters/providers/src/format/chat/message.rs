@@ -16,7 +16,7 @@ pub(super) fn write<'a>(
     message: MessageRef<'a>,
     replay: Replay<'_, 'a>,
 ) {
-    out.object().field("role", role(draft, message));
+    out.object().key("role").word(role(draft, message));
     match message.role() {
         Role::User => user(out, message, draft.plan.capabilities),
         Role::Assistant => {

@@ -108,7 +108,8 @@ pub(super) fn tools(out: &mut Writer<'_>, draft: &Draft<'_>) {
         let is_strict = draft.provider.quirks.strict_tools && tool.parameters().fits_strict();
         let dialect = draft.provider.preset.dialect.with_strict(is_strict);
         open_function(out).tool_heading(&tool);
-        out.key("parameters").schema(tool.parameters(), dialect);
+        out.key("parameters")
+            .schema(draft, tool.parameters(), dialect);
         if is_strict {
             out.key("strict").flag(true);
         }
@@ -129,7 +130,7 @@ pub(super) fn tools(out: &mut Writer<'_>, draft: &Draft<'_>) {
 
 /// Opens two objects: `{"type":"function","function":{`.
 pub(super) fn open_function<'w, 'a>(out: &'w mut Writer<'a>) -> &'w mut Writer<'a> {
-    out.object().field("type", "function");
+    out.object().key("type").word("function");
     out.key("function").object()
 }
 
@@ -144,7 +145,9 @@ pub(super) fn settings(out: &mut Writer<'_>, draft: &Draft<'_>) {
                 .key("strict")
                 .flag(is_strict);
             let dialect = preset.dialect.with_strict(is_strict);
-            out.key("schema").schema(schema, dialect).end_object();
+            out.key("schema")
+                .schema(draft, schema, dialect)
+                .end_object();
         } else {
             out.field("type", "json_object");
         }

@@ -44,7 +44,7 @@ pub(super) fn write(out: &mut Writer<'_>, draft: &Draft<'_>) {
     thinking(out, draft.plan);
     if let Some(schema) = draft.request.schema() {
         out.field("responseMimeType", "application/json");
-        out.key("responseJsonSchema").schema(schema, DIALECT);
+        out.key("responseJsonSchema").schema(draft, schema, DIALECT);
     }
     out.end_object();
 }
@@ -75,7 +75,7 @@ fn tools(out: &mut Writer<'_>, draft: &Draft<'_>) {
     out.key("functionDeclarations").array();
     for tool in draft.request.tools() {
         out.object().tool_heading(&tool).key("parametersJsonSchema");
-        out.schema(tool.parameters(), DIALECT).end_object();
+        out.schema(draft, tool.parameters(), DIALECT).end_object();
     }
     out.end_array().end_object().end_array();
 

@@ -39,7 +39,7 @@ pub(super) fn write(out: &mut Writer<'_>, draft: &Draft<'_>) {
     }
     if let Some(schema) = draft.request.schema() {
         let dialect = GRAMMAR_DIALECT.with_strict(schema.fits_strict());
-        out.key("format").schema(schema, dialect);
+        out.key("format").schema(draft, schema, dialect);
     }
     out.key("options").object();
     SAMPLING.write(out, draft.request.parameters());
@@ -136,7 +136,8 @@ fn tools(out: &mut Writer<'_>, draft: &Draft<'_>) {
         } else {
             TOOL_DIALECT
         };
-        out.key("parameters").schema(tool.parameters(), dialect);
+        out.key("parameters")
+            .schema(draft, tool.parameters(), dialect);
         out.end_object().end_object();
     }
     out.end_array();

@@ -44,7 +44,7 @@ pub(super) fn write(out: &mut Writer<'_>, draft: &Draft<'_>) {
         out.field("type", "json_schema")
             .field("name", schema.name());
         out.key("strict").flag(is_strict).key("schema");
-        out.schema(schema, OPENAI_DIALECT.with_strict(is_strict));
+        out.schema(draft, schema, OPENAI_DIALECT.with_strict(is_strict));
         out.end_object().end_object();
     }
     SAMPLING.write(out, draft.request.parameters());
@@ -207,7 +207,11 @@ fn tools(out: &mut Writer<'_>, draft: &Draft<'_>) {
         out.object().field("type", "function").tool_heading(&tool);
         // Left out, it would mean true.
         out.key("strict").flag(is_strict).key("parameters");
-        out.schema(tool.parameters(), OPENAI_DIALECT.with_strict(is_strict));
+        out.schema(
+            draft,
+            tool.parameters(),
+            OPENAI_DIALECT.with_strict(is_strict),
+        );
         out.end_object();
     }
     out.end_array();
