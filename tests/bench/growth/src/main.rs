@@ -1,5 +1,5 @@
-//! `cargo run --release -p bespeak-growth [-- soak|tools]`. It fails if growth is far from linear, or
-//! memory is not flat.
+//! `cargo run --release -p bespeak-growth [-- soak|tools|turns]`. It fails if growth is far from linear,
+//! or memory is not flat.
 
 mod cases;
 mod meter;
@@ -7,6 +7,7 @@ mod previews;
 mod soak;
 mod templates;
 mod tools;
+mod turns;
 
 use std::process::ExitCode;
 
@@ -18,6 +19,7 @@ fn main() -> ExitCode {
     let passed = match std::env::args().nth(1).as_deref() {
         Some("soak") => soak::run(),
         Some("tools") => tools::run(),
+        Some("turns") => turns::run(),
         _ => growth() & limits(),
     };
     if passed {

@@ -39,7 +39,9 @@ pub(crate) struct Cost {
     pub(crate) outcome: String,
 }
 
-/// The fastest of three runs.
+pub(crate) const RUNS: usize = 3;
+
+/// The fastest of [`RUNS`] runs.
 pub(crate) fn measure(work: &dyn Fn() -> bespeak::Result<()>) -> Cost {
     let once = |_| {
         let before = HELD.load(Relaxed);
@@ -52,8 +54,8 @@ pub(crate) fn measure(work: &dyn Fn() -> bespeak::Result<()>) -> Cost {
             outcome: result.map_or_else(|error| format!("{:?}", error.kind()), |()| "Ok".into()),
         }
     };
-    (0..3)
+    (0..RUNS)
         .map(once)
         .min_by(|a, b| a.millis.total_cmp(&b.millis))
-        .expect("three runs")
+        .expect("a run")
 }
