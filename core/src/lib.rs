@@ -50,7 +50,7 @@
 //!
 //! | Feature | Adds |
 //! |---|---|
-//! | `std` (default) | a clock, shared memory handles, `cancel`, `ambient`, `stream::Events`, `testing`, `alloc` and `blocks` |
+//! | `std` (default) | a clock, shared memory handles, `cancel`, `threads`, `stream::Events`, `testing`, `alloc` and `blocks` |
 //! | `alloc` | `build()`, owned messages, run-time schemas and tools, partial answers, whole error messages |
 //! | `blocks` | conditions and loops in the [templates](template#blocks) that opt in; it needs no allocator |
 //! | `chrono`, `jiff` | their dates and times as answers and arguments |
@@ -68,8 +68,6 @@ extern crate alloc;
 extern crate std;
 
 #[cfg(feature = "std")]
-pub mod ambient;
-#[cfg(feature = "std")]
 pub mod cancel;
 pub mod guard;
 pub mod json;
@@ -86,6 +84,8 @@ pub mod stream;
 pub mod template;
 #[cfg(feature = "std")]
 pub mod testing;
+#[cfg(feature = "std")]
+pub mod threads;
 pub mod tool;
 
 #[doc(hidden)]

@@ -1,15 +1,15 @@
 //! What a call shares with the calls that are made inside it, by a tool, a guard or a retriever.
 //!
 //! The inner call is an ordinary method call that knows nothing of the outer one, so this goes through
-//! the thread: the depth, what can cancel them, the ambient values, and what they may spend and have spent.
+//! the thread: the depth, what can cancel them, what wraps their threads, and what they may spend
+//! and have spent.
 
-use alloc::sync::Arc;
 use core::cell::{Cell, RefCell};
 
-use crate::ambient::Values;
 use crate::cancel::Cancel;
 use crate::error::error;
 use crate::model::Spent;
+use crate::threads::Wrapper;
 use crate::{Limits, Result};
 
 std::thread_local! {
@@ -29,7 +29,7 @@ pub(crate) struct Inherited {
     /// How many calls are in progress.
     depth: usize,
     cancel: Option<Cancel>,
-    ambient: Option<Arc<Values>>,
+    wrapper: Option<Wrapper>,
     allowance: Allowance,
 }
 
@@ -192,12 +192,12 @@ pub(crate) fn with_cancel<R>(cancel: Cancel, work: impl FnOnce() -> R) -> R {
     with_field(|inherited| &mut inherited.cancel, cancel, work)
 }
 
-pub(crate) fn ambient() -> Option<Arc<Values>> {
-    INNERMOST.with_borrow(|level| level.inherited.ambient.clone())
+pub(crate) fn wrapper() -> Option<Wrapper> {
+    INNERMOST.with_borrow(|level| level.inherited.wrapper.clone())
 }
 
-pub(crate) fn with_ambient<R>(values: Arc<Values>, work: impl FnOnce() -> R) -> R {
-    with_field(|inherited| &mut inherited.ambient, values, work)
+pub(crate) fn with_wrapper<R>(wrapper: Wrapper, work: impl FnOnce() -> R) -> R {
+    with_field(|inherited| &mut inherited.wrapper, wrapper, work)
 }
 
 type Field<T> = fn(&mut Inherited) -> &mut Option<T>;

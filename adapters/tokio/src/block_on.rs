@@ -7,8 +7,9 @@ use std::task::{Context, Poll, Wake, Waker};
 use std::thread::{self, Thread};
 use std::time::Duration;
 
-use bespeak::{Error, Result, ambient, cancel};
-use tokio::runtime::Handle;
+use bespeak::{Error, Result, cancel};
+
+use crate::context;
 
 /// A `Cancel` wakes nobody, so a wait looks at it this often.
 const BETWEEN_CHECKS: Duration = Duration::from_millis(20);
@@ -29,14 +30,12 @@ const BETWEEN_CHECKS: Duration = Duration::from_millis(20);
 /// that mistake would go to the model and not to you.
 #[track_caller]
 pub fn block_on<F: IntoFuture>(future: F) -> Result<F::Output> {
-    let Some(Runtime(runtime)) = ambient::get() else {
-        panic!(
-            "`bespeak_tokio::block_on` has no runtime to await on: wrap the service in \
-             `bespeak_tokio::Async`, and call it through `call` or `stream`"
-        );
-    };
+    assert!(
+        context::is_in_call(),
+        "`bespeak_tokio::block_on` has no runtime to await on: wrap the service in \
+         `bespeak_tokio::Async`, and call it through `call` or `stream`"
+    );
     // `Handle::block_on` could look at the `Cancel` only by a timer, which a runtime need not have.
-    let _context = runtime.enter();
     let mut future = pin!(future.into_future());
     let signal = Arc::new(Signal {
         thread: thread::current(),
@@ -51,15 +50,6 @@ pub fn block_on<F: IntoFuture>(future: F) -> Result<F::Output> {
         signal.wait().map_err(interrupted)?;
     }
 }
-
-/// Lets [`block_on`] use `runtime` in `work`, and on the threads that its calls start.
-pub(crate) fn with_runtime<R>(runtime: Handle, work: impl FnOnce() -> R) -> R {
-    ambient::with(Runtime(runtime), work)
-}
-
-/// A private type, so that no ambient value of the application's can hide it.
-#[derive(Clone)]
-struct Runtime(Handle);
 
 struct Signal {
     thread: Thread,

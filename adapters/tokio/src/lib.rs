@@ -42,6 +42,7 @@
 #![deny(clippy::unwrap_used, clippy::expect_used)]
 
 mod block_on;
+mod context;
 mod service;
 mod task;
 mod updates;

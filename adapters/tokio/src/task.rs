@@ -12,7 +12,7 @@ use tokio::sync::Semaphore;
 use tokio::task::{JoinError, JoinHandle, spawn_blocking};
 use tracing::Span;
 
-use crate::block_on::with_runtime;
+use crate::context::with_runtime;
 
 /// Work on a blocking thread, which is cancelled when this is dropped.
 #[derive(Debug)]

@@ -12,7 +12,7 @@ use crate::nesting::{Inherited, Report};
 use crate::retrieval::Passage;
 use crate::tool::Execution;
 use crate::waiting::Waiting;
-use crate::{Event, Listener, Omission};
+use crate::{Event, Listener, Omission, threads};
 
 /// The events of a call that runs on a thread of its own. Dropping it cancels the call.
 ///
@@ -164,7 +164,8 @@ impl<T: Send + 'static> Events<T> {
         };
         let (inherited, cancel) = (Inherited::current(), Cancel::new());
         let _cancel = CancelOnDrop(cancel.clone());
-        let call = thread::spawn(move || inherited.run(|| cancel.run(|| call(&mut listener))));
+        let work = move || threads::wrapped(|| cancel.run(|| call(&mut listener)));
+        let call = thread::spawn(move || inherited.run(work));
         Self {
             events,
             call,

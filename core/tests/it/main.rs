@@ -1,6 +1,5 @@
 //! Core, through its public API.
 
-mod ambient;
 mod arguments;
 mod asking;
 mod blocks;
@@ -43,6 +42,7 @@ mod summaries;
 mod support;
 mod templates;
 mod thinking;
+mod threads;
 mod tool_call_deltas;
 mod tool_results;
 mod tools;

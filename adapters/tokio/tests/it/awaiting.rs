@@ -65,10 +65,9 @@ async fn parallel_tools_await_at_once_on_the_callers_runtime() {
     impl Meeting {
         #[tool]
         fn meet(&self) -> Result<String> {
-            block_on(async {
-                self.0.wait().await;
-                Handle::current().id().to_string()
-            })
+            // A timer needs the runtime as it is made, which is before `block_on` has it.
+            block_on(tokio::time::timeout(Duration::from_secs(60), self.0.wait()))?.unwrap();
+            Ok(Handle::current().id().to_string())
         }
     }
 

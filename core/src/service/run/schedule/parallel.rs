@@ -20,6 +20,7 @@ use crate::nesting::{Inherited, Report};
 use crate::output::Parser;
 use crate::pause::format::CallState;
 use crate::service::run::toolset::SharedTools;
+use crate::threads::wrapped;
 use crate::tool::{Aborted, Caller, Cursor, Entry, Executed, Prepared, ToolProgress};
 use crate::transcript::{Bytes, Marks, Offset, Span, Transcript};
 use crate::waiting::Waiting;
@@ -214,7 +215,7 @@ impl<'a> Worker<'a> {
             let _entered = span.enter();
             let _waiting = Waiting::new(caller, thread::current().id());
             // The calling thread waits for this message, so it is sent whatever happens.
-            let execute = || catch_unwind(AssertUnwindSafe(|| self.execute(job)));
+            let execute = || catch_unwind(AssertUnwindSafe(|| wrapped(|| self.execute(job))));
             let (outcome, report) = inherited.run(|| stop.run(execute));
             let outcome = outcome.unwrap_or_else(|_| {
                 Err(Aborted {
