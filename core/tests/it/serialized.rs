@@ -9,6 +9,9 @@ use serde_json::json;
 
 use crate::support::Notebook;
 
+/// Every kind of event. It is released data: never change it.
+const VERSION_1: &str = include_str!("../fixtures/events-v1.jsonl");
+
 const USAGE: Usage = Usage::new(50, 40)
     .with_cached(30)
     .with_cache_written(20)
@@ -56,21 +59,18 @@ fn events_have_a_stable_form_and_read_back() {
         assert_eq!(format!("{read:?}"), format!("{event:?}"));
         lines.push(json);
     }
-    assert_snapshot!(lines.join("\n"), @r#"
-    {"type":"source","passage":{"text":"Open","source":"hours.md","score":0.1}}
-    {"type":"source","passage":{"text":"Shut","source":null,"score":null}}
-    {"type":"tool_call_delta","index":0,"id":"a","name":"","arguments":""}
-    {"type":"tool_call_delta","index":0,"id":"","name":"note","arguments":""}
-    {"type":"tool_call_delta","index":0,"id":"","name":"","arguments":"{\"text\":\"x\"}"}
-    {"type":"response","response":{"message":{"version":1,"role":"assistant","parts":[{"type":"tool_call","id":"a","name":"note","arguments":"{\"text\":\"x\"}"}]},"usage":{"input":50,"output":40,"cached":30,"cache_written":20,"reasoning":10},"finish_reason":"tool_calls","metadata":{"id":null,"model":"small","created":7,"service_tier":null,"fingerprint":"fp"}}}
-    {"type":"tool_call","id":"a","name":"note","arguments":"{\"text\":\"x\"}"}
-    {"type":"tool_result","execution":{"id":"a","name":"note","arguments":"{\"text\":\"x\"}","result":"noted x","succeeded":true}}
-    {"type":"reasoning","text":"Hm"}
-    {"type":"withdrawn"}
-    {"type":"text","text":"Done"}
-    {"type":"response","response":{"message":{"version":1,"role":"assistant","parts":[{"type":"text","text":"Done"}]},"usage":{"input":0,"output":0,"cached":0,"cache_written":0,"reasoning":0},"finish_reason":"stop","metadata":{"id":null,"model":null,"created":null,"service_tier":null,"fingerprint":null}}}
-    {"type":"left_out","omission":{"turns":0,"flagged_turns":0,"cut_results":0,"media":0}}
-    "#);
+    let of_the_turn = VERSION_1
+        .lines()
+        .filter(|line| !line.contains("tool_progress"));
+    assert_eq!(lines, Vec::from_iter(of_the_turn));
+}
+
+#[test]
+fn version_1_is_read_whole() {
+    for line in VERSION_1.lines() {
+        let event: OwnedEvent = serde_json::from_str(line).unwrap();
+        assert_eq!(serde_json::to_string(&event).unwrap(), line);
+    }
 }
 
 #[test]

@@ -3,6 +3,7 @@
 pub mod bench;
 pub mod fixture;
 pub mod knowledge;
+pub mod paused_fixture;
 pub mod pausing;
 pub mod processes;
 pub mod server;

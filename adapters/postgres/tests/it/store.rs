@@ -211,3 +211,10 @@ fn of_two_processes_one_resumes_each_turn() {
 fn a_killed_process_never_repeats_a_finished_tool() {
     store_tests::pausing::a_killed_process_never_repeats_a_finished_tool::<Database>();
 }
+
+#[test]
+#[ignore = "needs PostgreSQL; run tests/live/databases"]
+fn opens_version_1_of_paused_turns() {
+    let database = Database::holding(include_str!("../fixtures/paused-v1.sql"));
+    store_tests::paused_fixture::check(&database.memory());
+}

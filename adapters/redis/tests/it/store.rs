@@ -9,9 +9,12 @@ use store_tests::{Place, exchange, fixture, processes};
 use crate::keys::{Keys, builder, command, connection};
 use crate::run;
 
-/// Replays the fixture, which is commands in Redis's own protocol, as `redis-cli --pipe` takes them.
 fn version_1() -> Keys {
-    let mut file = &include_bytes!("../fixtures/conversations-v1.resp")[..];
+    replay(include_bytes!("../fixtures/conversations-v1.resp"))
+}
+
+/// Replays a fixture, which is commands in Redis's own protocol, as `redis-cli --pipe` takes them.
+fn replay(mut file: &[u8]) -> Keys {
     let mut parser = redis::Parser::new();
     while let Ok(words) = parser.parse_value(&mut file) {
         let words: Vec<Vec<u8>> = redis::from_redis_value(words).unwrap();
@@ -189,4 +192,11 @@ fn of_two_processes_one_resumes_each_turn() {
 #[ignore = "needs Redis; run tests/live/databases"]
 fn a_killed_process_never_repeats_a_finished_tool() {
     store_tests::pausing::a_killed_process_never_repeats_a_finished_tool::<Keys>();
+}
+
+#[test]
+#[ignore = "needs Redis; run tests/live/databases"]
+fn opens_version_1_of_paused_turns() {
+    let keys = replay(include_bytes!("../fixtures/paused-v1.resp"));
+    store_tests::paused_fixture::check(&keys.memory());
 }

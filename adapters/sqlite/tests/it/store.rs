@@ -172,3 +172,9 @@ fn a_damaged_paused_turn_is_named_and_keeps_nothing_else_from_working() {
     memory.clear("ada").unwrap();
     assert!(memory.paused_turns("ada").unwrap().is_empty());
 }
+
+#[test]
+fn opens_version_1_of_paused_turns() {
+    let file = File::holding(include_bytes!("../fixtures/paused-v1.db"));
+    store_tests::paused_fixture::check(&file.memory());
+}

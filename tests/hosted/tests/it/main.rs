@@ -6,3 +6,4 @@ mod reasoning;
 mod rules;
 mod scenario;
 mod settings;
+mod stored_state;
