@@ -1,10 +1,11 @@
 //! Making a connection with ureq's connectors: the name lookup, the proxy, TCP and TLS.
 
+use std::net::ToSocketAddrs;
 use std::sync::Arc;
 
 use ureq::config::{AutoHeaderValue, Config};
 use ureq::http::Uri;
-use ureq::unversioned::resolver::{DefaultResolver, Resolver};
+use ureq::unversioned::resolver::{DefaultResolver, ResolvedSocketAddrs, Resolver};
 use ureq::unversioned::transport::time::Instant;
 use ureq::unversioned::transport::{ConnectProxyConnector, SocksConnector, TcpConnector};
 use ureq::unversioned::transport::{ConnectionDetails, Connector, NextTimeout, Transport};
@@ -58,8 +59,8 @@ impl Dialer {
         timeout: NextTimeout,
     ) -> Result<Box<dyn Transport>, Error> {
         let (dialer, url, registrar) = (self.clone(), url.clone(), socket.clone());
-        interrupt::connect(socket, move || {
-            let (resolver, now) = (DefaultResolver::default(), Instant::now());
+        interrupt::connect(socket, timeout, move || {
+            let (resolver, now) = (Lookup, Instant::now());
             let addrs = match dialer.proxy() {
                 Some(proxy) if !proxy.resolve_target() => resolver.empty(),
                 _ => resolver.resolve(&url, &dialer.config, timeout)?,
@@ -81,5 +82,27 @@ impl Dialer {
                 }),
             })
         })
+    }
+}
+
+/// The system's name lookup. It takes no timeout, since [`interrupt::connect`] stops waiting for it.
+#[derive(Debug)]
+struct Lookup;
+
+impl Resolver for Lookup {
+    fn resolve(&self, url: &Uri, _: &Config, _: NextTimeout) -> Result<ResolvedSocketAddrs, Error> {
+        /// As many as ureq has room for.
+        const MAX_ADDRESSES: usize = 16;
+        let server = url.scheme().zip(url.authority());
+        let server = server.and_then(|(scheme, host)| DefaultResolver::host_and_port(scheme, host));
+        let found = server.ok_or(Error::HostNotFound)?.to_socket_addrs()?;
+        let mut addresses = self.empty();
+        for address in found.take(MAX_ADDRESSES) {
+            addresses.push(address);
+        }
+        match addresses.is_empty() {
+            true => Err(Error::HostNotFound),
+            false => Ok(addresses),
+        }
     }
 }

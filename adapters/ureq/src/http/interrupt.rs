@@ -6,10 +6,9 @@
 //! | Writing | That cannot be, so a second thread watches and shuts the socket down |
 //! | Connecting | A name lookup cannot be interrupted at all, so it is left to a thread of its own |
 //!
-//! A call without a `Cancel` does none of this.
+//! A call without a `Cancel` does only the last, which its connect timeout needs too.
 
-use std::sync::mpsc::{self, RecvTimeoutError};
-use std::sync::{Arc, Mutex, PoisonError, Weak};
+use std::sync::{Arc, Condvar, Mutex, PoisonError, Weak};
 use std::time::{Duration, Instant};
 use std::{panic, thread};
 
@@ -86,39 +85,80 @@ pub(super) fn write(
     };
     check(cancel)?;
     let outcome = thread::scope(|scope| {
-        let (_writing, done) = mpsc::channel::<()>();
-        let watch = move || wait_for(&done, cancel, socket);
+        let (_writing, end) = Task::start();
+        let watch = move || end.wait(socket, &|| check(cancel));
         thread::Builder::new().spawn_scoped(scope, watch)?;
         write()
     });
     check(cancel).and(outcome)
 }
 
-/// If the call is stopped first, `connect` goes on alone, and its `socket` is shut down as soon as
-/// it has one.
+/// If the call is stopped first, or the time is up, `connect` goes on alone, and its `socket` is
+/// shut down as soon as it has one.
 pub(super) fn connect<T: Send + 'static>(
     socket: &Socket,
+    timeout: NextTimeout,
     connect: impl FnOnce() -> Result<T, Error> + Send + 'static,
 ) -> Result<T, Error> {
-    let Some(cancel) = &Cancel::current() else {
-        return connect();
+    let (cancel, started) = (Cancel::current(), Instant::now());
+    let may_go_on = || {
+        cancel.as_ref().map_or(Ok(()), check)?;
+        match started.elapsed() < *timeout.after {
+            true => Ok(()),
+            false => Err(Error::Timeout(timeout.reason)),
+        }
     };
-    check(cancel)?;
-    let (connecting, done) = mpsc::channel::<()>();
+    may_go_on()?;
+    let (connecting, end) = Task::start();
     let thread = thread::Builder::new().spawn(move || {
         let _connecting = connecting;
         connect()
     })?;
-    wait_for(&done, cancel, socket)?;
+    end.wait(socket, &may_go_on)?;
     thread
         .join()
         .unwrap_or_else(|panic| panic::resume_unwind(panic))
 }
 
-/// Waits until the sender of `done` is dropped, or else shuts `socket` down when the call is stopped.
-fn wait_for(done: &mpsc::Receiver<()>, cancel: &Cancel, socket: &Socket) -> Result<(), Error> {
-    while done.recv_timeout(POLL) == Err(RecvTimeoutError::Timeout) {
-        check(cancel).inspect_err(|_| socket.shut_down())?;
+/// Work that another thread waits for. It ends when this is dropped.
+struct Task(Arc<End>);
+
+#[derive(Default)]
+struct End {
+    has_come: Mutex<bool>,
+    signal: Condvar,
+}
+
+impl Task {
+    fn start() -> (Self, Arc<End>) {
+        let end = Arc::<End>::default();
+        (Self(Arc::clone(&end)), end)
     }
-    Ok(())
+}
+
+impl Drop for Task {
+    fn drop(&mut self) {
+        *(self.0.has_come.lock()).unwrap_or_else(PoisonError::into_inner) = true;
+        self.0.signal.notify_one();
+    }
+}
+
+impl End {
+    /// Waits for the end, or else shuts `socket` down when `may_go_on` fails.
+    fn wait(
+        &self,
+        socket: &Socket,
+        may_go_on: &dyn Fn() -> Result<(), Error>,
+    ) -> Result<(), Error> {
+        while !self.comes_within(POLL) {
+            may_go_on().inspect_err(|_| socket.shut_down())?;
+        }
+        Ok(())
+    }
+
+    fn comes_within(&self, time: Duration) -> bool {
+        let has_come = self.has_come.lock().unwrap_or_else(PoisonError::into_inner);
+        let waited = (self.signal).wait_timeout_while(has_come, time, |has_come| !*has_come);
+        *waited.unwrap_or_else(PoisonError::into_inner).0
+    }
 }
