@@ -2,6 +2,8 @@
 //!
 //! No method fails, so that a format reads as straight-line code: the first error goes to the
 //! [`Fault`], and nothing is sent after it.
+//!
+//! The formats call these methods in hundreds of places, so the common ones are never inlined.
 
 use core::fmt::{self, Display, Write};
 
@@ -59,18 +61,22 @@ impl<'a> Writer<'a> {
         self
     }
 
+    #[cfg_attr(feature = "std", inline(never))]
     pub(crate) fn object(&mut self) -> &mut Self {
         self.open("{")
     }
 
+    #[cfg_attr(feature = "std", inline(never))]
     pub(crate) fn array(&mut self) -> &mut Self {
         self.open("[")
     }
 
+    #[cfg_attr(feature = "std", inline(never))]
     pub(crate) fn end_object(&mut self) -> &mut Self {
         self.close("}")
     }
 
+    #[cfg_attr(feature = "std", inline(never))]
     pub(crate) fn end_array(&mut self) -> &mut Self {
         self.close("]")
     }
@@ -80,23 +86,24 @@ impl<'a> Writer<'a> {
         self.key(name).string(text)
     }
 
+    #[cfg_attr(feature = "std", inline(never))]
     pub(crate) fn string(&mut self, text: &str) -> &mut Self {
-        self.raw("\"");
+        self.start_value("\"");
         self.escaped(text);
-        self.put("\"");
+        self.put_bytes(b"\"");
         self
     }
 
     /// A string that needs no escaping.
-    #[inline]
+    #[cfg_attr(feature = "std", inline(never))]
     pub(crate) fn word(&mut self, text: &str) -> &mut Self {
         // One way to write a string takes less flash than two.
         if !cfg!(feature = "std") {
             return self.string(text);
         }
-        self.raw("\"");
-        self.put(text);
-        self.put("\"");
+        self.start_value("\"");
+        self.put_bytes(text.as_bytes());
+        self.put_bytes(b"\"");
         self
     }
 
@@ -105,10 +112,9 @@ impl<'a> Writer<'a> {
     }
 
     /// A value that is JSON already, or the start of one that [`put`](Self::put) continues.
-    #[inline]
+    #[cfg_attr(feature = "std", inline(never))]
     pub(crate) fn raw(&mut self, json: &str) -> &mut Self {
-        self.before(Step::Value, json);
-        self.json.value(json).or_bug();
+        self.start_value(json);
         self
     }
 
@@ -131,7 +137,7 @@ impl<'a> Writer<'a> {
     }
 
     /// Continues a value with text that needs no escaping.
-    #[inline]
+    #[cfg_attr(feature = "std", inline(never))]
     pub(crate) fn put(&mut self, text: &str) {
         self.put_bytes(text.as_bytes());
     }
@@ -139,6 +145,13 @@ impl<'a> Writer<'a> {
     #[inline]
     pub(crate) fn put_bytes(&mut self, bytes: &[u8]) {
         self.json.out().put(bytes);
+    }
+
+    /// Where `json` is a constant, this copies it without a call.
+    #[cfg_attr(feature = "std", inline(always))]
+    fn start_value(&mut self, json: &str) {
+        self.before(Step::Value, json);
+        self.json.value(json).or_bug();
     }
 
     #[inline]
@@ -150,7 +163,7 @@ impl<'a> Writer<'a> {
 
     #[inline]
     fn open(&mut self, bracket: &str) -> &mut Self {
-        self.raw(bracket);
+        self.start_value(bracket);
         self.json.set_comma_due(false);
         self.depth += 1;
         self
