@@ -83,6 +83,7 @@ impl fmt::Write for Token {
     }
 }
 
+#[cfg_attr(feature = "std", inline)]
 pub(crate) fn valid_prefix(bytes: &[u8]) -> &str {
     str::from_utf8(bytes).unwrap_or_else(|error| {
         let valid = bytes.get(..error.valid_up_to()).or_bug();

@@ -10,11 +10,8 @@
 //! }
 //! ```
 
-use bespeak_syntax::OrBug;
-use bespeak_syntax::json::plain_len;
-
 use super::Reader;
-use crate::token::{Inline, Token};
+use crate::token::Inline;
 
 /// Longer than every key that a codec knows.
 const KEY: usize = 32;
@@ -31,31 +28,59 @@ enum Progress {
 pub(crate) struct Members {
     progress: Progress,
     key: Inline<KEY>,
+    #[cfg(feature = "std")]
+    block: Block,
 }
+
+/// A key and whatever follows it. A whole aligned block is quicker to copy and to check for UTF-8
+/// than the few bytes of the key.
+#[cfg(feature = "std")]
+#[repr(align(16))]
+struct Block([u8; KEY]);
 
 impl Members {
     /// The members that follow one whose key has been taken.
     pub(super) fn resumed() -> Self {
+        Self::new(Progress::AfterFirst)
+    }
+
+    fn new(progress: Progress) -> Self {
         Members {
-            progress: Progress::AfterFirst,
+            progress,
             key: Inline::default(),
+            #[cfg(feature = "std")]
+            block: Block([0; KEY]),
         }
     }
 
-    #[inline]
     pub(crate) fn next(&mut self, json: &mut Reader<'_>) -> Option<&str> {
-        if !json.member(&mut self.progress, &mut self.key) {
+        if !json.advance(&mut self.progress, b'}') {
             return None;
         }
-        let key = match self.key.is_cut() {
-            true => Ok(""),
-            false => str::from_utf8(self.key.as_bytes()),
-        };
+        if json.peek() != Some(b'"') {
+            json.unexpected();
+            return None;
+        }
+        let key = self.read_key(json);
         // Before the colon, as when the key arrives in pieces.
-        if key.is_err() {
+        if key.is_none() {
             json.not_utf8();
         }
-        key.ok().filter(|_| json.expect(b':'))
+        key.filter(|_| json.expect(b':'))
+    }
+
+    /// `None` if the key is not UTF-8. One that is too long to be known reads as empty.
+    #[inline]
+    fn read_key(&mut self, json: &mut Reader<'_>) -> Option<&str> {
+        #[cfg(feature = "std")]
+        if let Some(len) = json.plain_key(&mut self.block) {
+            return crate::token::valid_prefix(&self.block.0).get(..len);
+        }
+        json.token(&mut self.key);
+        match self.key.is_cut() {
+            true => Some(""),
+            false => str::from_utf8(self.key.as_bytes()).ok(),
+        }
     }
 }
 
@@ -70,10 +95,7 @@ impl Items {
 
 impl Reader<'_> {
     pub(crate) fn object(&mut self) -> Members {
-        Members {
-            progress: self.open(b'{'),
-            key: Inline::default(),
-        }
+        Members::new(self.open(b'{'))
     }
 
     pub(crate) fn array(&mut self) -> Items {
@@ -141,7 +163,7 @@ impl Reader<'_> {
         }
     }
 
-    #[inline]
+    #[cfg_attr(feature = "std", inline(always))]
     fn advance(&mut self, progress: &mut Progress, closer: u8) -> bool {
         let has_more = match *progress {
             Progress::AtFirst => !self.eat(closer) && !self.fault.is_set(),
@@ -160,35 +182,18 @@ impl Reader<'_> {
         has_more
     }
 
-    /// Reads up to the end of the next key.
-    fn member(&mut self, progress: &mut Progress, key: &mut Token) -> bool {
-        if !self.advance(progress, b'}') {
-            return false;
-        }
-        if self.peek() != Some(b'"') {
-            self.unexpected();
-            return false;
-        }
-        if !(cfg!(feature = "std") && self.plain_key(key)) {
-            self.token(key);
-        }
-        true
-    }
-
-    /// The quick way to read a key that has arrived whole and has no escapes.
+    /// The quick way to read a key that has arrived whole and has no escapes. Returns its length.
+    #[cfg(feature = "std")]
     #[inline]
-    fn plain_key(&mut self, key: &mut Token) -> bool {
-        let inside = self.unread().get(1..).or_bug();
-        let Some((name, [b'"', ..])) = inside.split_at_checked(plain_len(inside)) else {
-            return false;
-        };
-        if name.len() > KEY {
-            return false;
+    fn plain_key(&mut self, block: &mut Block) -> Option<usize> {
+        let inside = self.unread().get(1..)?;
+        let len = bespeak_syntax::json::plain_len(inside);
+        if len > KEY || inside.get(len) != Some(&b'"') {
+            return None;
         }
-        key.clear();
-        key.push(name);
-        self.start += name.len() + 2;
-        true
+        block.0 = *self.buffer.get(self.start + 1..)?.first_chunk()?;
+        self.start += len + 2;
+        Some(len)
     }
 }
 
