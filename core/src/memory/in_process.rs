@@ -9,6 +9,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use bespeak_syntax::OrBug;
 
+use super::in_process_ages::Ages;
 use super::in_process_journal::InProcessJournal;
 use super::{Archive, Journal, Listing, Load, Paging, Store, Turn};
 use crate::Result;
@@ -63,8 +64,7 @@ impl Dropped {
 #[derive(Default)]
 struct State {
     conversations: BTreeMap<Arc<str>, Conversation>,
-    /// Each conversation under the position of its newest turn, so the idlest is first.
-    by_age: BTreeMap<u64, Arc<str>>,
+    ages: Ages,
     bytes: usize,
     next_position: u64,
 }
@@ -132,7 +132,7 @@ impl State {
     fn take(&mut self, id: &str) -> Option<Conversation> {
         let conversation = self.conversations.remove(id)?;
         self.bytes -= id.len() + conversation.bytes;
-        self.by_age.remove(&conversation.turns.back()?.0);
+        self.ages.remove(conversation.turns.back()?.0);
         Some(conversation)
     }
 
@@ -142,7 +142,7 @@ impl State {
         self.next_position += 1;
         let known = self.conversations.get_mut(turn.conversation());
         let newest = known.as_ref().and_then(|known| known.turns.back());
-        let id = newest.and_then(|newest| self.by_age.remove(&newest.0));
+        let id = newest.and_then(|newest| self.ages.remove(newest.0));
         let (id, conversation) = match id.zip(known) {
             Some(found) => found,
             None => {
@@ -151,7 +151,7 @@ impl State {
                 (Arc::clone(&id), self.conversations.entry(id).or_default())
             }
         };
-        self.by_age.insert(position, id);
+        self.ages.push(position, id);
         self.bytes -= conversation.bytes;
         conversation.bytes += turn.encoded().len();
         conversation
@@ -207,7 +207,7 @@ impl Store for InProcessStore {
 
         while state.conversations.len() > 1
             && (state.conversations.len() > self.max_conversations || state.bytes > self.max_bytes)
-            && let Some((_, idlest)) = state.by_age.pop_first()
+            && let Some(idlest) = state.ages.pop_idlest()
         {
             let turns = state.take(&idlest).map(|taken| taken.turns.len()).or_bug();
             report(&idlest, turns, true);

@@ -23,6 +23,8 @@ mod id;
 #[cfg(feature = "std")]
 mod in_process;
 #[cfg(feature = "std")]
+mod in_process_ages;
+#[cfg(feature = "std")]
 mod in_process_journal;
 #[cfg(feature = "std")]
 mod journal;

@@ -1,8 +1,8 @@
 //! JSON Schemas that are kept as text, since the same ones go out with every request.
 
-use alloc::collections::BTreeMap;
 use alloc::string::String;
 use alloc::sync::Arc;
+use alloc::vec::Vec;
 use core::{fmt, ptr};
 use std::sync::{PoisonError, RwLock};
 
@@ -12,15 +12,15 @@ use super::{Dialect, SchemaRef, render};
 /// Derived schemas are constants, so a program has only so many.
 static DERIVED: Rendered = Rendered::new();
 
-/// The text of schemas in each dialect that was asked for. It must not outlive those schemas, nor
+/// The text of schemas in each dialect that was asked for, sorted by key. It must not outlive those schemas, nor
 /// be kept when they change, since it knows them by the address of their root.
-pub(super) struct Rendered(RwLock<BTreeMap<Key, Arc<str>>>);
+pub(super) struct Rendered(RwLock<Vec<(Key, Arc<str>)>>);
 
 type Key = (usize, (bool, u16));
 
 impl Rendered {
     pub(super) const fn new() -> Self {
-        Self(RwLock::new(BTreeMap::new()))
+        Self(RwLock::new(Vec::new()))
     }
 
     pub(super) fn clear(&mut self) {
@@ -29,12 +29,15 @@ impl Rendered {
 
     fn get(&self, key: Key) -> Option<Arc<str>> {
         let texts = self.0.read().unwrap_or_else(PoisonError::into_inner);
-        texts.get(&key).cloned()
+        let index = texts.binary_search_by_key(&key, |text| text.0).ok()?;
+        texts.get(index).map(|text| Arc::clone(&text.1))
     }
 
     fn insert(&self, key: Key, text: &str) {
         let mut texts = self.0.write().unwrap_or_else(PoisonError::into_inner);
-        texts.insert(key, text.into());
+        if let Err(index) = texts.binary_search_by_key(&key, |text| text.0) {
+            texts.insert(index, (key, text.into()));
+        }
     }
 }
 

@@ -86,12 +86,13 @@ impl dyn Catalog + '_ {
     fn first_repeated_name(&self) -> Option<&str> {
         #[cfg(feature = "alloc")]
         if self.iter().nth(MAX_COMPARED_IN_PAIRS).is_some() {
-            let names = self.iter().map(|entry| entry.spec.name());
-            let names = names.map(|name| (WireName::of(name), name));
-            let mut names: alloc::vec::Vec<_> = names.collect();
-            names.sort_by(|a, b| a.0.as_str().cmp(b.0.as_str()));
-            let mut pairs = names.array_windows();
-            return pairs.find_map(|[a, b]| (a.0.as_str() == b.0.as_str()).then_some(a.1));
+            let wire_names = self.iter().map(|entry| WireName::of(entry.spec.name()));
+            let wire_names: alloc::vec::Vec<_> = wire_names.collect();
+            let mut seen = alloc::collections::BTreeSet::new();
+            let repeat = wire_names
+                .iter()
+                .position(|name| !seen.insert(name.as_str()))?;
+            return self.iter().nth(repeat).map(|entry| entry.spec.name());
         }
         let mut entries = self.iter();
         loop {

@@ -2,9 +2,9 @@
 //!
 //! It is kept in the service, and so for one model, and only while the process runs.
 
-use alloc::collections::BTreeMap;
 use alloc::string::String;
 use alloc::vec::Vec;
+use std::collections::HashMap;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use super::Run;
@@ -18,7 +18,7 @@ const MAX_LESSONS: usize = 10_000;
 const BUDGET_LIFE: usize = 200;
 
 #[derive(Debug, Default)]
-pub(in crate::service) struct Lessons(Mutex<BTreeMap<String, Lesson>>);
+pub(in crate::service) struct Lessons(Mutex<HashMap<String, Lesson>>);
 
 #[derive(Debug, Default, PartialEq)]
 struct Lesson {
@@ -42,32 +42,35 @@ impl TurnHash {
 }
 
 impl Lessons {
-    fn lock(&self) -> MutexGuard<'_, BTreeMap<String, Lesson>> {
+    fn lock(&self) -> MutexGuard<'_, HashMap<String, Lesson>> {
         // No code of the user's runs under the lock.
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     /// Lets `change` work on a conversation's lesson. One that holds nothing is not kept.
-    fn update<R>(&self, conversation: &str, change: impl FnOnce(&mut Lesson) -> R) -> R {
+    fn update(&self, conversation: &str, change: &mut dyn FnMut(&mut Lesson)) {
         let mut lessons = self.lock();
         let (id, mut lesson) = lessons.remove_entry(conversation).unzip();
-        let result = change(lesson.get_or_insert_default());
+        change(lesson.get_or_insert_default());
         if let Some(lesson) = lesson.filter(|lesson| *lesson != Lesson::default()) {
-            if lessons.len() >= MAX_LESSONS {
-                lessons.pop_first();
+            if lessons.len() >= MAX_LESSONS
+                && let Some(any) = lessons.keys().next().cloned()
+            {
+                lessons.remove(&any);
             }
             lessons.insert(id.unwrap_or_else(|| conversation.into()), lesson);
         }
-        result
     }
 }
 
 impl Run<'_> {
     fn with_lesson<R: Default>(&self, change: impl FnOnce(&mut Lesson) -> R) -> R {
-        match self.setup.conversation {
-            Some(conversation) => self.setup.settings.lessons.update(conversation.id, change),
-            None => R::default(),
+        let (mut change, mut result) = (Some(change), None);
+        if let Some(conversation) = self.setup.conversation {
+            let mut change = |lesson: &mut _| result = change.take().map(|change| change(lesson));
+            (self.setup.settings.lessons).update(conversation.id, &mut change);
         }
+        result.unwrap_or_default()
     }
 
     pub(in crate::service::run) fn recall_lesson(&mut self) {

@@ -221,10 +221,9 @@ fn stated_tokens(error: &Error) -> Option<(u64, u64)> {
     let text = alloc::string::ToString::to_string(error);
     let words = text.split([' ', '(', ')']);
     let numbers = words.filter_map(|word| word.trim_end_matches(['.', ',']).parse().ok());
-    let mut numbers: alloc::vec::Vec<u64> = numbers.filter(|&number| number >= 512).collect();
-    numbers.sort_unstable();
-    match *numbers {
-        [.., context, needed] if context < needed => Some((context, needed)),
-        _ => None,
+    let (mut context, mut needed) = (0, 0);
+    for number in numbers.filter(|&number: &u64| number >= 512) {
+        (context, needed) = (context.max(number.min(needed)), needed.max(number));
     }
+    (0 < context && context < needed).then_some((context, needed))
 }
