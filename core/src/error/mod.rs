@@ -113,6 +113,7 @@ impl Error {
     }
 
     /// Says that a tool ran in this failed turn, and that storing the turn then failed with `unstored`.
+    #[inline(never)]
     pub(crate) fn with_lost_record(mut self, unstored: &Self) -> Self {
         self.summary.set_record_lost();
         self.details

@@ -15,7 +15,7 @@ use crate::transcript::copy;
 /// unless errors are terse.
 #[derive(Debug)]
 #[repr(C)]
-pub(crate) struct ReadError(WordTag, Reason<79>);
+pub struct ReadError(WordTag, Reason<79>);
 
 type Result<T, E = ReadError> = core::result::Result<T, E>;
 
@@ -30,6 +30,7 @@ enum Wanted {
     LessNesting,
     CheckedValue,
     Null,
+    End,
 }
 
 pub(crate) struct Reader<'de> {
@@ -85,10 +86,10 @@ impl<'de> Reader<'de> {
     }
 
     pub(crate) fn read<T: de::Deserialize<'de>>(mut self) -> Result<T> {
-        let value = T::deserialize(&mut self);
-        match value.is_ok() && self.peek().is_some() {
-            true => Err(expected("the end")),
-            false => value,
+        let value = T::deserialize(&mut self)?;
+        match self.peek() {
+            None => Ok(value),
+            Some(_) => Err(Wanted::End.into()),
         }
     }
 
@@ -330,7 +331,10 @@ impl<'de> Deserializer<'de> for &mut Reader<'de> {
         _: &'static [&'static str],
         visitor: V,
     ) -> Result<V::Value> {
-        visitor.visit_enum(&mut Variant::open(self)?)
+        let mut variant = Variant::open(self)?;
+        let value = visitor.visit_enum(&mut variant)?;
+        variant.close()?;
+        Ok(value)
     }
 }
 
@@ -390,6 +394,7 @@ struct Variant<'a, 'de> {
     reader: &'a mut Reader<'de>,
     name: &'de str,
     has_data: bool,
+    is_unit: bool,
 }
 
 impl<'a, 'de> Variant<'a, 'de> {
@@ -406,6 +411,7 @@ impl<'a, 'de> Variant<'a, 'de> {
             reader,
             name,
             has_data,
+            is_unit: false,
         })
     }
 
@@ -414,12 +420,20 @@ impl<'a, 'de> Variant<'a, 'de> {
         kind: &str,
         read: impl FnOnce(&mut Reader<'de>) -> Result<T>,
     ) -> Result<T> {
-        if !self.has_data {
-            return Err(expected(kind));
+        match self.has_data {
+            true => read(self.reader),
+            false => Err(expected(kind)),
         }
-        let value = read(self.reader)?;
-        self.reader.leave(b'}')?;
-        Ok(value)
+    }
+
+    fn close(&mut self) -> Result<(), Wanted> {
+        if !self.has_data {
+            return Ok(());
+        }
+        if self.is_unit {
+            self.reader.null()?;
+        }
+        self.reader.leave(b'}')
     }
 }
 
@@ -437,10 +451,7 @@ impl<'de> de::VariantAccess<'de> for &mut Variant<'_, 'de> {
     type Error = ReadError;
 
     fn unit_variant(self) -> Result<()> {
-        if self.has_data {
-            self.reader.null()?;
-            self.reader.leave(b'}')?;
-        }
+        self.is_unit = true;
         Ok(())
     }
 
@@ -483,6 +494,7 @@ impl From<Wanted> for ReadError {
             Wanted::LessNesting => "less nesting",
             Wanted::CheckedValue => "a checked value",
             Wanted::Null => "null",
+            Wanted::End => "the end",
         })
     }
 }

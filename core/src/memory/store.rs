@@ -113,6 +113,7 @@ impl<'a> Load<'a> {
         })
     }
 
+    #[inline(never)]
     fn admit(&mut self, len: usize, fill: &mut dyn FnMut(&mut [u8]) -> Result<()>) -> Result<bool> {
         // After a turn that was left out, an older one would leave a hole.
         if core::mem::replace(&mut self.is_full, true) {

@@ -182,16 +182,18 @@ impl<'a> Call<'a> {
 
     fn discard_reply(&mut self) -> Result<()> {
         let start = self.progress.start;
-        let old = core::mem::replace(&mut self.progress, Progress::at(start));
+        let was_told = self.progress.told;
+        self.progress = Progress::at(start);
         self.transcript.truncate(start);
-        if old.told {
-            tell(self.listener, Event::Withdrawn)?;
+        match was_told {
+            true => tell(self.listener, Event::Withdrawn),
+            false => Ok(()),
         }
-        Ok(())
     }
 
     /// Asks `model`. Returns the reply's records: its message, and any metadata.
-    pub(crate) fn run(&mut self, model: &dyn super::Model) -> Result<(Span, Summary)> {
+    #[inline(never)]
+    pub(crate) fn run(&mut self, model: &dyn super::Model) -> Result<()> {
         let result = self.announce().and_then(|()| self.answer(model));
         if result.is_err() {
             let _ = self.discard_failed_reply();
@@ -214,13 +216,18 @@ impl<'a> Call<'a> {
         tell(self.listener, Event::Request(request))
     }
 
-    pub(super) fn answer(&mut self, model: &dyn super::Model) -> Result<(Span, Summary)> {
+    pub(super) fn answer(&mut self, model: &dyn super::Model) -> Result<()> {
         model.chat(self)?;
         self.settle()?;
         let Progress { start, summary, .. } = self.progress;
         let response = ResponseRef::new(self.transcript.since(start), summary);
-        tell(self.listener, Event::Response(response))?;
-        Ok((self.transcript.span_since(start), summary))
+        tell(self.listener, Event::Response(response))
+    }
+
+    /// Where the reply is, and its summary, once the call has been answered.
+    pub(crate) fn answered(&self) -> (Span, Summary) {
+        let Progress { start, summary, .. } = self.progress;
+        (self.transcript.span_since(start), summary)
     }
 
     /// Turns the log of the reply into a message, once.

@@ -129,9 +129,9 @@ impl<'a> Chat<'a> {
             options,
             self.parameters,
         );
-        let (reply, summary) = call
-            .run(model)
-            .map_err(|error| error.with_usage(call.failed_usage()))?;
+        let answered = call.run(model);
+        answered.map_err(|error| error.with_usage(call.failed_usage()))?;
+        let (reply, summary) = call.answered();
         Ok(ResponseRef::new(reply.bytes(transcript.turn()), summary).into())
     }
 }

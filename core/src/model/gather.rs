@@ -103,6 +103,7 @@ impl<'a> Sorted<'a> {
     }
 }
 
+#[inline(never)]
 fn write_message(
     split: &mut Split<'_>,
     earlier: &[u8],

@@ -1,9 +1,8 @@
 //! A request whose model cannot answer yet, and is asked again later.
 
 use super::reply::Progress;
-use super::{Call, Layout, Model, Parameters, Reply, Summary, Usage};
+use super::{Call, Layout, Model, Parameters, Reply, Usage};
 use crate::error::error;
-use crate::transcript::Span;
 use crate::{ErrorKind, Result};
 
 /// Whether a model may leave a call unanswered, and whether it has.
@@ -54,7 +53,7 @@ impl Call<'_> {
         model: &dyn Model,
         open: &mut Option<OpenCall>,
         prepare: impl FnOnce(&mut Self) -> Result<()>,
-    ) -> Result<(Span, Summary)> {
+    ) -> Result<()> {
         match open.take() {
             Some(open) => self.reopen(open),
             None => {

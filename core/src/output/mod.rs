@@ -122,6 +122,7 @@ pub(crate) type Fill<'f> = &'f mut dyn FnMut(Reader<'_>) -> Result<(), ReadError
 
 impl Task<'_> {
     /// Fills the value, or writes to `out` why it cannot.
+    #[inline(never)]
     pub(crate) fn read(
         &self,
         text: &str,

@@ -52,7 +52,7 @@ pub trait Readable: Any + Sized {
     const SCHEMA: &'static Schema;
     const PARSER: &'static Parser = Parser::TOLERANT;
 
-    fn read(source: AnswerSource<'_>) -> Result<Self, Unread>;
+    fn read(source: AnswerSource<'_>) -> Result<Self, ReadError>;
 }
 
 /// What an answer is read from.
@@ -62,13 +62,11 @@ pub struct AnswerSource<'a> {
     pub(super) message: MessageRef<'a>,
 }
 
-pub struct Unread(ReadError);
-
 impl<T: DeserializeOwned + Describe + 'static> Readable for T {
     const SCHEMA: &'static Schema = <T as Describe>::SCHEMA;
 
-    fn read(source: AnswerSource<'_>) -> Result<Self, Unread> {
-        source.reader.read().map_err(Unread)
+    fn read(source: AnswerSource<'_>) -> Result<Self, ReadError> {
+        source.reader.read()
     }
 }
 
@@ -77,7 +75,7 @@ impl Readable for crate::message::Message {
     const SCHEMA: &'static Schema = <str as Describe>::SCHEMA;
     const PARSER: &'static Parser = Parser::VERBATIM;
 
-    fn read(source: AnswerSource<'_>) -> Result<Self, Unread> {
+    fn read(source: AnswerSource<'_>) -> Result<Self, ReadError> {
         Ok(source.message.into())
     }
 }
@@ -169,7 +167,7 @@ impl<A: Answer> AnySlot for AnswerSlot<A> {
     }
 
     fn fill(&mut self, source: AnswerSource<'_>) -> Result<(), ReadError> {
-        *self = Self::Read(A::Value::read(source).map_err(|unread| unread.0)?);
+        *self = Self::Read(A::Value::read(source)?);
         Ok(())
     }
 

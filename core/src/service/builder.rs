@@ -317,6 +317,7 @@ impl<D: Declaration, P, B> Builder<D, P, B> {
     }
 
     /// Like `build`, but allocates nothing, and takes parts that are borrowed or not thread-safe.
+    #[inline(never)]
     pub fn build_inline(self) -> Result<D::Service<Inline<P, B>>>
     where
         P: Parts,

@@ -24,6 +24,7 @@ pub trait Lend {
     fn lend(&self, work: &mut dyn FnMut(Bytes<'_>) -> Result<()>) -> Result<()>;
 
     /// `Some` for a buffer that keeps its turn between polls, and is never merely lent.
+    #[inline(always)] // So that a plain buffer links no polling.
     fn polls(&self) -> Option<&dyn crate::service::Polls> {
         None
     }

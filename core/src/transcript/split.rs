@@ -43,7 +43,9 @@ impl Transcript<'_> {
         scratch_len: usize,
         work: impl FnOnce(Split<'_>) -> Result<T, E>,
     ) -> Result<T, E> {
-        self.extend(scratch_len)?;
+        if scratch_len > 0 {
+            self.extend(scratch_len)?;
+        }
         let mut state = self.begin_split(scratch_len);
         let result = work(self.borrow_apart(&mut state));
         self.join(&state)?;

@@ -84,6 +84,7 @@ impl<F: NorFlash> Log<F> {
     }
 
     /// Erases even a page that looks blank: so does one whose erase was cut short.
+    #[inline(never)]
     fn open_page(&mut self, page: u32) -> Step {
         let sequence = self.sequence.checked_add(1);
         self.sequence = sequence.ok_or_else(|| self.region.fail(Failure::OutOfSequenceNumbers))?;

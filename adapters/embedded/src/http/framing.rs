@@ -90,6 +90,7 @@ impl Framing {
     }
 
     /// Takes a byte that is not the body's own.
+    #[inline(never)]
     pub(super) fn push(&mut self, byte: u8, head: &mut Head) -> Result<(), Flaw> {
         if self.phase == Phase::Hunting {
             self.hunt(byte);

@@ -46,7 +46,8 @@ impl Writer<'_> {
             return self.word(name);
         }
         self.raw("\"");
-        for byte in name.bytes().take(64).chain(name.is_empty().then_some(b'_')) {
+        let name = if name.is_empty() { "_" } else { name };
+        for byte in name.bytes().take(64) {
             self.put_bytes(&[if is_name_byte(byte) { byte } else { b'_' }]);
         }
         self.put("\"");

@@ -102,7 +102,8 @@ impl Run<'_> {
             }
         };
         self.state.spent.usage += call.failed_usage();
-        let (reply, summary) = answered?;
+        answered?;
+        let (reply, summary) = call.answered();
         self.state.spent.usage += summary.usage;
         self.state.last_reply = summary;
         Ok((ReplySpan(reply), call.parameters_mut().max_tokens()))

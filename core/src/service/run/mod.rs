@@ -107,7 +107,8 @@ pub(super) fn call(
     let assembly = engine.assembly();
     let Prompt { inputs, stream } = prompt;
     inputs.method.uses_memory |= inputs.memory_id.is_some();
-    let setup = Setup::new(assembly, inputs, slot.schema(), codec)?;
+    let setup = Setup::new(assembly, inputs, slot.schema(), codec);
+    setup.check(assembly)?;
     let polls = assembly.buffer.polls();
     #[cfg(feature = "std")]
     let turn_id = (polls.and_then(polled::turn_id)).or_else(|| setup.choose_turn_id());

@@ -13,9 +13,9 @@ use super::listeners::Shown;
 use super::state::{Ending, State};
 use super::{Opening, Run, Setup};
 use crate::error::error;
-use crate::model::{Call, OpenCall, Summary};
+use crate::model::{Call, OpenCall};
 use crate::panics::on_panic;
-use crate::transcript::{Bytes, Marks, Span, Transcript};
+use crate::transcript::{Bytes, Marks, Transcript};
 use crate::{Error, Result};
 
 /// A buffer whose turns are polled. Only a program that has one links this file.
@@ -64,13 +64,13 @@ struct Waiting {
 
 /// Asks a model that may leave the request pending.
 pub(super) trait PollsModel {
-    fn poll_model(&mut self, call: &mut Call<'_>, setup: &Setup<'_>) -> Result<(Span, Summary)>;
+    fn poll_model(&mut self, call: &mut Call<'_>, setup: &Setup<'_>) -> Result<()>;
 
     fn is_pending(&self) -> bool;
 }
 
 impl PollsModel for Option<OpenCall> {
-    fn poll_model(&mut self, call: &mut Call<'_>, setup: &Setup<'_>) -> Result<(Span, Summary)> {
+    fn poll_model(&mut self, call: &mut Call<'_>, setup: &Setup<'_>) -> Result<()> {
         let prepare = |call: &mut Call<'_>| setup.run_request_hooks(call);
         call.poll(setup.parts.model(), self, prepare)
     }

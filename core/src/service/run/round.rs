@@ -11,7 +11,7 @@ use crate::service::parts::Role;
 use crate::tool::{Aborted, Catalog, Entry, Executed, Prepared, cannot_pause};
 use crate::transcript::{Offset, Span};
 
-impl<'a> Run<'a> {
+impl Run<'_> {
     pub(super) fn begin_round(&mut self, reply: ReplySpan) -> Result<Step> {
         let calls = self.message(reply.message()).tool_calls();
         let closing_len = calls.map(not_run_len).sum();
@@ -38,39 +38,37 @@ impl<'a> Run<'a> {
     #[inline(never)]
     pub(super) fn call_tool(&mut self, tools: &dyn Catalog, call: Span) -> Result<Step> {
         self.emit(PendingEvent::ToolCall { tools, call })?;
-        let prepared = self.prepare_call(tools, call, Approved::NotYet)?;
-        let executed = match &prepared {
-            Some(prepared) => Some(self.execute(tools, call, prepared)?),
-            None => None,
-        };
-        match executed {
-            Some(executed) if !executed.is_deferred => self.record_result(tools, call, executed),
-            _ => Err(cannot_pause()),
+        let mut prepared = self
+            .setup
+            .caller(tools)
+            .prepare(&mut self.transcript, call)?;
+        if !self.ask_approvers(call, &mut prepared, Approved::NotYet)? {
+            return Err(cannot_pause());
+        }
+        match self.execute(tools, call, &prepared)? {
+            executed if executed.is_deferred => Err(cannot_pause()),
+            executed => self.record_result(tools, call, executed),
         }
     }
 
-    /// Finds the tool, checks the arguments and asks the approvers. `None` if one defers the call.
-    pub(super) fn prepare_call<'t>(
+    /// Whether the call can be answered now, which it cannot if an approver defers it. If one refuses
+    /// it, `prepared` becomes that refusal.
+    pub(super) fn ask_approvers(
         &mut self,
-        tools: &'t dyn Catalog,
         call: Span,
+        prepared: &mut Prepared<'_>,
         approved: Approved,
-    ) -> Result<Option<Prepared<'t>>>
-    where
-        'a: 't,
-    {
-        let caller = self.setup.caller(tools);
-        let prepared = caller.prepare(&mut self.transcript, call)?;
+    ) -> Result<bool> {
         let (Prepared::Ready { tool, arguments }, Some(approve)) =
-            (&prepared, self.setup.settings.linked.approve)
+            (&*prepared, self.setup.settings.linked.approve)
         else {
-            return Ok(Some(prepared));
+            return Ok(true);
         };
-        Ok(match approve(self, call, tool, *arguments)? {
-            Verdict::Reject(reason) => Some(Prepared::Declined { reason }),
-            Verdict::Defer if approved == Approved::NotYet => None,
-            _ => Some(prepared),
-        })
+        let verdict = approve(self, call, tool, *arguments)?;
+        if let Verdict::Reject(reason) = verdict {
+            *prepared = Prepared::Declined { reason };
+        }
+        Ok(!matches!(verdict, Verdict::Defer) || approved == Approved::Already)
     }
 
     /// Runs the tool, or else tells the model why not.

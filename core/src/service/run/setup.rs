@@ -44,21 +44,13 @@ impl<'a> Setup<'a> {
         prompt: &'a Inputs<'a>,
         schema: SchemaRef<'a>,
         codec: &'a AnswerCodec,
-    ) -> Result<Self> {
-        if let Some(check_method) = prompt.linked.check_method {
-            check_method(assembly, &prompt.method)?;
-        }
+    ) -> Self {
         let key = prompt.memory_id.as_ref();
         let is_in_flow = key.is_some_and(|key| key.is_flow());
-        let memory_id = match key.map(|key| key.as_str()) {
-            Some(SHARED) if !is_in_flow => {
-                return Err(error!(InvalidInput, "the memory id `{SHARED}` is reserved"));
-            }
-            None if prompt.method.shares_memory => Some(SHARED),
-            own => own,
-        };
+        let shared = prompt.method.shares_memory.then_some(SHARED);
+        let memory_id = key.map(|key| key.as_str()).or(shared);
         let parts = assembly.parts;
-        Ok(Self {
+        Self {
             parts,
             settings: assembly.settings,
             prompt,
@@ -83,7 +75,19 @@ impl<'a> Setup<'a> {
             is_in_flow,
             #[cfg(feature = "std")]
             shared: assembly.shared,
-        })
+        }
+    }
+
+    /// Finds the mistakes in a call that `build` could not see.
+    pub(super) fn check(&self, assembly: Assembly<'_>) -> Result<()> {
+        if let Some(check_method) = self.prompt.linked.check_method {
+            check_method(assembly, &self.prompt.method)?;
+        }
+        let is_given = self.prompt.memory_id.is_some() && !self.is_in_flow;
+        match is_given && self.scope.memory_id == Some(SHARED) {
+            true => Err(error!(InvalidInput, "the memory id `{SHARED}` is reserved")),
+            false => Ok(()),
+        }
     }
 
     pub(super) fn limits(&self) -> &'a Limits {

@@ -42,6 +42,7 @@ pub(super) struct State {
 
 /// What the loop does next.
 #[derive(Clone, Copy)]
+#[repr(u32)] // A whole word takes less code to move and to test.
 pub(in crate::service) enum Step {
     Ask,
     /// `call` is the body of a `CALL` record.
@@ -77,6 +78,7 @@ impl ReplySpan {
 
 /// Who wrote an answer.
 #[derive(Clone, Copy, PartialEq)]
+#[repr(u32)]
 pub(in crate::service) enum Author {
     Model,
     /// The model cannot mend this one, so it is never asked again.
@@ -132,6 +134,7 @@ impl DirectAnswer {
 
 /// How a call ended, if it did not fail.
 #[derive(Clone, Copy, PartialEq)]
+#[repr(u32)]
 pub(super) enum Ending {
     Answered,
     Paused,

@@ -92,6 +92,7 @@ impl<'a> Toolset<'a> {
     }
 
     /// Whether the method asks for the tool, and can supply its hidden inputs.
+    #[inline(never)]
     fn admits(&self, spec: &ToolSpec<'_>) -> bool {
         let Some(method) = self.method else {
             return true;

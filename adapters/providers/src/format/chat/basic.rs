@@ -23,6 +23,7 @@ pub(super) fn write(out: &mut Writer<'_>, draft: &Draft<'_>) {
     request::settings(out, draft);
 }
 
+#[inline(never)]
 fn message(out: &mut Writer<'_>, message: MessageRef<'_>) {
     if message.media().next().is_some() {
         out.unsupported("media");

@@ -110,14 +110,16 @@ impl<'a> Run<'a> {
             CallState::Approved | CallState::Retried => Approved::Already,
             _ => Approved::NotYet,
         };
-        Ok(match self.prepare_call(tools, call, approved)? {
-            None => {
-                self.set_call_state(row, CallState::AwaitsApproval);
-                None
-            }
-            Some(Prepared::Ready { .. }) if is_held_up => None,
-            prepared => prepared,
-        })
+        let mut prepared = self
+            .setup
+            .caller(tools)
+            .prepare(&mut self.transcript, call)?;
+        if !self.ask_approvers(call, &mut prepared, approved)? {
+            self.set_call_state(row, CallState::AwaitsApproval);
+            return Ok(None);
+        }
+        let must_wait = is_held_up && matches!(prepared, Prepared::Ready { .. });
+        Ok((!must_wait).then_some(prepared))
     }
 
     fn execute_row(&mut self, tools: &Toolset<'_>, row: Row, prepared: &Prepared) -> Result<()> {
