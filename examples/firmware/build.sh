@@ -21,6 +21,11 @@ build() {
     house-full) file=house arguments=(--bin house --features full) ;;
     greenhouse) file=greenhouse arguments=(--bin greenhouse --features own-vectors) flags=$TERSE ;;
     greenhouse-mcp) file=greenhouse_mcp arguments=(--bin greenhouse_mcp --features mcp) ;;
+    net-small) file=thermostat arguments=(--bin thermostat --features net) flags=$TERSE ;;
+    net-p256) file=thermostat arguments=(--bin thermostat --features dhcp) ;;
+    net-p384) file=thermostat arguments=(--bin thermostat --features dhcp,bespeak-embedded/tls-p384) ;;
+    net-rsa) file=thermostat arguments=(--bin thermostat --features dhcp,bespeak-embedded/tls-rsa) ;;
+    net-all) file=thermostat arguments=(--bin thermostat --features dhcp,bespeak-embedded/tls-p384,bespeak-embedded/tls-rsa) ;;
     depth | errors) file=examples/${1%-terse} arguments=(--example "${1%-terse}") ;;
     *) fail "The rows are: ${ROWS[*]}" ;;
     esac

@@ -6,7 +6,7 @@ use embedded_io::{ErrorType, Read, ReadReady, Write, WriteReady};
 
 /// The address of a device's register.
 #[derive(Clone, Copy)]
-struct Register(usize);
+pub(crate) struct Register(pub(crate) usize);
 
 const UART_DATA: Register = Register(0x4000_4000);
 const UART_STATE: Register = Register(0x4000_4004);
@@ -18,12 +18,12 @@ const TRANSMIT: u32 = 1;
 const RECEIVE: u32 = 2;
 
 impl Register {
-    fn get(self) -> u32 {
+    pub(crate) fn get(self) -> u32 {
         // SAFETY: every `Register` is one of the board's, and lies outside Rust's memory.
         unsafe { (self.0 as *const u32).read_volatile() }
     }
 
-    fn set(self, value: u32) {
+    pub(crate) fn set(self, value: u32) {
         // SAFETY: as in `get`.
         unsafe { (self.0 as *mut u32).write_volatile(value) }
     }

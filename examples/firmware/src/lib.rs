@@ -4,6 +4,8 @@
 
 mod devices;
 mod flash;
+#[cfg(feature = "net")]
+pub mod net;
 pub mod usage;
 
 use cortex_m as _; // For its critical sections, which semihosting needs.
@@ -28,7 +30,8 @@ fn panic(_: &core::panic::PanicInfo<'_>) -> ! {
     exit(Err(()))
 }
 
-fn exit(status: debug::ExitStatus) -> ! {
+/// Ends the emulator.
+pub fn exit(status: debug::ExitStatus) -> ! {
     loop {
         debug::exit(status);
     }

@@ -1,6 +1,7 @@
 //! Both TCP links pass the same tests, on a network that exists only in memory.
 
 mod cable;
+mod main_loop;
 mod peer;
 
 use std::cell::RefCell;

@@ -3,6 +3,7 @@ mod server;
 mod short_handshake;
 #[path = "../../../../examples/tls/socket.rs"]
 mod socket;
+mod trickle;
 
 use std::io::{self, Write};
 
@@ -210,6 +211,8 @@ fn a_server_that_cannot_shake_hands_is_explained() {
 
     let garbled = Server::raw(|hello| [record(22, &agree(hello).0), record(23, &[0; 40])].concat());
     assert_snapshot!(cause(ask(&garbled, &chain)), @"a TLS record was damaged or forged");
+    let empty = Server::raw(|hello| [record(22, &agree(hello).0), record(23, &[0; 16])].concat());
+    assert_snapshot!(cause(ask(&empty, &chain)), @"the server sent what is not TLS 1.3, or not supported");
 }
 
 #[test]
