@@ -24,6 +24,7 @@ pub use link::Link;
 #[cfg(feature = "async")]
 pub use polled::AsyncHttp;
 use port::Deadline;
+pub(crate) use timed::millis;
 pub use timed::{Timed, TimedError};
 pub use wire::Wire;
 
@@ -60,7 +61,7 @@ impl<L, C> Http<L, C> {
     pub fn with_deadline<D: Fn() -> u32>(self, limit: Duration, clock: D) -> Http<L, D> {
         Http {
             client: self.client,
-            deadline: Some((timed::millis(limit), clock)),
+            deadline: Some((millis(limit), clock)),
         }
     }
 

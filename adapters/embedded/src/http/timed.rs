@@ -49,7 +49,7 @@ impl<S, C: Fn() -> u32> Timed<S, C> {
 
 /// Stops at half the clock's range, where an elapsed time is still told from a wrapped one.
 #[inline]
-pub(super) const fn millis(duration: Duration) -> u32 {
+pub(crate) const fn millis(duration: Duration) -> u32 {
     const LONGEST: u32 = u32::MAX / 2;
     match duration.as_millis() {
         millis if millis < LONGEST as u128 => millis as u32,

@@ -7,6 +7,7 @@ use bespeak_providers::transport::Url;
 use embedded_io::ErrorKind;
 
 use super::address::host_and_port;
+use crate::http::millis;
 
 /// How long a new connection waits for the reset of the old one to be sent. A socket that is used
 /// again forgets that reset, and a server that never hears it goes on writing its reply.
@@ -68,12 +69,6 @@ impl Default for TcpLimits {
     fn default() -> Self {
         Self::new()
     }
-}
-
-/// Stops at half a clock's range, where an elapsed time is still told from a wrapped one.
-#[inline]
-fn millis(duration: Duration) -> u32 {
-    duration.as_millis().min((u32::MAX / 2).into()) as u32
 }
 
 pub(super) enum Host<'a> {

@@ -82,41 +82,18 @@ impl PollsModel for Option<OpenCall> {
 
 impl Polled {
     /// Starts the turn or takes it up, and runs it until it ends or waits.
-    pub(crate) fn advance(&mut self, bytes: Bytes<'_>, mut opening: Opening<'_, '_>) -> Result<()> {
+    pub(crate) fn advance(&mut self, bytes: Bytes<'_>, opening: Opening<'_, '_>) -> Result<()> {
         let setup = opening.setup;
         let is_cancelled = self.stage == Stage::Cancelling;
         self.admit(setup)?;
         let mut waiting = (self.waiting.take()).unwrap_or_else(|| Waiting::new(&bytes, setup));
-
-        #[cfg(feature = "std")]
-        let nested = crate::nesting::Nested::enter(setup.limits())?;
-        let mut run = Run::new(
-            Transcript::new(bytes, &mut waiting.marks),
-            opening.reborrow(),
-            #[cfg(feature = "std")]
-            &nested,
-        );
-        run.poller = Some(&mut self.request);
-        run.listeners.take_up(core::mem::take(&mut waiting.shown));
-        core::mem::swap(&mut run.state, &mut waiting.state);
-        #[cfg(feature = "std")]
-        core::mem::swap(&mut run.claim, &mut waiting.claim);
-
-        let result = match is_cancelled {
-            true => Err(error!(Cancelled, "the call was dropped")),
-            false => on_panic(&mut run, Run::answer, Run::conclude_after_panic),
-        };
-        if !matches!(result, Ok(Ending::Waiting)) {
-            return run.conclude(result);
+        match waiting.run(bytes, opening, &mut self.request, is_cancelled) {
+            Poll::Ready(result) => result,
+            Poll::Pending => {
+                self.waiting = Some(waiting);
+                Err(error!(Pending, "the turn is waiting for its model"))
+            }
         }
-
-        waiting.shown = run.listeners.set_aside();
-        core::mem::swap(&mut run.state, &mut waiting.state);
-        #[cfg(feature = "std")]
-        core::mem::swap(&mut run.claim, &mut waiting.claim);
-        drop(run);
-        self.waiting = Some(waiting);
-        Err(error!(Pending, "the turn is waiting for its model"))
     }
 
     /// Lets in the one call that the driver's closure makes, and no other.
@@ -185,6 +162,42 @@ impl Waiting {
             #[cfg(feature = "std")]
             turn_id: setup.scope.turn_id.map(Into::into),
         }
+    }
+
+    fn run(
+        &mut self,
+        bytes: Bytes<'_>,
+        mut opening: Opening<'_, '_>,
+        request: &mut Option<OpenCall>,
+        is_cancelled: bool,
+    ) -> Poll<Result<()>> {
+        #[cfg(feature = "std")]
+        let nested = crate::nesting::Nested::enter(opening.setup.limits())?;
+        let mut run = Run::new(
+            Transcript::new(bytes, &mut self.marks),
+            opening.reborrow(),
+            #[cfg(feature = "std")]
+            &nested,
+        );
+        run.poller = Some(request);
+        run.listeners.take_up(core::mem::take(&mut self.shown));
+        core::mem::swap(&mut run.state, &mut self.state);
+        #[cfg(feature = "std")]
+        core::mem::swap(&mut run.claim, &mut self.claim);
+
+        let result = match is_cancelled {
+            true => Err(error!(Cancelled, "the call was dropped")),
+            false => on_panic(&mut run, Run::answer, Run::conclude_after_panic),
+        };
+        if !matches!(result, Ok(Ending::Waiting)) {
+            return Poll::Ready(run.conclude(result));
+        }
+
+        self.shown = run.listeners.set_aside();
+        core::mem::swap(&mut run.state, &mut self.state);
+        #[cfg(feature = "std")]
+        core::mem::swap(&mut run.claim, &mut self.claim);
+        Poll::Pending
     }
 }
 
