@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use bespeak::tool::Invocation;
 use bespeak::{cancel, tools};
-use bespeak_mcp::server::{Listener, Server};
+use bespeak_mcp::server::{Endpoint, Server};
 
 struct Calculator;
 
@@ -51,9 +51,9 @@ fn main() -> Result<(), Box<dyn Error>> {
     match std::env::args().nth(1) {
         None => server.serve_stdio()?,
         Some(port) => {
-            let listener = Listener::bind(port.parse()?)?;
-            eprintln!("listening on {}", listener.url());
-            listener.serve(&server)?;
+            let endpoint = Endpoint::bind(port.parse()?)?;
+            eprintln!("listening on {}", endpoint.url());
+            endpoint.serve(&server)?;
         }
     }
     Ok(())

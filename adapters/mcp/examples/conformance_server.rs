@@ -7,7 +7,7 @@ use bespeak::message::{Media, MediaKind};
 use bespeak::schema::JsonSchema;
 use bespeak::tool::{Invocation, Tool};
 use bespeak::{Result, cancel};
-use bespeak_mcp::server::{Listener, Server};
+use bespeak_mcp::server::{Endpoint, Server};
 
 const PIXEL: &str =
     "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAAAAAA6fptVAAAACklEQVR4nGNgAAAAAgABSK+kcQAAAABJRU5ErkJggg==";
@@ -75,7 +75,7 @@ fn main() -> Result<()> {
             Ok(())
         }),
     ];
-    let listener = Listener::bind(0)?;
-    println!("listening on {}", listener.url());
-    listener.serve(&Server::new("conformance", "1.0.0", tools))
+    let endpoint = Endpoint::bind(0)?;
+    println!("listening on {}", endpoint.url());
+    endpoint.serve(&Server::new("conformance", "1.0.0", tools))
 }

@@ -38,7 +38,7 @@
 //! | Feature | Adds |
 //! |---|---|
 //! | `std` | serving over stdio |
-//! | `listener` | a small HTTP server on loopback |
+//! | `endpoint` | a small HTTP server on loopback |
 //! | `client` | the client, over stdio |
 //! | `config` | reading `mcpServers` files |
 //! | `http`, `tls` | the client over Streamable HTTP, through `bespeak-ureq` |

@@ -65,6 +65,7 @@ impl Unrendered {
     }
 }
 
+#[doc(hidden)]
 impl From<Error> for Unrendered {
     fn from(error: Error) -> Self {
         Self::Failed(error)

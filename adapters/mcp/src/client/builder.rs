@@ -192,14 +192,11 @@ impl ClientBuilder {
     /// Sends `token` as `Authorization: Bearer`.
     pub fn bearer(self, token: impl Into<String>) -> Self {
         let token = token.into();
-        self.bearer_for_each_request(move || Ok(token.clone()))
+        self.bearer_from(move || Ok(token.clone()))
     }
 
     /// Asks for the token before each request, so that it can be renewed.
-    pub fn bearer_for_each_request(
-        self,
-        token: impl Fn() -> Result<String> + Send + Sync + 'static,
-    ) -> Self {
+    pub fn bearer_from(self, token: impl Fn() -> Result<String> + Send + Sync + 'static) -> Self {
         self.for_address("bearer", |address| {
             address.token = Some(std::sync::Arc::new(token))
         })

@@ -28,8 +28,8 @@ pub use builder::ClientBuilder;
 #[cfg(feature = "config")]
 pub use config::{Clients, Config};
 use link::{Answer, OnProgress, Question, Timer};
-pub use prompts::{Argument, Prompt};
-pub use resources::{Contents, Resource};
+pub use prompts::{Argument, PromptTemplate};
+pub use resources::{Resource, ResourceContents};
 use session::Session;
 use settings::Settings;
 

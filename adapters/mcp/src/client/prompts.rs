@@ -13,8 +13,8 @@ use crate::json::Json;
 
 impl Client {
     /// The prompts that the server lists.
-    pub fn prompts(&self) -> Result<Vec<Prompt>> {
-        self.list("prompts/list", "prompts", Prompt::of)
+    pub fn prompts(&self) -> Result<Vec<PromptTemplate>> {
+        self.list("prompts/list", "prompts", PromptTemplate::of)
     }
 
     /// The messages of the prompt `name`, which the server fills in with `arguments`.
@@ -45,13 +45,13 @@ fn message(json: Json<'_>) -> Message {
 
 /// A prompt that can be [filled in](Client::prompt).
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Prompt {
+pub struct PromptTemplate {
     name: String,
     description: Option<String>,
     arguments: Vec<Argument>,
 }
 
-impl Prompt {
+impl PromptTemplate {
     fn of(json: Json<'_>) -> Option<Self> {
         Some(Self {
             name: json.get("name").string()?,
@@ -80,7 +80,7 @@ impl Prompt {
     }
 }
 
-/// A gap in a [`Prompt`].
+/// A gap in a [`PromptTemplate`].
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Argument {
     name: String,

@@ -25,12 +25,15 @@ impl Client {
     }
 
     /// What is at `uri`. A folder may have several contents.
-    pub fn read(&self, uri: &str) -> Result<Vec<Contents>> {
+    pub fn read(&self, uri: &str) -> Result<Vec<ResourceContents>> {
         let params = format!(r#""uri":{}"#, quote(uri));
         let result = self.fetch(Question::new("resources/read", &params).about(uri))?;
         let list = Some(result.view().get("contents")).filter(|list| list.is_array());
-        let contents =
-            list.and_then(|list| list.items().map(|json| Contents::of(json, uri)).collect());
+        let contents = list.and_then(|list| {
+            list.items()
+                .map(|json| ResourceContents::of(json, uri))
+                .collect()
+        });
         contents.ok_or_else(|| {
             let what = "answered `resources/read` with neither text nor base64";
             self.settings().error(ErrorKind::Malformed, what)
@@ -80,7 +83,7 @@ impl Resource {
 
 /// What a resource holds.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Contents {
+pub struct ResourceContents {
     uri: String,
     mime_type: Option<String>,
     data: Data,
@@ -92,7 +95,7 @@ enum Data {
     Bytes(Vec<u8>),
 }
 
-impl Contents {
+impl ResourceContents {
     fn of(json: Json<'_>, asked_uri: &str) -> Option<Self> {
         let text = json.get("text").string().map(Data::Text);
         Some(Self {

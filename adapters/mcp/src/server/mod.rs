@@ -1,13 +1,13 @@
 //! Serving a toolbox.
 //!
 //! The handler keeps no state between messages, and knows no socket: a [`Request`] goes in, and the
-//! response is written to a [`Sink`]. Serving over stdio and the listener are loops around it.
+//! response is written to a [`Sink`]. Serving over stdio and the endpoint are loops around it.
 
+#[cfg(feature = "endpoint")]
+mod endpoint;
 mod exchange;
 mod fault;
 mod http;
-#[cfg(feature = "listener")]
-mod listener;
 mod output;
 mod request;
 mod sink;
@@ -20,9 +20,9 @@ use core::fmt;
 use bespeak::tool::{Dispatch, Tools};
 use bespeak::{Error, Label, Limits, Result};
 
+#[cfg(feature = "endpoint")]
+pub use endpoint::Endpoint;
 use exchange::Exchange;
-#[cfg(feature = "listener")]
-pub use listener::Listener;
 pub use request::Request;
 #[cfg(feature = "std")]
 pub use sink::Response;
@@ -111,7 +111,7 @@ impl<T: Tools> Server<T> {
         self
     }
 
-    /// The size of one message, over stdio and in the listener: 16 MiB.
+    /// The size of one message, over stdio and in the endpoint: 16 MiB.
     #[cfg(feature = "std")]
     pub fn with_max_message_bytes(mut self, limit: usize) -> Self {
         self.settings.max_message_bytes = limit;

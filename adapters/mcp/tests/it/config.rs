@@ -3,7 +3,7 @@
 use bespeak_mcp::client::Config;
 use serde_json::json;
 
-use crate::listener::listening;
+use crate::endpoint::listening;
 use crate::{call, names, toolbox};
 
 fn error_of(text: &str) -> String {

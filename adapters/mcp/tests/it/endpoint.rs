@@ -1,4 +1,4 @@
-//! Our listener, with our client and with bare sockets.
+//! Our endpoint, with our client and with bare sockets.
 
 use std::io::{Read, Write};
 use std::net::TcpStream;
@@ -9,7 +9,7 @@ use std::thread;
 use bespeak::ErrorKind;
 use bespeak::cancel::Cancel;
 use bespeak::tool::Tools;
-use bespeak_mcp::server::{Listener, Request};
+use bespeak_mcp::server::{Endpoint, Request};
 use bespeak_mcp::{Client, Server};
 
 use crate::call;
@@ -17,7 +17,7 @@ use crate::toolbox::{Toolbox, User, server};
 
 /// Serves while `test` runs. A token of three letters is its user's name.
 pub(crate) fn listening(server: &Server<impl Tools + Sync>, test: impl FnOnce(&str)) {
-    let (listener, stop) = (Listener::bind(0).unwrap(), Cancel::new());
+    let (endpoint, stop) = (Endpoint::bind(0).unwrap(), Cancel::new());
     let authorize = |request: &Request<'_>| {
         let token = request
             .bearer()
@@ -27,8 +27,8 @@ pub(crate) fn listening(server: &Server<impl Tools + Sync>, test: impl FnOnce(&s
             .map(|name| User(name.into()))
     };
     thread::scope(|scope| {
-        scope.spawn(|| stop.run(|| listener.serve_with(server, authorize)).unwrap());
-        let outcome = catch_unwind(AssertUnwindSafe(|| test(&listener.url())));
+        scope.spawn(|| stop.run(|| endpoint.serve_with(server, authorize)).unwrap());
+        let outcome = catch_unwind(AssertUnwindSafe(|| test(&endpoint.url())));
         stop.cancel();
         outcome.unwrap_or_else(|panic| resume_unwind(panic));
     });
@@ -60,8 +60,7 @@ fn our_client_and_our_listener_work_together() {
 fn each_request_has_its_own_token_and_context() {
     static TOKEN: Mutex<&str> = Mutex::new("ada");
     listening(&server(), |url| {
-        let builder =
-            Client::http(url).bearer_for_each_request(|| Ok(TOKEN.lock().unwrap().to_string()));
+        let builder = Client::http(url).bearer_from(|| Ok(TOKEN.lock().unwrap().to_string()));
         let client = builder.connect().unwrap();
         let as_user = |token| {
             *TOKEN.lock().unwrap() = token;

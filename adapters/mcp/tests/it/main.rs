@@ -3,10 +3,10 @@
 
 mod client_http;
 mod config;
+mod endpoint;
 mod eras;
 mod failures;
 mod handler;
-mod listener;
 mod peers;
 mod pipe;
 #[cfg(unix)]

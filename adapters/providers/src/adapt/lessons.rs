@@ -67,15 +67,15 @@ const LESSONS: &[Lesson] = &[
         "content or tool_calls|must not be empty|is blank|after role 'tool'",
         Change::lose(&[EmptyAnswers]),
     ),
-    lasting("multimodal function", Change::lose(&[MediaInResults])),
+    lasting("multimodal function", Change::lose(&[MediaInsideResults])),
     lasting(
         "input is not supported|not support image|support image input|not support multimodal|\
          variant `image_url`|image_url is only supported|content must be a string|\
          output of tool call should be",
-        Change::lose(&[ToolMedia]),
+        Change::lose(&[MediaFromTools]),
     ),
     // One file may be damaged, or its URL may have expired.
-    passing("image|pdf|audio", Change::lose(&[ToolMedia])),
+    passing("image|pdf|audio", Change::lose(&[MediaFromTools])),
     lasting(
         "max_completion_tokens",
         Change::lose_set(Set::MAX_TOKENS_KEY),

@@ -69,9 +69,9 @@ pub enum Capability {
     /// Chat completions take a PDF's URL.
     PdfLinks,
     /// It takes media from a tool. Otherwise a note in the result says that some was left out.
-    ToolMedia,
+    MediaFromTools,
     /// Gemini's format takes media inside a tool's result. Otherwise a user's message follows with it.
-    MediaInResults,
+    MediaInsideResults,
     /// Chat completions take a user's name in a field. Otherwise it goes before the text.
     Names,
     /// Chat completions take an answer that says nothing, and a user's message straight after a

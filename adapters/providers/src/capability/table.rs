@@ -65,16 +65,16 @@ pub(crate) const CLAUDE: &[Row] = &[
 pub(crate) const GEMINI: &[Row] = &[
     row("gemini", (3, 7))
         .thinks()
-        .has(&[ThinkingLevels, MediaInResults])
+        .has(&[ThinkingLevels, MediaInsideResults])
         .lacks(&[ThinkingOff]),
     row("gemini", (3, 0))
         .called("pro")
         .thinks()
-        .has(&[ThinkingLevels, MediaInResults])
+        .has(&[ThinkingLevels, MediaInsideResults])
         .lacks(&[ThinkingOff]),
     row("gemini", (3, 0))
         .thinks()
-        .has(&[ThinkingLevels, MediaInResults]),
+        .has(&[ThinkingLevels, MediaInsideResults]),
     row("gemini", (2, 5))
         .called("pro")
         .thinks()

@@ -41,7 +41,7 @@ impl<'d, 'a> Prefix<'d, 'a> {
         let hash = (!draft.plan.has(Capability::ThinkingAfterEdits)).then(|| {
             let mut hash = Hash(1);
             // These change how the same tools and messages are written.
-            let has_tool_media = draft.plan.has(Capability::ToolMedia);
+            let has_tool_media = draft.plan.has(Capability::MediaFromTools);
             hash.add([draft.provider.quirks.strict_tools, has_tool_media].map(u8::from));
             draft.system_texts().for_each(|text| hash.add(text));
             in_words

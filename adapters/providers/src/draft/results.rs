@@ -68,6 +68,6 @@ impl<'a> ToolOutput<'a> {
 
     fn taken(self, media: Media<'a>) -> Option<Content<'a>> {
         let content = Content::typed(media).filter(|it| (self.takes)(it, self.capabilities));
-        content.filter(|_| self.capabilities.has(Capability::ToolMedia))
+        content.filter(|_| self.capabilities.has(Capability::MediaFromTools))
     }
 }

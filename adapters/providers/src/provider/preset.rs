@@ -82,7 +82,7 @@ pub(super) const USUAL: Set = Set::of(&[
     Sampling,
     SamplingWhileThinking,
     EmptyAnswers,
-    ToolMedia,
+    MediaFromTools,
 ])
 .and(Set::MAX_TOKENS_KEY)
 .and(Set::STREAM_OPTIONS);

@@ -35,13 +35,13 @@ fn request(provider: Provider) -> String {
 fn each_format_has_its_way() {
     let providers = [
         Provider::openai(),
-        Provider::openai().with_capability(Capability::ToolMedia, false),
+        Provider::openai().with_capability(Capability::MediaFromTools, false),
         Provider::openai().with_format(WireFormat::OPENAI_FUNCTIONS),
         Provider::openai_responses(),
         Provider::mistral(),
         Provider::anthropic(),
         Provider::gemini(),
-        Provider::gemini().with_capability(Capability::MediaInResults, true),
+        Provider::gemini().with_capability(Capability::MediaInsideResults, true),
         Provider::ollama(),
     ];
     insta::assert_snapshot!(providers.map(request).join("\n\n"));

@@ -151,7 +151,7 @@ fn read_fields(reader: &mut dyn BufRead) -> Result<Vec<u8>, Unread> {
     }
 }
 
-/// A socket whose reads end at a deadline, or when the listener is stopped.
+/// A socket whose reads end at a deadline, or when the endpoint is stopped.
 pub(super) struct Watched<'a> {
     /// Its own timeout is short.
     stream: &'a TcpStream,

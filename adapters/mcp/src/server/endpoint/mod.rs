@@ -20,7 +20,7 @@ use incoming::{Incoming, Unread, Watched};
 use outgoing::Outgoing;
 
 const MAX_CONNECTIONS: usize = 256;
-/// How soon a thread that waits notices that the listener was stopped.
+/// How soon a thread that waits notices that the endpoint was stopped.
 const TICK: Duration = Duration::from_millis(100);
 /// How long a connection may be idle, and a request or a write may take.
 const PATIENCE: Duration = Duration::from_secs(120);
@@ -30,14 +30,14 @@ const PATIENCE: Duration = Duration::from_secs(120);
 ///
 /// ```no_run
 /// # #[bespeak::tool] fn add(a: f64, b: f64) -> f64 { a + b }
-/// use bespeak_mcp::server::{Listener, Server};
+/// use bespeak_mcp::server::{Endpoint, Server};
 ///
 /// let server = Server::new("calculator", "1.0.0", AddTool);
-/// Listener::bind(8080)?.serve(&server)?;
+/// Endpoint::bind(8080)?.serve(&server)?;
 /// # Ok::<(), bespeak::Error>(())
 /// ```
 #[derive(Debug)]
-pub struct Listener {
+pub struct Endpoint {
     socket: TcpListener,
     address: SocketAddr,
     origins: Vec<String>,
@@ -45,7 +45,7 @@ pub struct Listener {
 
 type Handle<'a> = dyn Fn(Request<'_>, &mut dyn Sink) -> Result<()> + Sync + 'a;
 
-impl Listener {
+impl Endpoint {
     /// Listens on `port` of 127.0.0.1. With 0, the system chooses one.
     pub fn bind(port: u16) -> Result<Self> {
         let bound = TcpListener::bind((Ipv4Addr::LOCALHOST, port)).and_then(|socket| {

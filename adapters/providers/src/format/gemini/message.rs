@@ -52,7 +52,7 @@ fn round<'a>(
             content.mime_type,
             "image/png" | "image/jpeg" | "image/webp" | "application/pdf"
         );
-        is_listed && content.link().is_none() && draft.plan.has(Capability::MediaInResults)
+        is_listed && content.link().is_none() && draft.plan.has(Capability::MediaInsideResults)
     };
     open_turn(out, "user");
     for output in outputs.clone() {
