@@ -104,6 +104,27 @@ fn a_seed_that_would_corrupt_history_stores_nothing() {
 }
 
 #[test]
+fn in_process_memory_drops_the_conversation_that_was_idle_longest() {
+    let memory = Memory::new(InProcessStore::new().with_max_conversations(5));
+    let (mut idlest_first, mut random) = (Vec::new(), 1_u32);
+    for _ in 0..2000 {
+        random = random.wrapping_mul(1_664_525).wrapping_add(1_013_904_223);
+        let id = (random >> 29).to_string();
+        idlest_first.retain(|other| *other != id);
+        if (random >> 16).is_multiple_of(10) {
+            memory.clear(&id).unwrap();
+        } else {
+            memory.seed(&id, &turn("?")).unwrap();
+            idlest_first.push(id);
+        }
+        idlest_first.drain(..idlest_first.len().saturating_sub(5));
+        let mut expected = idlest_first.clone();
+        expected.sort();
+        assert_eq!(memory.conversations(None, 9).unwrap(), expected);
+    }
+}
+
+#[test]
 fn in_process_memory_is_bounded_and_says_what_it_drops() {
     let dropped = Arc::new(Mutex::new(Vec::new()));
     let log = Arc::clone(&dropped);
