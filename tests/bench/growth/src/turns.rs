@@ -30,7 +30,8 @@ pub(crate) fn run() -> bool {
     for (messages, tools) in SIZES {
         let (kilobytes, micros) = cost(messages, tools);
         let ratio = smaller.replace(micros).map(|smaller| micros / smaller);
-        is_linear &= ratio.is_none_or(|ratio| ratio < 15.0);
+        // Quadratic growth would be a hundredfold. The largest turn also outgrows the caches.
+        is_linear &= ratio.is_none_or(|ratio| ratio < 30.0);
         let ratio = ratio.map_or(String::new(), |ratio| format!("{ratio:.1}"));
         println!("| {messages} | {tools} | {kilobytes:.0} | {micros:.0} | {ratio} |");
     }

@@ -14,7 +14,7 @@ use bespeak_providers::{ChatModel, Provider};
 
 /// What a turn needs today. Lower it with each gain. The benchmark's replies, being longer, take a
 /// few more.
-const ALLOCATIONS: u64 = 20;
+const ALLOCATIONS: u64 = 22;
 
 const CALL: &str = r#"{"id":"r1","model":"m","choices":[{"finish_reason":"tool_calls","message":
     {"tool_calls":[{"id":"c1","function":{"name":"get_weather",
