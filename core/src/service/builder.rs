@@ -317,7 +317,6 @@ impl<D: Declaration, P, B> Builder<D, P, B> {
     }
 
     /// Like `build`, but allocates nothing, and takes parts that are borrowed or not thread-safe.
-    #[inline(never)]
     pub fn build_inline(self) -> Result<D::Service<Inline<P, B>>>
     where
         P: Parts,

@@ -87,6 +87,14 @@ pub(crate) struct Decoding {
     so_far: SoFar,
 }
 
+impl Decoding {
+    /// Out of line, so that the stack that building it takes is free again for the reading.
+    #[inline(never)]
+    fn new() -> Self {
+        Self::default()
+    }
+}
+
 /// Has a format `read` a response into the reply of its call.
 pub(crate) fn assemble(
     json: &mut Reader<'_>,
@@ -94,10 +102,9 @@ pub(crate) fn assemble(
     read: fn(&mut Reader<'_>, &mut Assembly<'_, '_>, &mut Decoders) -> Poll<()>,
 ) {
     let (call, plan, provider) = (reading.call, reading.plan, reading.failure.provider);
-    let mut own = None;
-    let kept = reading
-        .kept
-        .unwrap_or_else(|| own.insert(Decoding::default()));
+    // Made even if it is not needed: putting it into an `Option` would take its stack twice.
+    let mut own = Decoding::new();
+    let kept = reading.kept.unwrap_or(&mut own);
     let is_streamed = call.request().is_streamed();
     let max_tokens = call.request().parameters().max_tokens();
     let reply = if kept.is_open {

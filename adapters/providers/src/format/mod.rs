@@ -87,7 +87,8 @@ pub(crate) struct Reading<'a, 'c, 'f> {
 pub(crate) struct Decoders {
     anthropic: anthropic::Decoder,
     chat: chat::Decoder,
-    details: chat::Blocks,
+    /// It is large, so only the format that needs it spends the stack and the code to make one.
+    details: Option<chat::Blocks>,
     ollama_has_thought: bool,
     responses: responses::Decoder,
 }

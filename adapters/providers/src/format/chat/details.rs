@@ -74,7 +74,7 @@ pub(super) fn read(
     reply: &mut Assembly<'_, '_>,
     decoders: &mut Decoders,
 ) -> Poll<()> {
-    let blocks = &mut decoders.details;
+    let blocks = decoders.details.get_or_insert_default();
     ready!(super::response::read_with(
         json,
         reply,
