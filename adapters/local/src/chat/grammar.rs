@@ -10,8 +10,8 @@ use llguidance::toktrie::TokEnv;
 use llguidance::{Matcher, ParserFactory};
 use serde_json::{Map, Value, json};
 
-use super::tools;
 use super::vocabulary::Vocabulary;
+use super::{layout, tools};
 use crate::error::Computed;
 
 pub(super) struct Grammars(ParserFactory);
@@ -98,8 +98,8 @@ fn json_rule(schema: SchemaRef<'_>) -> Result<String> {
     // model cannot lose itself in white space.
     let options = json!({
         "whitespace_flexible": false,
-        "item_separator": ", ",
-        "key_separator": ": ",
+        "item_separator": layout::ITEM_SEPARATOR,
+        "key_separator": layout::KEY_SEPARATOR,
         "coerce_one_of": true,
         "lenient": true,
     });

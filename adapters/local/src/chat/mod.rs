@@ -2,6 +2,7 @@
 
 mod decoder;
 mod grammar;
+mod layout;
 mod prompt;
 mod sampler;
 mod template;

@@ -78,6 +78,29 @@ fn tools_and_the_answers_format_become_plain_turns() {
 }
 
 #[test]
+fn earlier_json_is_spaced_as_the_reply_will_be() {
+    let compact = r#"{"a":"x,\":y \\","b":[1.50,null]}"#;
+    let spaced = r#"{"a": "x,\":y \\", "b": [1.50, null]}"#;
+    let answer = JsonSchema::object().with_field::<String>("a", "");
+    let shown = |message: Message, is_typed: bool| {
+        let messages = [message, Message::user("Next")];
+        let chat = Chat::new(&messages);
+        match is_typed {
+            true => turns(chat.with_schema(&answer)),
+            false => turns(chat),
+        }
+    };
+    let call = Message::assistant("").with_tool_call(ToolCall::new("1", "note", compact));
+    assert!(shown(call, false).contains(spaced));
+    assert!(shown(Message::assistant(compact), true).contains(spaced));
+    assert!(shown(Message::assistant("[\n  1 ,\n  2\n]"), true).contains("[1, 2]"));
+
+    assert!(shown(Message::assistant(compact), false).contains(compact));
+    assert!(shown(Message::user(compact), true).contains(compact));
+    assert!(shown(Message::assistant("At 8:15,or so"), true).contains("At 8:15,or so"));
+}
+
+#[test]
 fn a_good_result_is_followed_by_a_cue_to_answer() {
     let call = ToolCall::new("1", "weather", "{}");
     let messages = [
