@@ -50,39 +50,55 @@ const INTENTS: [(&str, Intent); 10] = [
     ),
 ];
 
-fn worked_details() -> [(&'static str, Details); 5] {
-    let details = |fields: [&str; 4]| {
+// A small model tends to fill every field, so half of these name no place.
+// An empty text stands for `None`.
+const DETAILS: [(&str, [&str; 4]); 11] = [
+    (
+        "I left my red wallet at the kiosk, call 555-0100.",
+        ["wallet", "red", "at the kiosk", "555-0100"],
+    ),
+    (
+        "I don't know where my green hat is.",
+        ["hat", "green", "", ""],
+    ),
+    (
+        "This camera was under a chair.",
+        ["camera", "", "under a chair", ""],
+    ),
+    ("我的手套不见了。", ["手套", "", "", ""]),
+    ("Sure, it's 030 1234567.", ["", "", "", "030 1234567"]),
+    (
+        "Somebody dropped this belt a while ago, please take it.",
+        ["belt", "", "", ""],
+    ),
+    (
+        "Perdi a minha mala azul no autocarro.",
+        ["mala", "azul", "no autocarro", ""],
+    ),
+    (
+        "ive been hunting for my blak notbook all day",
+        ["notbook", "blak", "", ""],
+    ),
+    ("我在门口捡到一把黑色钥匙。", ["钥匙", "黑色", "在门口", ""]),
+    ("The footbridge.", ["", "", "the footbridge", ""]),
+    (
+        "My keys are gone and I'm late for school.",
+        ["keys", "", "", ""],
+    ),
+];
+
+fn worked_details() -> [(&'static str, Details); DETAILS.len()] {
+    DETAILS.map(|(message, fields)| {
         let [item, colour, place, phone] =
             fields.map(|text| (!text.is_empty()).then(|| text.into()));
-        Details {
+        let details = Details {
             item,
             colour,
             place,
             phone,
-        }
-    };
-    [
-        (
-            "I left my red wallet at the kiosk, call 555-0100.",
-            details(["wallet", "red", "at the kiosk", "555-0100"]),
-        ),
-        (
-            "This camera was under a chair.",
-            details(["camera", "", "under a chair", ""]),
-        ),
-        (
-            "Sure, it's 030 1234567.",
-            details(["", "", "", "030 1234567"]),
-        ),
-        (
-            "I don't know where my green hat is.",
-            details(["hat", "green", "", ""]),
-        ),
-        (
-            "我在门口捡到一把黑色钥匙。",
-            details(["钥匙", "黑色", "门口", ""]),
-        ),
-    ]
+        };
+        (message, details)
+    })
 }
 
 // These are all in English: after one in Chinese, a small model answers everybody in Chinese.

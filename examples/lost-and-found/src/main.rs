@@ -16,7 +16,7 @@ usage: lost-and-found [--model PROVIDER:MODEL] [--database FILE] [--no-demo]
   --no-demo   skips the opening conversation, and reads messages even from a pipe";
 
 const DEMO: [(&str, &str); 3] = [
-    ("Finder", "Someone forgot a black umbrella on platform 2."),
+    ("Finder", "I found a black umbrella on platform 2."),
     ("Owner", "I can't find my black umbrella."),
     ("Owner", "It's 555-0134."),
 ];

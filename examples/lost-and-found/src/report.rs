@@ -19,7 +19,7 @@ pub struct Details {
     pub item: Option<String>,
     /// Its colour
     pub colour: Option<String>,
-    /// Where it was lost or found
+    /// The room, vehicle or spot where it was
     pub place: Option<String>,
     /// The visitor's phone number
     pub phone: Option<String>,

@@ -1,6 +1,8 @@
-//! Measures a real model on 30 model-labelled messages. Do not tune the prompts on them.
+//! Measures a real model on two sets of model-labelled messages. Do not tune the prompts on them.
 
 #![cfg(feature = "local")]
+
+use std::sync::LazyLock;
 
 use bespeak_local::LocalModel;
 use lost_and_found::{Clerk, Desk, Details, Intent};
@@ -34,11 +36,22 @@ fn agrees(value: Option<&str>, label: Option<&str>) -> bool {
 
 #[test]
 #[ignore = "needs the default model, a download of 3.4 GB; see docs/desk.md"]
-fn of_the_default_model() {
-    let model = LocalModel::load(LocalModel::DEFAULT).unwrap();
-    let clerk = Desk::open(model, ":memory:").unwrap().clerk;
+fn on_everyday_messages() {
+    measure("everyday", include_str!("messages.jsonl"));
+}
+
+#[test]
+#[ignore = "needs the default model, a download of 3.4 GB; see docs/desk.md"]
+fn on_harder_messages() {
+    measure("harder", include_str!("harder-messages.jsonl"));
+}
+
+fn measure(set: &str, cases: &str) {
+    static MODEL: LazyLock<LocalModel> =
+        LazyLock::new(|| LocalModel::load(LocalModel::DEFAULT).unwrap());
+    let clerk = Desk::open(MODEL.clone(), ":memory:").unwrap().clerk;
     let (mut intents, mut whole, mut reports, mut by_field) = (0, 0, 0, [0; 4]);
-    let lines: Vec<&str> = include_str!("messages.jsonl").lines().collect();
+    let lines: Vec<&str> = cases.lines().collect();
 
     for line in &lines {
         let case: Case = serde_json::from_str(line).unwrap();
@@ -60,11 +73,11 @@ fn of_the_default_model() {
         }
         whole += usize::from(right);
         if !right {
-            println!("wrong: {}\n  {intent:?} {details:?}", case.message);
+            println!("{set}: wrong: {}\n  {intent:?} {details:?}", case.message);
         }
     }
     let total = lines.len();
-    println!("intent: {intents} of {total}; everything: {whole} of {total}");
-    println!("item, colour, place, phone: {by_field:?} of {reports}");
+    println!("{set}: intent: {intents} of {total}; everything: {whole} of {total}");
+    println!("{set}: item, colour, place, phone: {by_field:?} of {reports}");
     assert!(intents * 3 >= total * 2, "most intents should be right");
 }
