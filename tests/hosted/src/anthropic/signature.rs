@@ -2,8 +2,7 @@
 //!
 //! One reads `signed.PREFIX.PREVIOUS.ID`.
 
-use std::hash::{DefaultHasher, Hash, Hasher};
-
+use bespeak_syntax::fnv;
 use serde_json::{Value, json};
 
 use super::{blocks, messages};
@@ -12,7 +11,8 @@ use crate::json::{items, text};
 /// What a walk through a request has passed.
 struct Walk {
     /// The system message, the tools and the messages, apart from thinking and marks for the cache.
-    prefix: DefaultHasher,
+    /// A fixture holds signatures, so this hash depends on neither the toolchain nor the order of keys.
+    prefix: u32,
     previous: Option<String>,
     has_mismatch: bool,
     has_gap: bool,
@@ -21,7 +21,7 @@ struct Walk {
 impl Walk {
     fn through(body: &Value) -> Self {
         let mut walk = Walk {
-            prefix: DefaultHasher::new(),
+            prefix: 0,
             previous: None,
             has_mismatch: false,
             has_gap: false,
@@ -43,11 +43,13 @@ impl Walk {
         if block["type"] != "thinking" {
             let mut block = block.clone();
             block["cache_control"] = Value::Null;
-            return format!("{role}{block}").hash(&mut self.prefix);
+            block.sort_all_objects();
+            self.prefix = fnv(self.prefix, format!("{role}{block}").as_bytes());
+            return;
         }
         let signature = text(&block["signature"]);
         if let [_, prefix, previous, id] = signature.split('.').collect::<Vec<_>>()[..] {
-            self.has_mismatch |= prefix != self.prefix.finish().to_string();
+            self.has_mismatch |= prefix != self.prefix.to_string();
             // Blocks may be dropped from the start, so the first may follow any.
             self.has_gap |= self.previous.as_ref().is_some_and(|it| it != previous);
             self.previous = Some(id.to_owned());
@@ -62,7 +64,7 @@ pub(super) fn sign(body: &Value, content: &[Value], id: &str) -> String {
         .iter()
         .for_each(|it| walk.pass(&json!("assistant"), it));
     let previous = walk.previous.unwrap_or_default();
-    format!("signed.{}.{previous}.{id}", walk.prefix.finish())
+    format!("signed.{}.{previous}.{id}", walk.prefix)
 }
 
 pub(super) fn has_forgery(body: &Value) -> bool {
