@@ -20,7 +20,8 @@ pub(crate) struct Task<T, E> {
     /// Waits for a permit, and then for the thread. As a task of its own it is dropped when the runtime
     /// shuts down, and so cancels the work, wherever the `Task` is kept.
     supervisor: JoinHandle<Result<T, E>>,
-    _cancel: CancelOnDrop,
+    /// `None` if the work is to go on without this.
+    cancel: Option<Cancel>,
 }
 
 impl<T: Send + 'static, E: From<Error> + Send + 'static> Task<T, E> {
@@ -29,7 +30,7 @@ impl<T: Send + 'static, E: From<Error> + Send + 'static> Task<T, E> {
         work: impl FnOnce() -> Result<T, E> + Send + 'static,
     ) -> Self {
         let (cancel, span) = (Cancel::new(), Span::current());
-        let _cancel = CancelOnDrop(cancel.clone());
+        let own_cancel = Some(cancel.clone());
         let supervisor = tokio::spawn(async move {
             let _cancel = CancelOnDrop(cancel.clone());
             let permit = permits.acquire_owned().await.map_err(|_| no_permits())?;
@@ -43,8 +44,14 @@ impl<T: Send + 'static, E: From<Error> + Send + 'static> Task<T, E> {
         });
         Self {
             supervisor,
-            _cancel,
+            cancel: own_cancel,
         }
+    }
+}
+
+impl<T, E> Task<T, E> {
+    pub(crate) fn detach(&mut self) {
+        self.cancel = None;
     }
 }
 
@@ -59,7 +66,10 @@ impl<T, E: From<Error>> Future for Task<T, E> {
 
 impl<T, E> Drop for Task<T, E> {
     fn drop(&mut self) {
-        self.supervisor.abort();
+        if let Some(cancel) = &self.cancel {
+            cancel.cancel();
+            self.supervisor.abort();
+        }
     }
 }
 

@@ -1,6 +1,5 @@
 //! A streamed call as a [`Stream`].
 
-use std::ops::ControlFlow;
 use std::pin::Pin;
 use std::task::{Context, Poll, ready};
 
@@ -64,6 +63,15 @@ impl<T, E> Updates<T, E> {
         let task = Some(task);
         Self { task, events }
     }
+
+    /// Lets the call finish even if this is dropped. Use it where work must not stop halfway because a
+    /// client has left, as when a refund has been approved. A runtime that shuts down still cancels it.
+    pub fn detached(mut self) -> Self {
+        if let Some(task) = &mut self.task {
+            task.detach();
+        }
+        self
+    }
 }
 
 impl<T, E: From<Error>> Stream for Updates<T, E> {
@@ -92,16 +100,13 @@ pub(crate) fn channel() -> (impl Listener + Send, Receiver<OwnedEvent>) {
     let (sender, receiver) = mpsc::channel(BACKLOG);
     let listener = move |event: Event<'_>| {
         let Some(event) = OwnedEvent::from_event(event) else {
-            return ControlFlow::Continue(());
+            return;
         };
-        match sender.try_send(event) {
-            Ok(()) => {}
-            Err(TrySendError::Closed(_)) => return ControlFlow::Break(()),
-            // This fails only if the call has been stopped. The call will see that for itself, and can
-            // then tell a deadline from a cancel, which after a `Break` it could not.
-            Err(TrySendError::Full(event)) => drop(block_on(sender.send(event))),
+        // Sending fails if the reader has left or the call has been stopped. Whether to end is up to
+        // the call's `Cancel`, which also tells a deadline from a cancel.
+        if let Err(TrySendError::Full(event)) = sender.try_send(event) {
+            drop(block_on(sender.send(event)));
         }
-        ControlFlow::Continue(())
     };
     (listener, receiver)
 }

@@ -201,7 +201,8 @@ impl fmt::Display for Media<'_> {
     }
 }
 
-impl fmt::Debug for Media<'_> {
+// It shows what the model is sent, which is the same whether or not history keeps it.
+impl<'a> fmt::Debug for Media<'a> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Media")
             .field("kind", &self.kind)

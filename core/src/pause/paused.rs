@@ -143,6 +143,7 @@ fn decide(
     write: WriteText<'_>,
 ) -> Result<()> {
     let saved = Saved(out.turn());
+    saved.check_is_not_running()?;
     let open = saved.open_calls().find(|open| open.call.id() == id);
     let Some((open, waiting)) = open.zip(open.and_then(Waiting::of)) else {
         return Err(error!(

@@ -65,10 +65,7 @@ fn bytes(turns: &[Paused]) -> Vec<Vec<u8>> {
 }
 
 fn pause(memory: &Subject<'_>, conversation: &str) -> Result<Paused> {
-    let tool = Tool::new("wait", "", JsonSchema::object(), |call| {
-        call.defer();
-        Ok(())
-    });
+    let tool = Tool::new("wait", "", JsonSchema::object(), |call| call.defer());
     let service = Service::builder(ScriptedModel::new([ScriptedReply::call("wait", "{}")]));
     let service = service.tools(tool).memory(memory.clone()).build_inline()?;
     let progress: Progress<String> =

@@ -110,10 +110,11 @@ impl<'a> Invocation<'a> {
     /// Says that the result will come from elsewhere: a browser, a queue or a person. The turn
     /// [pauses](crate::pause), and the application gives the result under the [call's id](Self::call_id).
     ///
-    /// From here on [`succeed`](Self::succeed) does nothing, so a `#[tool]` can simply return.
+    /// From here on [`succeed`](Self::succeed) does nothing, so a `#[tool]` can simply return this.
     /// [`fail`](Self::fail) takes the deferral back.
-    pub fn defer(&mut self) {
+    pub fn defer(&mut self) -> Result<()> {
         self.status = Status::Deferred;
+        Ok(())
     }
 
     /// Tells the listeners how far the tool has come. Pass the error on: it is how they cancel.

@@ -150,6 +150,9 @@ fn after_a_death_at_any_write_no_tool_runs_twice_and_the_turn_is_stored_once() {
         for mut turn in memory.paused_turns("ada").unwrap() {
             let refused = support.resume("ada", &turn).unwrap_err();
             assert_eq!(refused.kind(), ErrorKind::Conflict);
+            if turn.is_running() {
+                assert_eq!(turn.retry("any").unwrap_err().kind(), ErrorKind::Conflict);
+            }
             turn.take_over();
             for call in turn.clone().waiting() {
                 assert_eq!(call.reason(), WaitingFor::Interrupted);

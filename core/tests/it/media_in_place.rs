@@ -44,7 +44,7 @@ fn a_call_without_memory_needs_no_room_for_its_frame() {
 fn a_frame_that_must_be_stored_and_cannot_fails_before_the_model_is_asked() {
     let (model, store) = (ScriptedModel::new(["Unused."]), FixedStore::new());
     let error = camera(&model, &store).watch("a", "Ada", "Who?", &[FRAME]);
-    assert_eq!(error.unwrap_err().kind(), ErrorKind::BufferFull);
+    insta::assert_snapshot!(format!("{:?}", error.unwrap_err()), @r"BufferFull: media needs room unless it is sent `without_history()`: this turn does not fit in 768 bytes: enlarge the buffer or the transcript_bytes limit");
     assert!(model.requests().is_empty());
 }
 

@@ -21,10 +21,7 @@ fn tools() -> Vec<Tool> {
         call.attach(Media::bytes(MediaKind::Image, "image/png", b"\x89PNG"))?;
         call.succeed("noted")
     });
-    let ask = Tool::new("ask", "", JsonSchema::object(), |call| {
-        call.defer();
-        Ok(())
-    });
+    let ask = Tool::new("ask", "", JsonSchema::object(), |call| call.defer());
     vec![note, ask]
 }
 

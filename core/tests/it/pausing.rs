@@ -49,7 +49,7 @@ pub(crate) trait Support {
 /// Ask a colleague.
 #[tool]
 fn ask_colleague(question: &str, #[call] call: &mut Invocation<'_>) -> Result<(), &'static str> {
-    call.defer();
+    call.defer().unwrap();
     match question {
         "" => Err("ask something"),
         _ => Ok(()),

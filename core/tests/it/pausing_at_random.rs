@@ -86,10 +86,7 @@ fn play(script: &Script, format: Format, choices: Option<&[u8]>, at_once: usize)
                 let number = number_in(call.arguments_json());
                 started.lock().unwrap().push(number);
                 match calls[number] {
-                    (_, _, true) if waits => {
-                        call.defer();
-                        Ok(())
-                    }
+                    (_, _, true) if waits => call.defer(),
                     (Does::Fail, ..) => call.fail("broken"),
                     _ => call.succeed(&result_of(number)),
                 }

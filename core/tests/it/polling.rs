@@ -236,7 +236,7 @@ fn a_closure_that_breaks_the_rules_gets_an_error_and_frees_the_buffer() {
         failure(drive(&buffer, || buffer.start(|| Ok(())))),
     ];
     insta::assert_snapshot!(errors.join("\n"), @r"
-    Config: a service with a `PollBuffer` is called through its driver
+    Config: give this service's own `PollBuffer` to a driver: `http.call(&buffer, || …).await`
     Pending: not yet
     Config: a polled closure must make the same call each time
     Config: a polled closure must make the same call each time

@@ -1,7 +1,5 @@
 //! Connections that never block.
 
-#[cfg(any(feature = "embassy-net", feature = "smoltcp", feature = "tls"))]
-mod address;
 mod blocking;
 #[cfg(feature = "embassy-net")]
 mod embassy;

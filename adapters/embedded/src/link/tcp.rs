@@ -6,7 +6,6 @@ use core::time::Duration;
 use bespeak_providers::transport::Url;
 use embedded_io::ErrorKind;
 
-use super::address::host_and_port;
 use crate::http::millis;
 
 /// How long a new connection waits for the reset of the old one to be sent. A socket that is used
@@ -77,7 +76,7 @@ pub(super) enum Host<'a> {
 }
 
 pub(super) fn server_of(url: Url<'_>) -> Result<(Host<'_>, u16), Cause> {
-    let (host, port) = host_and_port(url).ok_or(Cause::BadPort)?;
+    let (host, port) = (url.host(), url.port().ok_or(Cause::BadPort)?);
     if host.bytes().any(|byte| byte == b':') {
         return Err(Cause::Ipv6);
     }

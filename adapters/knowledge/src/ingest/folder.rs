@@ -34,7 +34,7 @@ pub struct Folder {
 #[derive(Clone, Debug, Default)]
 pub(super) struct Listing {
     pub(super) files: Vec<PathBuf>,
-    skipped: Vec<PathBuf>,
+    pub(super) skipped: Vec<PathBuf>,
     /// The folders within it that could not be listed, each with the cause.
     pub(super) unlisted: Vec<(PathBuf, String)>,
 }

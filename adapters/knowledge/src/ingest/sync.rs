@@ -28,6 +28,16 @@ impl Knowledge {
             synced.failed.push((path.clone(), unreadable(path, cause)));
         }
 
+        for path in &listing.skipped {
+            if let Some(feature) = folder.readers.missing_feature(path) {
+                let advice = format!(
+                    "it was not read: that takes the feature `{feature}`, and \
+                     `Folder::open_with(path, Readers::new())`"
+                );
+                synced.warnings.push((path.clone(), advice));
+            }
+        }
+
         // First, so that what was deleted is no longer found even if the embedder is down.
         let present: HashSet<_> = listing.files.iter().map(|path| id_of(path)).collect();
         for key in self.list(tenant.unwrap_or_default())? {
@@ -141,7 +151,7 @@ impl Synced {
         &self.failed
     }
 
-    /// The files that are blank or were read in part, each with
+    /// The files that are blank, lack a reader that a feature has, or were read in part, each with
     /// [what is missing](crate::Document::warnings).
     pub fn warnings(&self) -> &[(PathBuf, String)] {
         &self.warnings

@@ -171,3 +171,17 @@ fn another_embedder_is_refused_though_no_file_changed() -> Result<()> {
     assert_eq!(sync("other").unwrap_err().kind(), ErrorKind::Config);
     Ok(())
 }
+
+#[test]
+fn a_document_whose_reader_is_missing_is_warned_of() {
+    let desk = Desk::new();
+    let paper = desk.scratch.write("docs/paper.PDF", "%PDF");
+    desk.scratch.write("docs/photo.png", "");
+    let text_only = Folder::open(desk.scratch.path().join("docs")).unwrap();
+    let synced = desk.knowledge.sync(&text_only, |_| {}).unwrap();
+    let [(path, advice)] = synced.warnings() else {
+        panic!("{synced:?}");
+    };
+    assert_eq!(*path, paper);
+    assert_snapshot!(advice, @"it was not read: that takes the feature `pdf`, and `Folder::open_with(path, Readers::new())`");
+}

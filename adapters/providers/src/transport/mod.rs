@@ -49,6 +49,10 @@ pub use polled::{Arrived, PollExchange, PollTransport, Polled};
 pub use url::Url;
 
 /// Carries one HTTP `POST` to a provider and its response back.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a transport that blocks",
+    note = "give a chat model `http.transport()` for an `AsyncHttp`, and `Polled::new(…)` for a `PollTransport`"
+)]
 pub trait Transport {
     /// Sends the exchange's request and passes the response, whatever its status, to
     /// [`Exchange::receive`].

@@ -66,6 +66,33 @@ impl<'a> Url<'a> {
         self.authority
     }
 
+    /// The name or address to connect to. An IPv6 address has no brackets.
+    pub fn host(&self) -> &'a str {
+        let host = self.split_authority().0;
+        let ipv6 = host
+            .strip_prefix('[')
+            .and_then(|rest| rest.strip_suffix(']'));
+        ipv6.unwrap_or(host)
+    }
+
+    /// The port that was given, or else the scheme's. `None` if what follows the host is no port.
+    pub fn port(&self) -> Option<u16> {
+        match self.split_authority().1 {
+            Some(digits) => digits.parse().ok().filter(|&port| port != 0),
+            None => Some(if self.is_https { 443 } else { 80 }),
+        }
+    }
+
+    fn split_authority(&self) -> (&'a str, Option<&'a str>) {
+        let authority = self.authority;
+        match authority.bytes().rposition(|byte| byte == b':') {
+            Some(colon) if !authority.ends_with(']') => {
+                (authority.get(..colon).or_bug(), authority.get(colon + 1..))
+            }
+            _ => (authority, None),
+        }
+    }
+
     /// The path and the query, for the request line.
     pub fn target(&self) -> impl Display + use<'a> {
         let (base_path, rest) = (self.base_path, self.rest);

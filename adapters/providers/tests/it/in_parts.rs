@@ -63,16 +63,17 @@ pub(crate) fn check(
     };
     let observe = |is_polled: bool| -> Result<String> {
         let (text, reply) = (RefCell::new(String::new()), RefCell::new(None));
-        let listener = |event: Event<'_>| match event {
-            Event::Text(piece) => ControlFlow::Continue(text.borrow_mut().push_str(piece)),
-            Event::Withdrawn if reply.borrow().is_none() => {
-                ControlFlow::Continue(text.borrow_mut().clear())
+        let listener = |event: Event<'_>| {
+            match event {
+                Event::Text(piece) => text.borrow_mut().push_str(piece),
+                Event::Withdrawn => text.borrow_mut().clear(),
+                Event::Response(response) => {
+                    reply.replace(Some(format!("{response:?}\nheard: {}", text.borrow())));
+                    return ControlFlow::Break(());
+                }
+                _ => {}
             }
-            Event::Response(response) => {
-                reply.replace(Some(format!("{response:?}\nheard: {}", text.borrow())));
-                ControlFlow::Break(())
-            }
-            _ => ControlFlow::Continue(()),
+            ControlFlow::Continue(())
         };
         let ended = if is_polled {
             let buffer = PollBuffer::<Heap>::new();

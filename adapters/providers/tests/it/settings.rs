@@ -162,3 +162,23 @@ fn profiles_promise_only_the_schemas_that_are_enforced() {
     let told = Provider::openai().with_enforced_schemas(false);
     assert_eq!(support(told), (SchemaSupport::None, false));
 }
+
+#[test]
+fn a_url_gives_a_link_its_host_and_port() {
+    let parts = |url| {
+        let url = bespeak_providers::transport::Url::parse(url)?;
+        Some((url.host(), url.port()))
+    };
+    assert_eq!(
+        parts("https://a.example/v1"),
+        Some(("a.example", Some(443)))
+    );
+    assert_eq!(
+        parts("http://10.0.0.1:8080"),
+        Some(("10.0.0.1", Some(8080)))
+    );
+    assert_eq!(parts("http://[::1]"), Some(("::1", Some(80))));
+    assert_eq!(parts("http://[::1]:81/"), Some(("::1", Some(81))));
+    assert_eq!(parts("http://a:b"), Some(("a", None)));
+    assert_eq!(parts("ftp://a"), None);
+}

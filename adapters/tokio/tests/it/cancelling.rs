@@ -61,3 +61,18 @@ async fn a_turn_that_is_dropped_while_its_tool_awaits_is_closed_and_stored() {
     Assistant: (This turn ended with an error, before an answer was given.)
     ");
 }
+
+#[tokio::test]
+async fn a_detached_stream_lets_its_call_finish_after_the_reader_has_left() {
+    let (left, has_left) = tokio::sync::oneshot::channel();
+    let (ended, has_ended) = tokio::sync::oneshot::channel();
+    let long = "word ".repeat(200);
+    let updates = Async::new(crate::support::agent(&long)).stream(move |agent, events| {
+        bespeak_tokio::block_on(has_left)?.unwrap();
+        ended.send(agent.watch("Hi", events)).unwrap();
+        Ok::<_, Error>(())
+    });
+    drop(updates.detached());
+    left.send(()).unwrap();
+    assert_eq!(soon(has_ended).await.unwrap().unwrap().trim(), long.trim());
+}

@@ -112,7 +112,8 @@ fn receiver(signature: &Signature) -> Result<Receiver> {
             keyword,
             "a tool is synchronous: remove `async`\n\
              to await in it under tokio, write `bespeak_tokio::block_on(async { … })?` \
-             and call the service through `bespeak_tokio::Async`",
+             and call the service through `bespeak_tokio::Async`\n\
+             on a device, let it `defer()` its `#[call]`, and await the work while the turn is paused",
         );
     }
     if let Some(parameter) = signature.generics.type_params().next() {

@@ -99,7 +99,9 @@ impl Polled {
     /// Lets in the one call that the driver's closure makes, and no other.
     fn admit(&mut self, setup: &Setup<'_>) -> Result<()> {
         let mistake = match self.stage {
-            Stage::Unused => "a service with a `PollBuffer` is called through its driver",
+            Stage::Unused => {
+                "give this service's own `PollBuffer` to a driver: `http.call(&buffer, || …).await`"
+            }
             Stage::Resting => return Err(error!(Busy, "the buffer is in use by another call")),
             Stage::Polled => "a polled closure makes one call, so drive each call by itself",
             _ if setup.is_in_flow => "a call in a flow cannot be polled",

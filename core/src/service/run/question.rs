@@ -11,7 +11,7 @@ use crate::service::parts::Role;
 use crate::template::{Rendering, Syntax, Template};
 use crate::transcript::record::{VERSION, tag};
 use crate::transcript::{Open, Span, Transcript};
-use crate::{Label, Result};
+use crate::{Error, Label, Result};
 
 /// What media a user's message has.
 #[derive(Clone, Copy, PartialEq)]
@@ -157,7 +157,8 @@ pub(in crate::service) fn write_name_and_media(
     // Requests take media from the caller, so it is copied only for a turn that may outlive the call.
     if setup.stores_in().is_some() || prompt.can_pause {
         for media in prompt.media.iter().filter(|media| media.is_kept()) {
-            media.encode(out)?;
+            let advice = "media needs room unless it is sent `without_history()`";
+            (media.encode(out)).map_err(|full| Error::from(full).with_preface(advice))?;
         }
     }
     Ok(match prompt.media.iter().next() {

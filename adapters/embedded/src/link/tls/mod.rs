@@ -18,7 +18,6 @@ use rand_core::{CryptoRng, CryptoRngCore, RngCore, impls};
 use rustls_pki_types::{ServerName, UnixTime};
 
 use super::AsyncLink;
-use super::address::host_and_port;
 use error::Cause;
 pub use error::TlsError;
 use session::Session;
@@ -101,7 +100,7 @@ impl<'a, L: AsyncLink, R: FnMut(&mut [u8]), C: Fn() -> Option<u64>> Tls<'a, L, R
         if !url.is_https() {
             return Err(Cause::NotHttps);
         }
-        let (host, _) = host_and_port(url).ok_or(Cause::BadHost)?;
+        let host = url.port().and(Some(url.host())).ok_or(Cause::BadHost)?;
         let host = host.strip_suffix('.').unwrap_or(host);
         let name = ServerName::try_from(host).map_err(|_| Cause::BadHost)?;
         let now = Duration::from_secs((self.clock)().ok_or(Cause::NoTime)?);

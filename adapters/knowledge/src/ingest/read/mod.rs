@@ -148,6 +148,17 @@ impl Readers {
         self.formats.contains_key(&extension_of(path))
     }
 
+    /// The feature that would bring a reader for this file, if there is no reader for it here.
+    pub(super) fn missing_feature(&self, path: &Path) -> Option<&'static str> {
+        let feature = match &*extension_of(path) {
+            "docx" => "docx",
+            "htm" | "html" | "xhtml" => "html",
+            "pdf" => "pdf",
+            _ => return None,
+        };
+        (!self.has_reader_for(path)).then_some(feature)
+    }
+
     fn convert(&self, extension: &str, file: Contents) -> Result<Document, Fault> {
         match self.formats.get(extension) {
             Some(Format::Other(read)) => apart::read_apart(Arc::clone(read), file),
