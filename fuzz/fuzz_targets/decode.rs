@@ -90,5 +90,11 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     assert_eq!(decode(*setup, Pieces::single_bytes(body)), whole);
     assert_eq!(decode(*setup, Pieces::uneven(body, *split)), whole);
     let (provider, status, is_streamed) = choose(*setup);
-    in_parts::check(&provider, status, body, is_streamed, usize::from(*split) + 1);
+    in_parts::check(
+        &provider,
+        status,
+        body,
+        is_streamed,
+        usize::from(*split) + 1,
+    );
 });
