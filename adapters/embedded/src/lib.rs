@@ -3,6 +3,7 @@
 //! - [`Http`] carries a provider's requests over any `embedded-io` stream. A [`Link`] gives it
 //!   the stream: [`Wire`] for one that is always there, or your own for sockets and TLS.
 //!   [`Timed`] limits how long a stream may be silent.
+//! - `AsyncHttp`, with the feature `async`, does the same without blocking, over an `AsyncLink`.
 //! - The features `embassy-net`, `smoltcp` and `tls` each add a ready link, and `tls-p384` and
 //!   `tls-rsa` more types of key.
 //! - [`FlashStore`] keeps conversations in NOR flash, through any loss of power.
