@@ -10,6 +10,7 @@ mod errors;
 mod in_parts;
 mod json;
 mod moderation;
+#[cfg(feature = "std")]
 mod polled;
 mod reasoning;
 mod replies;
