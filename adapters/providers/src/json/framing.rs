@@ -32,7 +32,8 @@ pub(crate) fn whole_frames_len(body: &[u8]) -> usize {
     let (lines_len, mut buffer, fault) = (lines.len(), [0; BUFFER], Fault::default());
     let mut json = Reader::new(&mut lines, &mut buffer, lines_len, &fault);
     // Some servers send spaces for as long as they have nothing to say.
-    let mut whole_len = body.len() - body.trim_ascii_start().len();
+    let is_space = |byte: &&u8| b" \t\r\n".contains(byte);
+    let mut whole_len = body.iter().take_while(is_space).count();
     let mut event = Inline::<48>::default();
     loop {
         match json.frame(&mut event) {

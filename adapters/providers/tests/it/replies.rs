@@ -359,3 +359,10 @@ fn a_local_response_that_used_every_token_was_cut() {
     assert_eq!(ending(Provider::llama_cpp(), 9), FinishReason::Stop);
     assert_eq!(ending(Provider::openai(), 8), FinishReason::Stop);
 }
+
+#[test]
+fn a_form_feed_is_no_white_space_however_the_body_arrives() {
+    let body = format!("\u{C}{}", deltas(r#"{"content":"Hi"}"#));
+    let error = failure(&compatible(), 200, body);
+    assert_eq!(error.kind(), bespeak::ErrorKind::Malformed);
+}
