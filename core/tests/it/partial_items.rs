@@ -4,6 +4,7 @@ use std::cell::Cell;
 
 use bespeak::output::Format;
 use bespeak::stream::{Items, WithToolCallDeltas};
+use bespeak::testing::ScriptedModel;
 use bespeak::{Describe, Event, Listener, Prompt, Service};
 use insta::assert_snapshot;
 use proptest::prelude::*;
@@ -142,4 +143,18 @@ proptest! {
         }
         prop_assert_eq!(last, answer.unwrap_or_default());
     }
+}
+
+#[test]
+fn a_bare_value_that_reads_as_several_items_shows_none_out_of_place() {
+    let reply = "[\"a\", \"b\", /c\rd\re]";
+    let whole = bespeak::output::read::<Vec<String>>(reply).unwrap();
+    assert_eq!(whole, ["a", "b", "/c", "d", "e"]);
+
+    let mut shown = Vec::new();
+    let mut items = Items::new(|so_far: &[String]| shown = so_far.to_vec());
+    let messages = [bespeak::message::Message::user("Go")];
+    let chat = bespeak::model::Chat::new(&messages).with_stream(&mut items);
+    chat.send(&ScriptedModel::new([reply])).unwrap();
+    assert_eq!(shown, whole);
 }

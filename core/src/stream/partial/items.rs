@@ -139,10 +139,9 @@ where
     /// Shows the item that `text` reads as.
     fn add(&mut self, text: &str) -> ControlFlow<()> {
         // Alone, a text would be read as the model's own words, quotes and all.
-        let Some(item) = read::<Vec<T>>(&format!("[{text}]"))
-            .ok()
-            .and_then(|mut one| one.pop())
-        else {
+        let read = read::<Vec<T>>(&format!("[{text}]")).ok();
+        // What the scanner takes for one bare value, the reader may split into several.
+        let Some([item]) = read.and_then(|items| <[T; 1]>::try_from(items).ok()) else {
             if !self.items.is_empty() {
                 self.stop();
             }
