@@ -145,6 +145,11 @@ fn too_many_headers_are_a_named_limit_also_in_a_replay() {
     };
     check(server.model(recording(&path)));
     check(replaying(&path));
+    // Never record this one again: users have files like it.
+    let stored = "tests/fixtures/recording-limit-v1.jsonl";
+    check(replaying(
+        &Path::new(env!("CARGO_MANIFEST_DIR")).join(stored),
+    ));
 }
 
 #[test]
