@@ -49,6 +49,18 @@ impl<S: Store> Memory<S> {
         found.into_iter().map(|found| found.turn).collect()
     }
 
+    /// The paused turn of `conversation` whose [id](Paused::id) is `turn`, unless it has ended. An id
+    /// that a client sent therefore reaches nobody else's turn.
+    pub fn paused_turn(
+        &self,
+        conversation: impl super::MemoryId,
+        turn: &str,
+    ) -> Result<Option<Paused>> {
+        let found = (self.journal()?).read(Some(conversation.key().as_str()), None, usize::MAX)?;
+        let found = found.into_iter().find(|found| found.id == turn);
+        found.map(|found| found.turn).transpose()
+    }
+
     /// At most `limit` paused turns of any conversation, oldest first, from after the one whose
     /// [id](Paused::id) is `after`.
     pub fn all_paused_turns(&self, after: Option<&str>, limit: usize) -> Result<Vec<Paused>> {

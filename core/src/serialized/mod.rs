@@ -1,4 +1,5 @@
-//! The serde forms of usage and of owned events, which `docs/streaming.md` specifies.
+//! The serde forms of usage and of owned events, which `docs/streaming.md` specifies, and of calls
+//! that wait.
 //!
 //! They are written by hand so that core does not need serde's derive. A key that is not known is
 //! passed over, and so a later release can add one.
@@ -8,6 +9,7 @@ mod event;
 #[cfg(feature = "alloc")]
 mod parts;
 mod usage;
+mod waiting;
 
 #[cfg(feature = "alloc")]
 use {
@@ -17,7 +19,6 @@ use {
 };
 
 /// Serialises the pairs as a struct of this name.
-#[cfg(feature = "alloc")]
 macro_rules! write_struct {
     ($serializer:expr, $name:literal { $($key:literal: $value:expr),* $(,)? }) => {{
         use serde::ser::SerializeStruct;
@@ -27,7 +28,6 @@ macro_rules! write_struct {
         fields.end()
     }};
 }
-#[cfg(feature = "alloc")]
 use write_struct;
 
 /// An object that has been read whole, since its keys may come in any order.

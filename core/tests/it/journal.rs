@@ -75,6 +75,20 @@ fn paused_turns_are_listed_expired_and_cleared() {
     );
 }
 
+#[test]
+fn a_turn_is_found_by_its_id_in_its_own_conversation_until_it_ends() {
+    let desk = Desk::new([note("!first"), note("!second")]);
+    let (memory, _first, second) = (&desk.memory, desk.pause(), desk.pause());
+    let id = second.id().unwrap();
+    let found = memory.paused_turn("ada", id).unwrap().unwrap();
+    assert_eq!(found.as_bytes(), second.as_bytes());
+    assert!(memory.paused_turn("bob", id).unwrap().is_none());
+    assert!(memory.paused_turn("ada", &id[..31]).unwrap().is_none());
+
+    memory.abandon(&found).unwrap();
+    assert!(memory.paused_turn("ada", id).unwrap().is_none());
+}
+
 /// A store for a process that dies at a given write: that one and all later ones are lost.
 struct Dying {
     store: Arc<InProcessStore>,
@@ -156,6 +170,7 @@ fn after_a_death_at_any_write_no_tool_runs_twice_and_the_turn_is_stored_once() {
             turn.take_over();
             for call in turn.clone().waiting() {
                 assert_eq!(call.reason(), WaitingFor::Interrupted);
+                assert_eq!(serde_json::json!(call)["reason"], "interrupted");
                 let text = &call.arguments_json()[9..10];
                 match notebook.notes().iter().any(|note| note == text) {
                     true => turn.succeed(call.id(), &format!("noted {text}")).unwrap(),

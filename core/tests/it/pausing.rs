@@ -425,3 +425,16 @@ fn a_call_that_was_to_be_retried_is_never_recorded_as_not_run() {
     desk.memory.abandon(&turn).unwrap();
     assert!(stored(&desk.memory, "ada").contains("started, but its result was lost"));
 }
+
+#[test]
+fn waiting_calls_serialise_for_whoever_decides_them() {
+    let desk = Desk::new([colleague("Why?").with_call("note", "{text: '!'}")]);
+    let turn = desk.pause();
+    let calls = turn
+        .waiting()
+        .map(|call| serde_json::to_string(&call).unwrap());
+    assert_snapshot!(calls.collect::<Vec<_>>().join("\n"), @r#"
+    {"id":"call_1_1","name":"ask_colleague","arguments":"{\"question\":\"Why?\"}","reason":"result"}
+    {"id":"call_1_2","name":"note","arguments":"{\"text\":\"!\"}","reason":"approval"}
+    "#);
+}

@@ -44,14 +44,13 @@ pub async fn decide(
     Path(decision): Path<Decision>,
     Json(refund): Json<Refund>,
 ) -> Result<Json<Value>, Failure> {
-    let customer = refund.customer.clone();
-    let turns = app
+    let (customer, id) = (refund.customer.clone(), refund.turn);
+    let found = app
         .memory
-        .call(move |memory| memory.paused_turns(&customer))
+        .call(move |memory| memory.paused_turn(&customer, &id))
         .await?;
-    let mut turn = turns
-        .into_iter()
-        .find(|turn| refunds_in(turn).any(|waiting| waiting.is(&refund)))
+    let mut turn = found
+        .filter(|turn| refunds_in(turn).any(|waiting| waiting.call == refund.call))
         .ok_or(Failure::NO_SUCH_REFUND)?;
     match decision {
         Decision::Approve => turn.approve(&refund.call)?,
@@ -67,12 +66,6 @@ pub async fn decide(
     });
     let progress = resumed.await.map_err(|_| Failure::INTERNAL)??;
     Ok(Json(ending(progress)))
-}
-
-impl Refund {
-    fn is(&self, other: &Self) -> bool {
-        self.turn == other.turn && self.call == other.call
-    }
 }
 
 fn refunds_in(turn: &Paused) -> impl Iterator<Item = Refund> {
