@@ -5,6 +5,7 @@ mod folder;
 mod formats;
 mod front_matter;
 mod read;
+mod spelling;
 mod split;
 mod sync;
 mod tidy;

@@ -1,7 +1,7 @@
 //! Making an index hold what a folder holds.
 
 use std::collections::HashSet;
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
 use bespeak::{Error, ErrorKind, Result};
 
@@ -10,12 +10,18 @@ use super::read::{id_of, plain, unreadable};
 use crate::filter::check_tenant;
 use crate::index::Stored;
 use crate::knowledge::{Split, not_added};
-use crate::{Knowledge, invalid};
+use crate::{Key, Knowledge, invalid};
+
+/// An id is text, in which all bytes that are not UTF-8 look alike.
+const SAME_ID: &str = "its name is not UTF-8, and gives the same id as another file's; rename it";
 
 impl Knowledge {
     /// Brings the index up to date with what is in `folder` now. It embeds only the passages that
     /// changed, and removes the documents of files that are gone. `report` is told each file's path
     /// before it is read.
+    ///
+    /// A document that was stored under another spelling of its path, such as an absolute one, moves
+    /// to this folder's spelling.
     ///
     /// A file that cannot be read is listed in [`Synced::failed`], and its old document stays. If the
     /// embedder or the index fails, so does the sync, and the next one goes on from there.
@@ -39,24 +45,32 @@ impl Knowledge {
         }
 
         // First, so that what was deleted is no longer found even if the embedder is down.
+        let known = folder.documents_among(self.list(tenant.unwrap_or_default())?);
         let present: HashSet<_> = listing.files.iter().map(|path| id_of(path)).collect();
-        for key in self.list(tenant.unwrap_or_default())? {
-            let path = Path::new(key.id());
-            let is_unlisted = |(folder, _): &(PathBuf, _)| path.starts_with(plain(folder));
-            if folder.could_hold(path)
-                && !present.contains(key.id())
-                && !listing.unlisted.iter().any(is_unlisted)
-                && self.remove(key.clone())?
-            {
-                synced.removed.push(path.into());
+        for (id, keys) in &known {
+            let is_unlisted = |(folder, _): &(PathBuf, _)| Path::new(id).starts_with(plain(folder));
+            if !present.contains(id) && !listing.unlisted.iter().any(is_unlisted) {
+                self.remove_each(keys, &mut synced)?;
             }
         }
 
+        let mut ids = HashSet::new();
         for path in listing.files {
             bespeak::cancel::check()?;
             report(&path);
+            let id = id_of(&path);
+            let copies = known.get(&id).into_iter().flatten();
+            let copies: Vec<_> = copies.filter(|key| key.id() != id).cloned().collect();
             let mut warn = |text: &str| synced.warnings.push((path.clone(), text.into()));
-            match self.update(folder, &path, &mut warn) {
+            let outcome = match ids.insert(id) {
+                true => self.update(folder, &path, copies.first(), &mut warn),
+                false => Err(unreadable(&path, SAME_ID)),
+            };
+            // Only now, so that a failure leaves the file's old document.
+            if outcome.is_ok() {
+                self.remove_each(&copies, &mut synced)?;
+            }
+            match outcome {
                 Ok(true) => synced.stored.push(path),
                 Ok(false) => synced.unchanged.push(path),
                 Err(error) if is_the_files_fault(&error) => synced.failed.push((path, error)),
@@ -66,8 +80,24 @@ impl Knowledge {
         Ok(synced)
     }
 
-    /// Stores a file's document unless the index has it just so, and tells whether it did.
-    fn update(&self, folder: &Folder, path: &Path, warn: &mut dyn FnMut(&str)) -> Result<bool> {
+    fn remove_each(&self, keys: &[Key], synced: &mut Synced) -> Result<()> {
+        for key in keys {
+            if self.remove(key.clone())? {
+                synced.removed.push(key.id().into());
+            }
+        }
+        Ok(())
+    }
+
+    /// Stores a file's document unless the index has it just so, and tells whether it did. `copy` is
+    /// its document under another spelling, whose vectors serve as well.
+    fn update(
+        &self,
+        folder: &Folder,
+        path: &Path,
+        copy: Option<&Key>,
+        warn: &mut dyn FnMut(&str),
+    ) -> Result<bool> {
         // Whatever id a reader gave it, the next sync must find it by its path.
         let document = &folder.read_file(path)?.with_id(id_of(path));
         document.warnings().iter().for_each(|text| warn(text));
@@ -76,19 +106,21 @@ impl Knowledge {
             warn("it holds no text");
             return self.remove(key);
         }
-        // Another embedder's vectors are of no use, and storing will say that the index has them.
-        let embedder = self.0.embedder.as_ref().map_or("", |e| e.name());
-        let stored = self.0.index.stored(&key)?;
-        let stored = stored.filter(|stored| stored.fingerprint.embedder() == embedder);
-        if stored
-            .as_ref()
-            .is_some_and(|stored| is_same(stored, &split))
-        {
-            return Ok(false);
-        }
-        let outcome = self.store(&key, &split, stored.as_ref(), &mut |_| {});
+        let previous = match (self.reusable(&key)?, copy) {
+            (Some(stored), _) if is_same(&stored, &split) => return Ok(false),
+            (None, Some(copy)) => self.reusable(copy)?,
+            (stored, _) => stored,
+        };
+        let outcome = self.store(&key, &split, previous.as_ref(), &mut |_| {});
         outcome.map_err(|cause| not_added(document, cause))?;
         Ok(true)
+    }
+
+    /// Another embedder's vectors are of no use, and storing will say that the index has them.
+    fn reusable(&self, key: &Key) -> Result<Option<Stored>> {
+        let embedder = self.0.embedder.as_ref().map_or("", |e| e.name());
+        let stored = self.0.index.stored(key)?;
+        Ok(stored.filter(|stored| stored.fingerprint.embedder() == embedder))
     }
 }
 
@@ -102,21 +134,6 @@ fn is_the_files_fault(error: &Error) -> bool {
         error.kind(),
         ErrorKind::InvalidInput | ErrorKind::ContextTooLong
     )
-}
-
-impl Folder {
-    /// Whether a document's id is the path of a file that this folder would list, if it were there.
-    fn could_hold(&self, id: &Path) -> bool {
-        let is_listed = |part: Component<'_>| match part {
-            Component::Normal(name) => !name.as_encoded_bytes().starts_with(b"."),
-            _ => false,
-        };
-        let below = id.strip_prefix(plain(&self.root));
-        below.is_ok_and(|below| below.components().all(is_listed))
-            && self.readers.has_reader_for(id)
-            // No file has an id with `//` in it, as a URL does.
-            && id.as_os_str() == id_of(id).as_str()
-    }
 }
 
 /// What [`Knowledge::sync`] did, file by file.
@@ -141,7 +158,8 @@ impl Synced {
         &self.unchanged
     }
 
-    /// The files that are gone, and whose documents were removed.
+    /// The ids whose documents were removed: of files that are gone, and other spellings of files
+    /// that are there.
     pub fn removed(&self) -> &[PathBuf] {
         &self.removed
     }

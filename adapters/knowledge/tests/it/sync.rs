@@ -1,4 +1,4 @@
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 use std::{fs, mem};
 
@@ -184,4 +184,136 @@ fn a_document_whose_reader_is_missing_is_warned_of() {
     };
     assert_eq!(*path, paper);
     assert_snapshot!(advice, @"it was not read: that takes the feature `pdf`, and `Folder::open_with(path, Readers::new())`");
+}
+
+impl Desk {
+    fn sync_as(&mut self, path: impl AsRef<Path>) -> String {
+        self.folder = Folder::open_with(self.scratch.path().join(path), Readers::new()).unwrap();
+        self.sync()
+    }
+
+    fn ids(&self) -> Vec<String> {
+        let keys = self.knowledge.list("").unwrap();
+        let ids = keys.iter().map(|key| self.scratch.relative(key.id()));
+        ids.collect()
+    }
+
+    #[cfg(unix)]
+    fn link(&self, name: &str, target: &str) {
+        std::os::unix::fs::symlink(target, self.scratch.path().join(name)).unwrap();
+    }
+}
+
+#[test]
+#[cfg(unix)]
+fn a_folder_is_held_once_however_it_is_spelled() {
+    let mut desk = Desk::new();
+    desk.link("link", "docs");
+    desk.link("inner", "docs/sub");
+    let spellings = ["docs", "./docs/", "link", "docs/sub/..", "inner", "docs"];
+    let log = spellings.map(|path| desk.sync_as(path));
+    assert_eq!(desk.ids(), ["docs/a.txt", "docs/sub/b.md"]);
+    assert_snapshot!(log.join("\n"), @r#"
+    stored ["docs/a.txt", "docs/sub/b.md"], unchanged 0, removed [], failed [], embedded ["An umbrella.", "A wallet.", "A key."]
+    stored [], unchanged 2, removed [], failed [], embedded []
+    stored ["link/a.txt", "link/sub/b.md"], unchanged 0, removed ["docs/a.txt", "docs/sub/b.md"], failed [], embedded []
+    stored ["docs/sub/../a.txt", "docs/sub/../sub/b.md"], unchanged 0, removed ["link/a.txt", "link/sub/b.md"], failed [], embedded []
+    stored ["inner/b.md"], unchanged 0, removed ["docs/sub/../sub/b.md"], failed [], embedded []
+    stored ["docs/a.txt", "docs/sub/b.md"], unchanged 0, removed ["docs/sub/../a.txt", "inner/b.md"], failed [], embedded []
+    "#);
+}
+
+#[test]
+#[cfg(unix)]
+fn under_another_spelling_a_gone_file_is_removed_and_a_bad_one_stays() {
+    let mut desk = Desk::new();
+    desk.link("link", "docs");
+    desk.sync();
+    fs::remove_dir_all(desk.scratch.path().join("docs/sub")).unwrap();
+    desk.scratch.write("docs/a.txt", b"Caf\xE9");
+    assert_snapshot!(desk.sync_as("link"), @r#"stored [], unchanged 0, removed ["docs/sub/b.md"], failed ["link/a.txt"], embedded []"#);
+    assert_eq!(desk.ids(), ["docs/a.txt"]);
+    desk.scratch.write("docs/a.txt", "A door.\n\nA wallet.");
+    assert_snapshot!(desk.sync(), @r#"stored ["link/a.txt"], unchanged 0, removed ["docs/a.txt"], failed [], embedded ["A door."]"#);
+}
+
+/// Tests run in their crate's folder, so this is both a relative path and a folder with files.
+const RELATIVE: &str = "examples";
+
+fn examples(path: impl AsRef<Path>) -> Result<Folder> {
+    let readers = Readers::new().with_reader("rs", |file| Ok(note(file.id(), "A key.")));
+    Folder::open_with(path, readers)
+}
+
+#[test]
+fn copies_that_were_added_by_a_relative_and_an_absolute_path_become_one() -> Result<()> {
+    let absolute = std::path::absolute(RELATIVE).unwrap();
+    let folders = [examples(RELATIVE)?, examples(absolute)?];
+    for kept in &folders {
+        let knowledge = Desk::new().knowledge;
+        for folder in &folders {
+            knowledge.add_all(&folder.read()?, |_| {})?;
+        }
+        knowledge.add(&note("examples/gone.md", "A key."))?;
+        let synced = knowledge.sync(kept, |_| {})?;
+        assert_eq!(synced.unchanged(), kept.files());
+        let keys = knowledge.list("")?;
+        let ids: Vec<_> = keys.iter().map(|key| Path::new(key.id())).collect();
+        assert_eq!(ids, kept.files());
+    }
+    Ok(())
+}
+
+#[test]
+fn relative_ids_that_name_no_file_are_not_taken_for_another_spelling() -> Result<()> {
+    let knowledge = Desk::new().knowledge;
+    knowledge.add(&note("examples/elsewhere.md", "A key."))?;
+    let folder = examples(std::path::absolute(RELATIVE).unwrap())?;
+    assert!(knowledge.sync(&folder, |_| {})?.removed().is_empty());
+    Ok(())
+}
+
+#[test]
+#[cfg(unix)]
+fn a_linked_folder_that_was_synced_by_itself_stays() {
+    let mut desk = Desk::new();
+    desk.scratch.write("outside/c.txt", "A door.");
+    desk.link("docs/more", "../outside");
+    desk.sync_as("docs/more");
+    desk.sync_as("docs");
+    assert_eq!(
+        desk.ids(),
+        ["docs/a.txt", "docs/more/c.txt", "docs/sub/b.md"]
+    );
+}
+
+#[test]
+fn files_and_folders_may_be_renamed_and_take_each_others_place() {
+    let desk = Desk::new();
+    let path = |name| desk.scratch.path().join("docs").join(name);
+    desk.sync();
+    fs::rename(path("a.txt"), path("A.txt")).unwrap();
+    fs::rename(path("sub"), path("Sub")).unwrap();
+    desk.sync();
+    assert_eq!(desk.ids(), ["docs/A.txt", "docs/Sub/b.md"]);
+
+    desk.delete("docs/A.txt");
+    desk.scratch.write("docs/A.txt/c.txt", "A door.");
+    fs::remove_dir_all(path("Sub")).unwrap();
+    desk.scratch.write("docs/Sub", "A key.");
+    desk.sync();
+    assert_eq!(desk.ids(), ["docs/A.txt/c.txt"]);
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn of_two_names_that_give_one_id_the_second_fails() {
+    use std::{ffi::OsStr, os::unix::ffi::OsStrExt};
+
+    let desk = Desk::new();
+    desk.sync();
+    for (name, text) in [(b"docs/\xE8.txt", "A door."), (b"docs/\xE9.txt", "A key.")] {
+        fs::write(desk.scratch.path().join(OsStr::from_bytes(name)), text).unwrap();
+    }
+    assert_snapshot!(desk.sync(), @r#"stored ["docs/\xE8.txt"], unchanged 2, removed [], failed ["docs/\xE9.txt"], embedded ["A door."]"#);
 }
