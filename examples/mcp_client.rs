@@ -14,6 +14,8 @@ fn list(server: &str, args: &[String]) -> Result<()> {
         true => Client::http(server),
         false => Client::stdio(server).args(args),
     };
+    // Among other things, this says why a tool is left out.
+    let builder = builder.on_log(|line| eprintln!("{line}"));
     // A service takes this toolbox as it is: `.tools(tools)`.
     let tools = builder.connect()?.tools()?;
     for spec in Dispatch::new(&tools).specs() {

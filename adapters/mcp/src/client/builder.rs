@@ -134,8 +134,8 @@ impl ClientBuilder {
         self
     }
 
-    /// Gets each line that the server logs or writes to standard error, and a line for each tool that
-    /// is left out. It may be called on another thread.
+    /// Gets each line that the server logs or writes to standard error, and a line with the cause for
+    /// each tool, resource or prompt that is left out. It may be called on another thread.
     pub fn on_log(mut self, log: impl Fn(&str) + Send + Sync + 'static) -> Self {
         self.settings.log = Some(Box::new(log));
         self

@@ -130,6 +130,13 @@ impl Client {
         }
     }
 
+    /// Logs an item of a list that lacks the member by which it would be asked for.
+    fn leave_out<T>(&self, item: &str, member: &str) -> Option<T> {
+        let line = format_args!("a {item} is left out: it has no {member}");
+        self.settings().log(line);
+        None
+    }
+
     /// Reads each item under `key`, on every page. A server without the capability has none.
     fn list<T>(
         &self,
@@ -154,7 +161,13 @@ impl Client {
             // Some servers declare less than they have, so they are asked all the same.
             let page = match self.ask(question, Some(timer), &mut |_| Ok(()))? {
                 Answer::Result(page) => page,
-                Answer::Refusal(_) if !is_declared && cursors.is_empty() => return Ok(items),
+                Answer::Refusal(refusal) if !is_declared && cursors.is_empty() => {
+                    settings.log(format_args!(
+                        "the server declares no {capability}, and refused `{method}`: {}",
+                        refusal.message
+                    ));
+                    return Ok(items);
+                }
                 Answer::Refusal(refusal) => return Err(refusal.into_error(settings, method)),
             };
             let page = page.view();
@@ -162,9 +175,12 @@ impl Client {
             if bytes > settings.max_message_bytes {
                 return Err(settings.too_long("a list"));
             }
-            if is_declared && !page.get(key).is_array() {
+            if !page.get(key).is_array() {
                 let what = format_args!("answered `{method}` with no list of `{key}`");
-                return Err(settings.error(ErrorKind::Malformed, what));
+                if is_declared {
+                    return Err(settings.error(ErrorKind::Malformed, what));
+                }
+                settings.log(format_args!("the server {what}"));
             }
             items.extend(page.get(key).items().filter_map(&mut read));
             let Some(cursor) = page.get("nextCursor").string() else {

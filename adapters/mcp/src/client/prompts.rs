@@ -14,7 +14,9 @@ use crate::json::Json;
 impl Client {
     /// The prompts that the server lists.
     pub fn prompts(&self) -> Result<Vec<PromptTemplate>> {
-        self.list("prompts/list", "prompts", PromptTemplate::of)
+        self.list("prompts/list", "prompts", |json| {
+            PromptTemplate::of(json).or_else(|| self.leave_out("prompt", "name"))
+        })
     }
 
     /// The messages of the prompt `name`, which the server fills in with `arguments`.

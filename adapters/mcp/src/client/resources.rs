@@ -13,14 +13,16 @@ impl Client {
     /// The resources that the server lists.
     pub fn resources(&self) -> Result<Vec<Resource>> {
         self.list("resources/list", "resources", |json| {
-            Resource::of(json, "uri")
+            Resource::of(json, "uri").or_else(|| self.leave_out("resource", "uri"))
         })
     }
 
     /// The families of resources that the server has. The URI of each is a template, such as
     /// `file:///{path}`.
     pub fn resource_templates(&self) -> Result<Vec<Resource>> {
-        let read = |json: Json<'_>| Resource::of(json, "uriTemplate");
+        let read = |json: Json<'_>| {
+            Resource::of(json, "uriTemplate").or_else(|| self.leave_out("resource", "uriTemplate"))
+        };
         self.list("resources/templates/list", "resourceTemplates", read)
     }
 

@@ -1,6 +1,7 @@
 //! A server's tools as a service's.
 
 use std::collections::HashSet;
+use std::fmt::Display;
 use std::prelude::rust_2024::*;
 
 use bespeak::Result;
@@ -18,6 +19,7 @@ use crate::protocol::{HINTS, STATELESS};
 
 impl Client {
     /// The tools that the server has now. They are a toolbox.
+    /// [`on_log`](super::ClientBuilder::on_log) is told of each that is left out, and why.
     ///
     /// To follow a list that changes, ask again for each turn: `.tools_for(move |_, _| client.tools())`.
     pub fn tools(&self) -> Result<Vec<Tool>> {
@@ -26,28 +28,31 @@ impl Client {
         let mut names = HashSet::new();
         let tools = self.list("tools/list", "tools", |listing| {
             let Some(name) = listing.get("name").string().filter(|name| !name.is_empty()) else {
-                settings.log("a tool is left out: it has no name");
-                return None;
+                return self.leave_out("tool", "name");
             };
             let is_allowed = settings
                 .allowed
                 .as_ref()
                 .is_none_or(|names| names.contains(&name));
+            let leave_out = |cause: &dyn Display| {
+                settings.log(format_args!("the tool `{name}` is left out: {cause}"));
+                None
+            };
+            if !is_allowed {
+                return leave_out(&"`allow` does not name it");
+            }
             // A list that changes between its pages can name a tool twice.
-            if !is_allowed || !names.insert(name.clone()) {
-                return None;
+            if !names.insert(name.clone()) {
+                return leave_out(&"an earlier one has that name");
             }
             let mirror = match has_headers {
                 true => Mirror::of(listing.get("inputSchema")),
                 false => Ok(Mirror::default()),
             };
-            let complain = |fault: &&str| {
-                settings.log(format_args!(
-                    "the tool `{name}` is left out: its x-mcp-header {fault}"
-                ));
-            };
-            let mirror = mirror.inspect_err(complain).ok()?;
-            Some(self.tool(name, listing, mirror))
+            match mirror {
+                Ok(mirror) => Some(self.tool(name, listing, mirror)),
+                Err(fault) => leave_out(&format_args!("its x-mcp-header {fault}")),
+            }
         })?;
         for name in settings
             .allowed

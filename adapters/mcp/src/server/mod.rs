@@ -119,6 +119,9 @@ impl<T: Tools> Server<T> {
     }
 
     /// Gets the error of a tool that aborts or panics. The client learns only that it failed.
+    ///
+    /// With `std` it also gets a [`Config`](bespeak::ErrorKind::Config) error for each tool that is
+    /// hidden from a listing or a call, because the request lacks its context or a memory id.
     pub fn on_error(mut self, report: fn(&Error)) -> Self {
         self.settings.on_error = report;
         self

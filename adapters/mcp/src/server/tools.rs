@@ -32,6 +32,8 @@ impl<'a> Exchange<'a> {
                 .output
                 .fault(asked.id, Fault::invalid_params("Unknown cursor", cursor));
         }
+        #[cfg(feature = "std")]
+        self.report_hidden(|_| true);
         let dispatch = self.dispatch();
         let tools = fmt::from_fn(|f| {
             let mut specs = dispatch.specs().enumerate();
@@ -46,6 +48,8 @@ impl<'a> Exchange<'a> {
     pub(super) fn call_tool(&mut self, asked: Asked<'a>) -> fmt::Result {
         let (name, catalog) = (asked.params.get("name"), self.dispatch());
         let Some(spec) = catalog.specs().find(|spec| name.is(spec.name())) else {
+            #[cfg(feature = "std")]
+            self.report_hidden(|hidden| name.is(hidden));
             return self
                 .output
                 .fault(asked.id, Fault::invalid_params("Unknown tool", name));
@@ -104,6 +108,26 @@ impl<'a> Exchange<'a> {
         };
         let members = format_args!(r#""content":[{content}],"isError":{is_error}"#);
         write_result(&mut self.output, self.settings, asked, members)
+    }
+
+    /// Tells the server's owner why a tool is hidden, since the client must not learn that it exists.
+    #[cfg(feature = "std")]
+    fn report_hidden(&self, is_wanted: impl Fn(&str) -> bool) {
+        fn names<'d>(dispatch: &'d Dispatch<'_>) -> std::collections::HashSet<&'d str> {
+            dispatch.specs().map(|spec| spec.name()).collect()
+        }
+        let (as_it_is, with_id) = (self.dispatch(), self.dispatch().with_memory_id("any"));
+        let (listed, listed_with_id) = (names(&as_it_is), names(&with_id));
+        let all = (0..).map_while(|index| Some(self.tools.spec(index)?.name()));
+        for name in all.filter(|name| !listed.contains(name) && is_wanted(name)) {
+            let lack = match (listed_with_id.contains(name), self.request.context) {
+                (true, _) => "a memory id, and neither the server nor the request has one",
+                (false, None) => "a context, and the request has none",
+                (false, Some(_)) => "a context of another type than the request's",
+            };
+            let message = format_args!("the tool `{name}` is left out: it needs {lack}");
+            (self.settings.on_error)(&Error::new(ErrorKind::Config, message));
+        }
     }
 
     /// Its lifetime is free to be shorter, so that it can take a listener from the stack.

@@ -7,6 +7,7 @@ mod endpoint;
 mod eras;
 mod failures;
 mod handler;
+mod left_out;
 mod peers;
 mod pipe;
 #[cfg(unix)]
