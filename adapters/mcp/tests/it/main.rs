@@ -6,6 +6,7 @@ mod config;
 mod endpoint;
 mod eras;
 mod failures;
+mod framing;
 mod handler;
 mod left_out;
 mod peers;

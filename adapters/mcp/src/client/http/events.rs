@@ -1,10 +1,11 @@
 //! The data of server-sent events, and what it takes to resume their stream.
 
-use std::io::{self, BufRead};
+use std::io::{self, BufReader, Read};
+use std::mem;
 use std::prelude::rust_2024::*;
 use std::time::Duration;
 
-use crate::lines::{Line, read_line};
+use crate::lines::Line;
 
 /// What outlasts one response, when a stream is spread over several.
 pub(super) struct Events {
@@ -12,6 +13,8 @@ pub(super) struct Events {
     /// How long to wait before resuming.
     pub(super) retry: Duration,
     limit: usize,
+    /// A line feed that follows is the rest of that line's end.
+    is_after_return: bool,
 }
 
 pub(super) enum Event {
@@ -26,18 +29,19 @@ impl Events {
             last_id: None,
             retry: Duration::from_secs(1),
             limit,
+            is_after_return: false,
         }
     }
 
     /// The next event that has data.
-    pub(super) fn next(&mut self, body: &mut dyn BufRead) -> io::Result<Event> {
+    pub(super) fn next(&mut self, body: &mut BufReader<impl Read>) -> io::Result<Event> {
         let (mut data, mut id, mut is_message) = (String::new(), None, true);
         loop {
             let room = self
                 .limit
                 .saturating_sub(data.len())
-                .saturating_add("data: \r".len());
-            let line = match read_line(body, room)? {
+                .saturating_add("data: ".len());
+            let line = match self.read_line(body, room)? {
                 Line::Whole(line) if data.len() <= self.limit.saturating_add(1) => line,
                 Line::Whole(_) | Line::TooLong(_) => return Ok(Event::TooLong),
                 Line::End => return Ok(Event::End),
@@ -62,5 +66,21 @@ impl Events {
                 _ => {}
             }
         }
+    }
+
+    /// Unlike a line on stdio, this may also end in a lone carriage return, and counts only if it ends.
+    fn read_line(&mut self, body: &mut BufReader<impl Read>, limit: usize) -> io::Result<Line> {
+        let mut line = Vec::new();
+        for byte in body.bytes() {
+            let byte = byte?;
+            let is_after_return = mem::replace(&mut self.is_after_return, byte == b'\r');
+            match byte {
+                b'\n' if is_after_return => {}
+                b'\n' | b'\r' => return Ok(Line::Whole(line)),
+                _ if line.len() == limit => return Ok(Line::TooLong(line)),
+                _ => line.push(byte),
+            }
+        }
+        Ok(Line::End)
     }
 }

@@ -1,7 +1,9 @@
 //! What an MCP server says, a line for each request. The client neither panics nor hangs, and sends
-//! nothing but JSON.
+//! nothing but JSON. An input that opens with a colon, as a comment does, is a stream of [`events`].
 
 #![no_main]
+
+mod events;
 
 use std::io::{self, PipeWriter, Write};
 use std::sync::{Arc, Mutex};
@@ -64,6 +66,9 @@ fn converse(client: &Client) -> Result<()> {
 }
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
+    if bytes.starts_with(b":") {
+        return events::check(bytes);
+    }
     let lines: Vec<_> = bytes.split(|&byte| byte == b'\n').map(Vec::from).collect();
     let lines = Arc::new(Mutex::new(lines.into_iter()));
     let builder = Client::streams("fuzz", move || {
