@@ -108,6 +108,18 @@ pub(crate) fn is_silent(message: MessageRef<'_>) -> bool {
         && message.tool_calls().next().is_none()
 }
 
+/// Stands in for text where there is none, and a provider refuses that.
+pub(crate) const NO_TEXT: &str = "(no text)";
+
+/// A service refuses an empty message, but a flow or a seed can put one in history.
+pub(crate) fn text_or_stand_in(message: MessageRef<'_>) -> &str {
+    let has_more = message.name().is_some() || message.media().next().is_some();
+    match is_blank(message.text()) && !has_more {
+        true => NO_TEXT,
+        false => message.text(),
+    }
+}
+
 pub(crate) fn is_blank(text: &str) -> bool {
     text.trim_ascii().is_empty()
 }

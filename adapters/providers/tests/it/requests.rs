@@ -285,3 +285,20 @@ fn a_schema_is_sent_as_it_is_now_and_in_each_providers_dialect() {
         check((&schema.clone()).into(), fields);
     }
 }
+
+#[test]
+fn an_empty_message_in_history_gets_text_where_a_provider_demands_some() {
+    let messages = [
+        Message::user(" "),
+        Message::assistant("Yes?"),
+        Message::user("Hi"),
+    ];
+    for (provider, stand_ins) in [
+        (Provider::anthropic(), 1),
+        (Provider::gemini(), 1),
+        (Provider::openai(), 0),
+    ] {
+        let body = sent(&local(provider), Chat::new(&messages)).unwrap();
+        assert_eq!(body.to_string().matches("\"(no text)\"").count(), stand_ins);
+    }
+}

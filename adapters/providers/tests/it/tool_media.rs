@@ -46,3 +46,19 @@ fn each_format_has_its_way() {
     ];
     insta::assert_snapshot!(providers.map(request).join("\n\n"));
 }
+
+#[test]
+fn an_error_reaches_anthropic_with_text_and_its_media_after_the_round() {
+    let [look, run, count] = ["look", "run", "count"].map(|name| ToolCall::new(name, name, "{}"));
+    let screenshot = Media::bytes(MediaKind::Image, "image/png", b"png");
+    let calls = Message::assistant("").with_tool_call(look);
+    let messages = [
+        Message::user("Go."),
+        calls.with_tool_call(run).with_tool_call(count),
+        Message::tool_error(look, "No such button.").with_media(screenshot),
+        Message::tool_error(run, "\n"),
+        Message::tool_success(count, ""),
+    ];
+    let body = sent(&local(Provider::anthropic()), Chat::new(&messages)).unwrap();
+    insta::assert_snapshot!("anthropic_errors", body);
+}

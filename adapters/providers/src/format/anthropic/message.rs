@@ -4,7 +4,7 @@ use bespeak::message::{MediaKind, MessageRef, Part, Role, ToolCall};
 
 use super::{REDACTED, SIGNATURE, THINKING, schema};
 use crate::Capability;
-use crate::draft::{Content, Draft, Ids, Prefix, ToolOutput, is_blank};
+use crate::draft::{Content, Draft, Ids, NO_TEXT, Prefix, ToolOutput, is_blank, text_or_stand_in};
 use crate::json::Writer;
 
 pub(super) fn prefix<'d, 'a>(draft: &'d Draft<'a>) -> Prefix<'d, 'a> {
@@ -23,11 +23,13 @@ pub(super) fn write_all(out: &mut Writer<'_>, draft: &Draft<'_>) {
         out.object().field("role", role).key("content");
         // Some compatible servers hand a list of blocks to a chat template that expects a string.
         if is_only_text(message) && !replays {
-            out.text_with_speaker(message.name(), message.text())
+            out.text_with_speaker(message.name(), text_or_stand_in(message))
                 .end_object();
             continue;
         }
         out.array();
+        let round = core::iter::once(message).chain(messages.clone());
+        let round = round.map_while(|it| output(draft, it));
         if is_assistant {
             assistant(out, draft, message, replays);
         } else {
@@ -37,9 +39,14 @@ pub(super) fn write_all(out: &mut Writer<'_>, draft: &Draft<'_>) {
             prefix.admits(next);
             user(out, draft, next);
         }
+        round.for_each(|output| media_of_failure(out, output));
         out.end_array().end_object();
     }
     out.end_array();
+}
+
+fn output<'a>(draft: &Draft<'_>, message: MessageRef<'a>) -> Option<ToolOutput<'a>> {
+    ToolOutput::of(draft, message, |content, _| block_type(content).is_some())
 }
 
 fn is_only_text(message: MessageRef<'_>) -> bool {
@@ -49,8 +56,7 @@ fn is_only_text(message: MessageRef<'_>) -> bool {
 }
 
 fn user(out: &mut Writer<'_>, draft: &Draft<'_>, message: MessageRef<'_>) {
-    if let Some(output) = ToolOutput::of(draft, message, |content, _| block_type(content).is_some())
-    {
+    if let Some(output) = output(draft, message) {
         return tool_result(out, output);
     }
     for media in message.media() {
@@ -65,12 +71,16 @@ fn user(out: &mut Writer<'_>, draft: &Draft<'_>, message: MessageRef<'_>) {
     }
 }
 
+/// A result that is an error must have text, and nothing else.
 fn tool_result(out: &mut Writer<'_>, output: ToolOutput<'_>) {
     out.object().field("type", "tool_result");
     out.key("tool_use_id")
         .call_id(output.result.id(), Ids::Short);
     out.key("content");
-    if output.has_media() {
+    let is_error = output.result.is_error();
+    if is_error && !output.has_text() {
+        out.string(NO_TEXT);
+    } else if output.has_media() && !is_error {
         out.array();
         if output.has_text() {
             output.write_text(out.object().field("type", "text").key("text"));
@@ -81,10 +91,19 @@ fn tool_result(out: &mut Writer<'_>, output: ToolOutput<'_>) {
     } else {
         output.write_text(out);
     }
-    if output.result.is_error() {
+    if is_error {
         out.key("is_error").flag(true);
     }
     out.end_object();
+}
+
+/// Writes what an error could not hold. It must come after all the results of the round.
+fn media_of_failure(out: &mut Writer<'_>, output: ToolOutput<'_>) {
+    if output.result.is_error() && output.has_media() {
+        output.write_caption(out.object().field("type", "text").key("text"));
+        out.end_object();
+        output.media().for_each(|content| attachment(out, &content));
+    }
 }
 
 /// The type of block for `content`, if there is one.

@@ -4,7 +4,7 @@ use bespeak::message::{Detail, MediaKind, MessageRef, Role};
 
 use super::{CALLS, SIGNATURE, WITH_IDS};
 use crate::Capability;
-use crate::draft::{Content, Draft, ToolOutput};
+use crate::draft::{Content, Draft, ToolOutput, text_or_stand_in};
 use crate::json::Writer;
 
 /// Google's stand-in for the signature of a call that another model made.
@@ -111,7 +111,7 @@ fn user(out: &mut Writer<'_>, message: MessageRef<'_>) {
     }
     if !message.text().is_empty() || message.name().is_some() || message.media().next().is_none() {
         out.object().key("text");
-        out.text_with_speaker(message.name(), message.text())
+        out.text_with_speaker(message.name(), text_or_stand_in(message))
             .end_object();
     }
 }
