@@ -91,6 +91,13 @@ impl Cancel {
         }
         self.0.others.iter().try_for_each(Self::check)
     }
+
+    /// How long it is until the nearest deadline, if there is any.
+    pub(crate) fn time_left(&self) -> Option<Duration> {
+        let own = (self.0.deadline).map(|end| end.saturating_duration_since(Instant::now()));
+        let others = self.0.others.iter().filter_map(Self::time_left);
+        others.chain(own).min()
+    }
 }
 
 /// An error if the call that this thread works for should stop. Pass it on.

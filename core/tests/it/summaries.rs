@@ -3,11 +3,13 @@
 use std::collections::BTreeMap;
 use std::sync::{Arc, Barrier, Mutex};
 use std::thread;
+use std::time::Duration;
 
+use bespeak::cancel::{self, Cancel};
 use bespeak::memory::{FixedStore, InProcessStore, Load, Memory, Store, Summariser, Turn};
 use bespeak::message::{Media, MediaKind, Message, ToolCall};
 use bespeak::testing::{RecordedRequest, ScriptedModel, ScriptedReply};
-use bespeak::{ErrorKind, Prompt, Result, Service, Stack};
+use bespeak::{ErrorKind, Limits, Prompt, Result, Service, Stack};
 use insta::assert_snapshot;
 use proptest::prelude::*;
 
@@ -182,19 +184,68 @@ fn a_failing_summariser_loses_nothing_and_fails_no_turn() {
         .with_summariser(summariser);
     seed(&memory, 0..3);
 
-    for turn in 3..7 {
+    // Between the four failures and the success there are pauses of 0, 1, 3 and 7 calls.
+    for turn in 3..18 {
         assert_eq!(
             numbers(&say(&memory, &format!("#{turn}"))),
             [turn - 2, turn - 1, turn]
         );
     }
-    assert_eq!(numbers(&say(&memory, "#7")), Vec::from_iter(0..=7));
+    assert_eq!(numbers(&say(&memory, "#18")), Vec::from_iter(0..=18));
     assert_snapshot!(heard.lock().unwrap().join("\n"), @r"
     ada: slow down
     ada: the reply was cut off by the token limit
     ada: the summary is empty
     ada: the summary is far over its max_words of 200
     ");
+}
+
+/// A conversation that has outgrown its window, and the failures of its summariser.
+fn overflowing(model: ScriptedModel) -> (Memory, Arc<Mutex<Vec<String>>>) {
+    let heard = Arc::new(Mutex::new(Vec::new()));
+    let log = Arc::clone(&heard);
+    let summariser = Summariser::new(model)
+        .on_failure(move |_, error| log.lock().unwrap().push(format!("{error:?}")));
+    let memory = Memory::in_process().with_summariser(summariser);
+    seed(&memory, 0..11);
+    (memory, heard)
+}
+
+fn greet(memory: &Memory, limits: Limits) -> Result<String> {
+    let service = Service::builder(ScriptedModel::new(["OK"])).memory(memory.clone());
+    (service.limits(limits).build()?).ask(Prompt::text("Hi").with_memory_id("ada"))
+}
+
+#[test]
+fn a_summariser_that_hangs_leaves_the_call_time_to_answer() {
+    let (memory, heard) = overflowing(ScriptedModel::from_fn(|_| {
+        cancel::sleep(Duration::MAX).unwrap_err();
+        "Too late."
+    }));
+    let deadline = Cancel::after(Duration::from_secs(4));
+    let answer = deadline.run(|| Cancel::new().run(|| greet(&memory, Limits::new())));
+    assert_eq!(answer.unwrap(), "OK");
+    assert_snapshot!(heard.lock().unwrap().join("\n"), @"Timeout: the call's deadline has passed");
+}
+
+#[test]
+fn a_summary_never_takes_the_last_request_of_a_call() {
+    let (memory, heard) = overflowing(ScriptedModel::from_fn(faithful));
+    greet(&memory, Limits::new().with_requests(1)).unwrap();
+    assert_snapshot!(
+        heard.lock().unwrap().join("\n"),
+        @"Limit: the call's requests limit leaves none for a summary"
+    );
+    greet(&memory, Limits::new().with_requests(2)).unwrap();
+    assert!(memory.summary("ada").unwrap().is_some());
+}
+
+#[test]
+fn a_summariser_that_wastes_the_budget_is_tried_less_and_less() {
+    let wasted = ScriptedReply::text(" ").with_usage(bespeak::model::Usage::new(900, 0));
+    let (memory, _) = overflowing(ScriptedModel::from_fn(move |_| wasted.clone()));
+    let failed = (0..50).filter(|_| greet(&memory, Limits::new().with_tokens(500)).is_err());
+    assert_eq!(failed.collect::<Vec<_>>(), [0, 1, 3, 7, 15, 31, 47]);
 }
 
 #[test]

@@ -4,6 +4,7 @@
 //! None of it changes a stored turn. A step only records a [`Mark`], which says where the window
 //! now begins and holds the summary of all before that.
 
+mod attempts;
 mod mark;
 mod summariser;
 mod turns;
@@ -19,9 +20,6 @@ use super::{Memory, MemoryId, MemoryRef, Store};
 use crate::Result;
 use crate::error::error;
 use crate::transcript::Transcript;
-
-/// A call with a long backlog leaves the rest of it to later calls, and so is not held up for long.
-const SUMMARIES_PER_CALL: usize = 2;
 
 #[derive(Clone, Default)]
 pub(super) struct Compaction {
@@ -150,10 +148,9 @@ fn load(
     let compaction = &memory.policy.compaction;
     let mut view = View::open(memory, conversation)?;
     match &compaction.summariser {
-        Some(summariser) if purpose == Purpose::Call => summariser
-            .during_call(conversation, || {
-                view.summarise(summariser, SUMMARIES_PER_CALL)
-            }),
+        Some(summariser) if purpose == Purpose::Call => {
+            summariser.during_call(conversation, |most| view.summarise(summariser, most))
+        }
         None if compaction.moves_in_steps => view.step(purpose)?,
         _ => {}
     }

@@ -9,6 +9,7 @@ use super::mark::Mark;
 use super::turns::Turns;
 use super::{Purpose, Summariser};
 use crate::Result;
+use crate::error::error;
 use crate::memory::window::Meter;
 use crate::memory::{MemoryRef, Policy, Store, Turn, Window, turn};
 use crate::message::{Message, MessageRef, Role, Shortening};
@@ -91,6 +92,12 @@ impl<'a> View<'a> {
         let Some(goal) = self.kept_by_a_step()? else {
             return Ok(());
         };
+        if max_summaries == 0 {
+            return Err(error!(
+                Limit,
+                "the call's requests limit leaves none for a summary"
+            ));
+        }
         for _ in 0..max_summaries {
             let earlier = self.summary().map(String::from);
             let mut due = self.turns.newest(self.after_mark())?;
