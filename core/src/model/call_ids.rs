@@ -42,10 +42,7 @@ impl CallIds {
         if given.is_empty() || self.is_taken(given, records) {
             let mut seed = self.seed;
             loop {
-                for byte in fresh.iter_mut() {
-                    seed = hash(seed, b"id");
-                    *byte = b"0123456789abcdefghijklmnopqrstuvwxyz"[(seed >> 8) as usize % 36];
-                }
+                invent_id(&mut seed, fresh);
                 if !self.is_taken(as_text(fresh), records) {
                     break;
                 }
@@ -68,6 +65,14 @@ impl CallIds {
         let (word, bit) = place(id);
         (self.seen.get(word)).is_none_or(|seen| seen & bit != 0)
             && any_id(records, &mut |other| other == id)
+    }
+}
+
+/// Fills `id` with letters and digits, and moves `seed` on.
+pub(crate) fn invent_id(seed: &mut u32, id: &mut [u8]) {
+    for byte in id {
+        *seed = hash(*seed, b"id");
+        *byte = b"0123456789abcdefghijklmnopqrstuvwxyz"[(*seed >> 8) as usize % 36];
     }
 }
 

@@ -33,6 +33,8 @@ mod usage;
 
 pub use call::Call;
 #[cfg(feature = "alloc")]
+pub(crate) use call_ids::invent_id;
+#[cfg(feature = "alloc")]
 pub use chat::{Chat, Response};
 pub use delta::ToolCallDelta;
 pub use fallback::Fallback;

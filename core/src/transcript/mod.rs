@@ -184,6 +184,11 @@ impl<'a> Transcript<'a> {
         self.all().get(self.history_start()..).or_bug()
     }
 
+    pub(crate) fn history_mut(&mut self) -> &mut [u8] {
+        let start = self.history_start();
+        self.all_mut().get_mut(start..).or_bug()
+    }
+
     pub(crate) fn full(&self) -> Full {
         self.marks.full
     }
@@ -289,8 +294,7 @@ impl<'a> Transcript<'a> {
 
     /// Gives each turn of history, oldest first, the tag that `choose` returns for it, if any.
     pub(crate) fn mark_turns(&mut self, choose: &mut dyn FnMut(Record<'_>) -> Option<u8>) {
-        let start = self.history_start();
-        let mut rest = self.all_mut().get_mut(start..).or_bug();
+        let mut rest = self.history_mut();
         while let Some(turn) = Records(rest).next() {
             let (size, tag) = (turn.size(), choose(turn).unwrap_or(turn.tag));
             copy(rest.split_off_mut(..size).or_bug(), &[tag]);

@@ -1,5 +1,6 @@
 //! No conversation gets stuck.
 
+use std::collections::BTreeSet;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex};
 
@@ -270,6 +271,67 @@ fn a_note_stands_in_for_an_image_that_has_expired() {
         let stored = talk.memory.all_messages("ada").unwrap();
         assert_eq!(stored[0], picture("Look", "https://example.com/expired"));
     });
+}
+
+#[test]
+fn media_that_is_too_large_goes_before_the_turn_that_has_it() {
+    Talk::both(|talk| {
+        let talk = talk(ScriptedModel::from_fn(|request| {
+            match request.to_string().contains("huge.png") {
+                false => say("fine"),
+                true => ScriptedReply::error(ErrorKind::ContextTooLong, "too large"),
+            }
+        }));
+        talk.seed(Message::user("I am Ada. ".repeat(300)), "Hello.");
+        talk.seed(
+            picture("Pay this.", "https://example.com/huge.png"),
+            "Paid.",
+        );
+
+        for most_requests in [5, 1] {
+            let (answer, requests) = talk.say("Is it paid?");
+            assert_eq!(answer.unwrap(), "fine");
+            assert!(requests <= most_requests, "{requests}");
+            let omission = talk.last_omission();
+            assert_eq!((omission.turns(), omission.media()), (0, 1));
+        }
+    });
+}
+
+#[test]
+fn calls_of_overlapping_turns_that_share_an_id_are_told_apart_when_that_is_refused() {
+    for id in ["0", "call_0", "ид"] {
+        let model = ScriptedModel::from_fn(|request| {
+            let calls = request.messages().iter().flat_map(Message::tool_calls);
+            let ids: Vec<_> = calls.map(|call| call.id()).collect();
+            match BTreeSet::from_iter(&ids).len() == ids.len() {
+                true => say("fine"),
+                false => ScriptedReply::error(ErrorKind::BadRequest, "ids must be unique"),
+            }
+        });
+        let talk = Talk::new(model, false);
+        let call = ToolCall::new(id, "read", "{}");
+        for result in ["first", "second", "third"] {
+            let turn = [
+                Message::user("Read."),
+                Message::assistant("").with_tool_call(call),
+                Message::tool_success(call, result),
+                Message::assistant("Done."),
+            ];
+            talk.memory.seed("ada", &turn).unwrap();
+        }
+        let before = talk.memory.all_messages("ada").unwrap();
+
+        let prompt = Prompt::text("And now?").with_memory_id("ada");
+        assert_eq!(talk.service.ask::<String>(prompt).unwrap(), "fine");
+        let [_refused, sent] = &talk.model.requests()[..] else {
+            panic!("one more request should do");
+        };
+        assert_valid(sent.messages());
+        assert_eq!(sent.messages().len(), 13);
+        assert_eq!(sent.messages()[8..12], before[8..]);
+        assert_eq!(talk.memory.all_messages("ada").unwrap()[..12], before);
+    }
 }
 
 #[test]

@@ -6,6 +6,8 @@
 //! | Failure | Remedy | File |
 //! |---|---|---|
 //! | The context is full | Cut long tool results, and leave out the oldest turns | `size` |
+//! | It is so full that the newest turn, which has media, would go too | Put notes in place of media, and start over | `size` |
+//! | The request is refused, and two calls share an id | Give the older one another | `repeated_ids` |
 //! | The request is refused, and history has media | Put a note in place of old media | this |
 //! | It is refused again on the next turn | Leave out the newest turn, and then all of them | this |
 //! | The moderator flags history | Find the turns that it flags, and leave them out | `flagged` |
@@ -16,6 +18,8 @@
 mod flagged;
 #[cfg(feature = "std")]
 mod lessons;
+#[cfg(feature = "alloc")]
+mod repeated_ids;
 #[cfg(feature = "alloc")]
 mod shortened;
 mod size;
@@ -58,6 +62,8 @@ impl Run<'_> {
         self.transcript.truncate(self.state.settled_len);
         let has_remedy = match error.kind() {
             ErrorKind::ContextTooLong => return self.shrink_after_overflow(error),
+            #[cfg(feature = "alloc")]
+            ErrorKind::BadRequest if self.rename_repeated_ids() => true,
             // A terse error does not say why a request was refused. Less history mends every cause.
             ErrorKind::BadRequest | ErrorKind::Unsupported if cfg!(bespeak_terse_errors) => {
                 return self.shrink_after_overflow(error);

@@ -117,7 +117,37 @@ impl Run<'_> {
             let budget = &mut self.state.recovery.budget;
             *budget = (*budget).min(Some(fitting as usize));
         }
+        #[cfg(feature = "alloc")]
+        if self.is_newest_turn_lost_to_media() {
+            self.start_over_without_media();
+        }
         Ok(Step::Ask)
+    }
+
+    #[cfg(feature = "alloc")]
+    fn is_newest_turn_lost_to_media(&self) -> bool {
+        let turns = Records(self.transcript.history());
+        let newest = turns.filter(|turn| is_sent(*turn)).last();
+        let least = self.fixed_weight() + self.current_weight(LEAST_CAP);
+        let budget = self.state.recovery.budget.unwrap_or(usize::MAX);
+        newest.is_some_and(|turn| {
+            let has_media = turn.tag == tag::TURN && super::has_media(turn);
+            has_media && least + turn_weight(turn, LEAST_CAP) > budget
+        })
+    }
+
+    /// A long document or a large picture costs far more than it is weighed at, so what was left out
+    /// for it may well fit without it.
+    #[cfg(feature = "alloc")]
+    fn start_over_without_media(&mut self) {
+        self.transcript.mark_turns(&mut |turn| match turn.tag {
+            tag::TURN | tag::TURN_WITHOUT_ROOM if super::has_media(turn) => {
+                Some(tag::TURN_WITHOUT_MEDIA)
+            }
+            tag::TURN_WITHOUT_ROOM => Some(tag::TURN),
+            _ => None,
+        });
+        self.state.recovery = super::Recovery::default();
     }
 
     /// A server whose context is nearly full takes the request, and cuts the reply short. Returns
