@@ -16,6 +16,7 @@ struct Fields {
     reply: Option<String>,
     usage: Usage,
     lost_record: String,
+    is_after_tool: bool,
     source: Option<Box<dyn Error + Send + Sync>>,
 }
 
@@ -49,6 +50,14 @@ impl Details {
 
     pub(super) fn lost_record(&self) -> &str {
         &self.0.lost_record
+    }
+
+    pub(super) fn is_after_tool(&self) -> bool {
+        self.0.is_after_tool
+    }
+
+    pub(super) fn set_after_tool(&mut self) {
+        self.0.is_after_tool = true;
     }
 
     pub(super) fn add_preface(&mut self, preface: fmt::Arguments<'_>) {

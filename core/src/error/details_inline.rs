@@ -37,6 +37,14 @@ impl Details {
         self.message()
     }
 
+    #[cfg(feature = "alloc")]
+    pub(super) fn is_after_tool(&self) -> bool {
+        false
+    }
+
+    #[cfg(feature = "alloc")]
+    pub(super) fn set_after_tool(&mut self) {}
+
     pub(super) fn add_preface(&mut self, preface: fmt::Arguments<'_>) {
         *self = Self::new(format_args!("{preface}: {}", self.message()));
     }

@@ -106,6 +106,20 @@ impl Error {
         self
     }
 
+    /// Notes whether a tool had run in the call that failed.
+    #[cfg(feature = "alloc")]
+    pub(crate) fn after_tool(mut self, has_run_tool: bool) -> Self {
+        if has_run_tool {
+            self.details.set_after_tool();
+        }
+        self
+    }
+
+    #[cfg(feature = "alloc")]
+    pub(crate) fn is_after_tool(&self) -> bool {
+        self.details.is_after_tool()
+    }
+
     /// Puts `preface` before the message, where it survives if the message is cut.
     pub(crate) fn with_preface(mut self, preface: impl Display) -> Self {
         self.details.add_preface(format_args!("{preface}"));

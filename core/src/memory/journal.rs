@@ -189,7 +189,7 @@ impl dyn Journal + '_ {
 pub(crate) fn conflict() -> Error {
     error!(
         Conflict,
-        "the paused turn has been resumed or ended by someone else"
+        "the paused turn has already been resumed or ended"
     )
 }
 

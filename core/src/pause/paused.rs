@@ -56,13 +56,13 @@ impl<S: Storage> Paused<S> {
     /// Gives any waiting call its result, written as a tool's would be. The tool does not run for it.
     pub fn succeed<T: Serialize + ?Sized>(&mut self, id: &str, result: &T) -> Result<()> {
         let write = |out: &mut dyn fmt::Write| json::write(out, Style::ToolResult, result);
-        self.decide(id, |_| true, CallState::Succeeded, &write)
+        self.give_outcome(id, CallState::Succeeded, &write)
     }
 
     /// Tells the model that a waiting call failed, and why.
     pub fn fail(&mut self, id: &str, reason: impl Display) -> Result<()> {
         let write = |out: &mut dyn fmt::Write| Ok(write!(out, "{reason}")?);
-        self.decide(id, |_| true, CallState::Failed, &write)
+        self.give_outcome(id, CallState::Failed, &write)
     }
 
     /// Runs the tool of a call again that was interrupted, or whose result never came.
@@ -121,6 +121,13 @@ impl<S: Storage> Paused<S> {
         format::seal(self.0.as_bytes_mut(), &head);
     }
 
+    /// Work that was done by hand must be remembered as a tool's is, even if it failed half way.
+    fn give_outcome(&mut self, id: &str, state: CallState, write: WriteText<'_>) -> Result<()> {
+        self.decide(id, |_| true, state, write)?;
+        self.change_head(|head| head.set(flag::HAS_RUN_TOOL, true));
+        Ok(())
+    }
+
     fn decide(
         &mut self,
         id: &str,
@@ -159,10 +166,7 @@ fn decide(
         return Err(error!(InvalidInput, "the call `{id}` {advice}"));
     }
     let (old_start, old_end) = (open.end - open.record.size(), open.end);
-    let mut head = saved.head();
-    if state == CallState::Succeeded {
-        head.set(flag::HAS_RUN_TOOL, true);
-    }
+    let head = saved.head();
 
     // The new record is written after the checksum, so that nothing has changed if that fails.
     let record = out.open(state.tag())?;

@@ -26,8 +26,15 @@ type Close = fn(Extras, ResultRecords, &mut Transcript<'_>, bool);
 
 impl Invocation<'_> {
     /// Adds an image, a sound or a document to the result, within the
-    /// [`tool_media_bytes`](crate::Limits::tool_media_bytes) limit.
+    /// [`tool_media_bytes`](crate::Limits::tool_media_bytes) limit. It is stored with the result, so
+    /// media [`without_history`](Media::without_history) is refused.
     pub fn attach(&mut self, media: Media<'_>) -> Result<()> {
+        if !media.is_kept() {
+            return Err(error!(
+                Config,
+                "a tool's media is stored with its result, so it cannot be `without_history()`"
+            ));
+        }
         let limit = self.limits.tool_media_bytes();
         let end = self.out.len();
         let written = media.encode(&mut self.out);

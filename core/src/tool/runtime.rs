@@ -79,6 +79,9 @@ impl Tool {
                 Ok(answer) => call.succeed(&answer),
                 // The model would try again, and the inner tool would run again.
                 Err(error) if error.lost_record().is_some() => Err(error),
+                Err(error) if error.is_after_tool() => call.fail(format_args!(
+                    "{error}\n(It had run tools by then. Asking again may repeat their work.)"
+                )),
                 Err(error) => call.fail(error),
             }
         })

@@ -9,7 +9,7 @@ use bespeak::memory::{Entries, InProcessStore, Journal, Load, Memory, Store, Swa
 use bespeak::message::Role;
 use bespeak::pause::{Paused, WaitingFor};
 use bespeak::testing::ScriptedModel;
-use bespeak::{Error, ErrorKind, Result};
+use bespeak::{Error, ErrorKind, Prompt, Result, Service};
 use insta::assert_snapshot;
 
 use crate::pausing::{Desk, Support, SupportService};
@@ -71,7 +71,7 @@ fn paused_turns_are_listed_expired_and_cleared() {
     assert_eq!(stored(memory, "ada"), "");
     assert_snapshot!(
         failure(desk.support.resume("bob", expired)),
-        @"Conflict: the paused turn has been resumed or ended by someone else"
+        @"Conflict: the paused turn has already been resumed or ended"
     );
 }
 
@@ -220,6 +220,24 @@ fn a_durable_turn_that_panics_is_closed_and_leaves_no_entry() {
     assert!(catch_unwind(AssertUnwindSafe(|| service.plain("ada", "Go."))).is_err());
     assert!(stored(&memory, "ada").contains("noted a"));
     assert!(memory.paused_turns("ada").unwrap().is_empty());
+}
+
+#[test]
+fn a_durable_service_runs_no_tool_in_a_flow() {
+    let (memory, notebook) = (Memory::in_process(), Notebook::default());
+    let builder = || Service::builder(ScriptedModel::new([say("Yes."), note("a")])).durable();
+    let without_tools = builder().memory(memory.clone()).build().unwrap();
+    let with_tools = builder().memory(memory.clone()).tools(notebook.clone());
+    let in_a_flow = |service: Service| {
+        memory.flow("ada", "Go.", |flow| {
+            service.ask::<String>(Prompt::text("Go.").with_memory_id(flow))
+        })
+    };
+    assert_eq!(in_a_flow(without_tools).unwrap(), "Yes.");
+    assert_snapshot!(
+        failure(in_a_flow(with_tools.build().unwrap())),
+        @"Config: a call in a flow cannot be durable: give it no tools, or call it outside the flow"
+    );
 }
 
 #[test]

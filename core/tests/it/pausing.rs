@@ -11,7 +11,7 @@ use bespeak::{service, tool};
 use insta::assert_snapshot;
 use serde::Deserialize;
 
-use crate::support::{Notebook, describe, failure, note, say, stored};
+use crate::support::{Notebook, assert_valid, describe, failure, note, say, stored};
 
 #[derive(Debug, PartialEq, Deserialize, serde::Serialize, Describe)]
 pub(crate) struct Receipt {
@@ -437,4 +437,33 @@ fn waiting_calls_serialise_for_whoever_decides_them() {
     {"id":"call_1_1","name":"ask_colleague","arguments":"{\"question\":\"Why?\"}","reason":"result"}
     {"id":"call_1_2","name":"note","arguments":"{\"text\":\"!\"}","reason":"approval"}
     "#);
+}
+
+#[test]
+fn work_that_failed_by_hand_is_remembered_if_the_turn_then_fails() {
+    let busy = ScriptedReply::error(ErrorKind::RateLimit, "busy");
+    let desk = Desk::new([note("!refund"), busy]);
+    let mut turn = desk.pause();
+    turn.fail("call_1_1", "only half was paid").unwrap();
+    desk.support.resume("ada", &turn).unwrap_err();
+    assert!(stored(&desk.memory, "ada").contains("only half was paid"));
+}
+
+#[test]
+fn a_turn_that_paused_while_another_took_its_call_id_gets_past_a_strict_provider() {
+    let refusal = ScriptedReply::error(ErrorKind::BadRequest, "ids must be unique");
+    let desk = Desk::new([note("!pay"), refusal, say("Paid.")]);
+    let mut turn = desk.pause();
+    // Each scripted model counts its calls from one.
+    let other = SupportService::builder(ScriptedModel::new([note("look"), say("Seen.")]));
+    let other = other
+        .tools(desk.notebook.clone())
+        .memory(desk.memory.clone());
+    other.build().unwrap().plain("ada", "Look.").unwrap();
+    turn.approve("call_1_1").unwrap();
+
+    let answer = desk.support.resume("ada", &turn).unwrap().done();
+    assert_eq!(answer.unwrap(), "Paid.");
+    assert_valid(desk.model.last_request().messages());
+    assert_eq!(desk.notebook.notes(), ["look", "!pay"]);
 }

@@ -4,12 +4,13 @@ use bespeak::memory::Memory;
 use bespeak::message::{Media, MediaKind, ToolCall};
 use bespeak::model::Usage;
 use bespeak::retrieval::{self, PassageRef};
+use bespeak::schema::JsonSchema;
 use bespeak::testing::{ScriptedModel, ScriptedReply};
 use bespeak::tool::{Dispatch, Hints, Invocation, RetrieverTool, Tool};
-use bespeak::{Event, Limits, Outcome, Prompt, Result, Service, Stack, tools};
+use bespeak::{ErrorKind, Event, Limits, Outcome, Prompt, Result, Service, Stack, tools};
 use insta::assert_snapshot;
 
-use crate::support::{Ask, AskService, assert_valid, failure, say, stored};
+use crate::support::{Ask, AskService, Notebook, assert_valid, failure, note, say, stored};
 
 struct Camera;
 
@@ -223,4 +224,34 @@ fn a_repeated_name_is_found_among_few_tools_and_among_many() {
         build(count).unwrap();
         assert!(failure(build(2)).starts_with("Config: two tools are named `a.2`"));
     }
+}
+
+#[test]
+fn media_that_must_stay_out_of_history_cannot_be_attached() {
+    let tool = Tool::new("scan", "", JsonSchema::object(), |call| {
+        call.attach(Media::bytes(MediaKind::Image, "image/png", b"private").without_history())
+    });
+    assert_snapshot!(
+        failure(Dispatch::new(&tool).call(ToolCall::new("1", "scan", "{}"))),
+        @"Config: a tool's media is stored with its result, so it cannot be `without_history()`"
+    );
+}
+
+#[test]
+fn the_model_hears_that_a_service_which_failed_had_run_a_tool() {
+    let busy = || ScriptedReply::error(ErrorKind::RateLimit, "busy");
+    let clerk = AskService::builder(ScriptedModel::new([busy(), note("paid"), busy()]));
+    let clerk = clerk.tools(Notebook::default()).build().unwrap();
+    let tool = Tool::service("clerk", "", move |text, _| clerk.ask(text));
+    let mut dispatch = Dispatch::new(&tool);
+    let mut ask = || {
+        dispatch
+            .call(ToolCall::new("1", "clerk", "{message: Pay}"))
+            .unwrap()
+    };
+    assert_eq!(ask().text(), "busy");
+    assert_snapshot!(ask().text(), @"
+    busy
+    (It had run tools by then. Asking again may repeat their work.)
+    ");
 }

@@ -37,6 +37,8 @@ impl Run<'_> {
             }
         };
         let result = result.map_err(|error| error.with_usage(self.state.spent.usage));
+        #[cfg(feature = "alloc")]
+        let result = result.map_err(|error| error.after_tool(self.state.has_run_tool));
         // It is too late to cancel.
         let _ = self.emit(match &result {
             Ok(()) => PendingEvent::Ended { is_paused },

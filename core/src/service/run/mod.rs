@@ -200,6 +200,8 @@ impl<'a> Run<'a> {
         if let Some(check_named_tools) = prompt.linked.check_named_tools {
             check_named_tools(&tools)?;
         }
+        #[cfg(feature = "std")]
+        self.setup.check_can_be_durable(&tools)?;
         if let Start::New = start {
             self.request_format(&tools)?;
         }

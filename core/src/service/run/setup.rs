@@ -90,6 +90,18 @@ impl<'a> Setup<'a> {
         }
     }
 
+    /// Only a flow's own end writes to the store, so a crash would leave no record of its tools.
+    #[cfg(feature = "std")]
+    pub(super) fn check_can_be_durable(&self, tools: &dyn Catalog) -> Result<()> {
+        match self.settings.is_durable && self.is_in_flow && !tools.is_empty() {
+            true => Err(error!(
+                Config,
+                "a call in a flow cannot be durable: give it no tools, or call it outside the flow"
+            )),
+            false => Ok(()),
+        }
+    }
+
     pub(super) fn limits(&self) -> &'a Limits {
         &self.settings.limits
     }

@@ -12,7 +12,7 @@ use bespeak_bench::{Guide, GuideService, Travel};
 use bespeak_providers::transport::{Exchange, Head, Transport};
 use bespeak_providers::{ChatModel, Provider};
 
-/// What a turn needs today. Lower it with each gain. The benchmark's replies, being longer, take a
+/// What a turn needs. Lower it with each gain. The benchmark's replies, being longer, take a
 /// few more.
 const ALLOCATIONS: u64 = 22;
 
