@@ -1,6 +1,6 @@
 //! Tokens a second, beside a llama-server that has the same weights.
 //!
-//! `cargo bench -p bespeak-local -- MODEL [http://127.0.0.1:8080]`
+//! `cargo bench -p bespeak-local --bench speed -- MODEL [http://127.0.0.1:8080]`
 
 use std::error::Error;
 use std::time::Instant;

@@ -1,4 +1,4 @@
-//! The attributes and derives of [bespeak](https://docs.rs/bespeak). Depend on that crate, which
+//! The attributes and derives of `bespeak`. Depend on that crate, which
 //! re-exports and documents them.
 //!
 //! Each macro parses, validates and then expands. After a mistake it still emits what it can, so that

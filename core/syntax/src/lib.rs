@@ -1,4 +1,4 @@
-//! What the crates of [bespeak](https://docs.rs/bespeak) share without publishing it, such as the one
+//! What the crates of `bespeak` share without publishing it, such as the one
 //! template parser of the macros and the run time. It has no stable API: depend on `bespeak`.
 
 #![no_std]
