@@ -189,7 +189,12 @@ pub(crate) fn cancel() -> Option<Cancel> {
 }
 
 pub(crate) fn with_cancel<R>(cancel: Cancel, work: impl FnOnce() -> R) -> R {
-    with_field(|inherited| &mut inherited.cancel, cancel, work)
+    with_field(|inherited| &mut inherited.cancel, Some(cancel), work)
+}
+
+/// Runs `work` where nothing cancels it.
+pub(crate) fn without_cancel<R>(work: impl FnOnce() -> R) -> R {
+    with_field(|inherited| &mut inherited.cancel, None, work)
 }
 
 pub(crate) fn wrapper() -> Option<Wrapper> {
@@ -197,12 +202,12 @@ pub(crate) fn wrapper() -> Option<Wrapper> {
 }
 
 pub(crate) fn with_wrapper<R>(wrapper: Wrapper, work: impl FnOnce() -> R) -> R {
-    with_field(|inherited| &mut inherited.wrapper, wrapper, work)
+    with_field(|inherited| &mut inherited.wrapper, Some(wrapper), work)
 }
 
 type Field<T> = fn(&mut Inherited) -> &mut Option<T>;
 
-fn with_field<T, R>(field: Field<T>, value: T, work: impl FnOnce() -> R) -> R {
+fn with_field<T, R>(field: Field<T>, value: Option<T>, work: impl FnOnce() -> R) -> R {
     /// Puts the earlier value back, even if `work` panics.
     struct Restore<T>(Field<T>, Option<T>);
 
@@ -215,7 +220,8 @@ fn with_field<T, R>(field: Field<T>, value: T, work: impl FnOnce() -> R) -> R {
         }
     }
 
-    let earlier = INNERMOST.with_borrow_mut(|level| field(&mut level.inherited).replace(value));
+    let earlier =
+        INNERMOST.with_borrow_mut(|level| core::mem::replace(field(&mut level.inherited), value));
     let _restore = Restore(field, earlier);
     work()
 }

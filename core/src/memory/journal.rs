@@ -179,7 +179,7 @@ impl dyn Journal + '_ {
             expected: (revision > 0).then_some(revision),
             bytes,
         };
-        match self.swap(&swap)? {
+        match crate::nesting::without_cancel(|| self.swap(&swap))? {
             true => Ok(()),
             false => Err(conflict()),
         }

@@ -241,7 +241,11 @@ impl<S: Store> Turns for S {
         self.load(load)
     }
 
+    /// A store that heeds `Cancel` would otherwise lose the record of a call that was stopped.
     fn append_turn(&self, turn: &Turn<'_>) -> Result<()> {
+        #[cfg(feature = "std")]
+        return crate::nesting::without_cancel(|| self.append(turn));
+        #[cfg(not(feature = "std"))]
         self.append(turn)
     }
 

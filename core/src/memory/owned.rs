@@ -3,7 +3,7 @@
 use alloc::string::String;
 use alloc::vec::Vec;
 
-use super::{Archive, Memory, MemoryId, MemoryRef, Page, Store, Turn, Window};
+use super::{Archive, Memory, MemoryId, MemoryRef, Page, Store, Turn, Turns, Window};
 use super::{archive, turn};
 use crate::Result;
 use crate::error::error;
@@ -60,7 +60,10 @@ impl<S: Store> Memory<S> {
         #[cfg(feature = "std")]
         self.policy.compaction.check_id(key.as_str())?;
         let mut turns = turns.iter();
-        turns.try_for_each(|encoded| self.store.append(&Turn::trusted(key.as_str(), encoded)))
+        turns.try_for_each(|encoded| {
+            self.store
+                .append_turn(&Turn::trusted(key.as_str(), encoded))
+        })
     }
 
     pub(crate) fn read_window(&self, conversation: &str, window: Window) -> Result<Vec<Message>> {

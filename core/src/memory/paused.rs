@@ -3,7 +3,7 @@
 #[cfg(feature = "std")]
 use alloc::vec::Vec;
 
-use super::{Memory, Store, Turn};
+use super::{Memory, Store, Turn, Turns};
 use crate::Result;
 use crate::error::error;
 use crate::pause::closing::write_abandoned;
@@ -29,7 +29,7 @@ impl<S: Store> Memory<S> {
                 return Ok(());
             }
             let closed = Held::<B>::new(&mut |out| Ok(write_abandoned(out, saved)?))?;
-            (self.store).append(&Turn::trusted(conversation, closed.as_bytes()))
+            (self.store).append_turn(&Turn::trusted(conversation, closed.as_bytes()))
         };
         #[cfg(feature = "std")]
         if turn.id().is_some() {

@@ -5,11 +5,12 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Barrier};
 use std::time::Duration;
 
+use bespeak::cancel::{self, Cancel};
 use bespeak::memory::{Entries, InProcessStore, Journal, Load, Memory, Store, Swap, Turn};
 use bespeak::message::Role;
 use bespeak::pause::{Paused, WaitingFor};
 use bespeak::testing::ScriptedModel;
-use bespeak::{Error, ErrorKind, Prompt, Result, Service};
+use bespeak::{Error, ErrorKind, Event, Prompt, Result, Service};
 use insta::assert_snapshot;
 
 use crate::pausing::{Desk, Support, SupportService};
@@ -339,4 +340,94 @@ fn a_pause_that_was_saved_but_not_acknowledged_is_closed_once() {
     );
     assert!(stored(&memory, "ada").contains("noted ran"));
     assert!(memory.paused_turns("ada").unwrap().is_empty());
+}
+
+#[test]
+fn a_turn_stays_paused_if_an_approver_fails_as_it_is_resumed() {
+    let desk = Desk::new([note("ran").with_call("note", "{text: '!'}"), say("Done.")]);
+    desk.pause();
+    let turn = approved(&desk.memory);
+    let unlucky = SupportService::builder(ScriptedModel::new([""]))
+        .tools(desk.notebook.clone())
+        .memory(desk.memory.clone())
+        .approve(|_| {
+            Err(Error::new(
+                ErrorKind::Connection,
+                "the policy is out of reach",
+            ))
+        });
+    let error = unlucky.build().unwrap().resume("ada", &turn).unwrap_err();
+    assert_eq!(error.kind(), ErrorKind::Connection);
+    assert_eq!(stored(&desk.memory, "ada"), "");
+
+    let progress = desk.support.resume("ada", &turn).unwrap();
+    assert_eq!(progress.done().unwrap(), "Done.");
+    assert_eq!(desk.notebook.notes(), ["ran", "!"]);
+}
+
+/// A store that gives up when its call is cancelled, as one does that awaits.
+#[derive(Default)]
+struct Heedful(InProcessStore);
+
+impl Store for Heedful {
+    fn load(&self, load: &mut Load<'_>) -> Result<()> {
+        self.0.load(load)
+    }
+
+    fn append(&self, turn: &Turn<'_>) -> Result<()> {
+        cancel::check().and_then(|()| self.0.append(turn))
+    }
+
+    fn clear(&self, conversation: &str) -> Result<()> {
+        self.0.clear(conversation)
+    }
+
+    fn journal(&self) -> Option<&dyn Journal> {
+        Some(self)
+    }
+}
+
+impl Journal for Heedful {
+    fn swap(&self, swap: &Swap<'_>) -> Result<bool> {
+        cancel::check().and_then(|()| self.0.journal().unwrap().swap(swap))
+    }
+
+    fn entries(&self, entries: &mut Entries<'_>) -> Result<()> {
+        self.0.journal().unwrap().entries(entries)
+    }
+}
+
+#[test]
+fn a_cancelled_call_is_recorded_also_in_a_store_that_heeds_cancelling() {
+    for is_in_flow in [false, true] {
+        let (memory, cancel) = (Memory::new(Heedful::default()), Cancel::new());
+        let stop = cancel.clone();
+        let builder = Service::builder(ScriptedModel::new([note("a"), say("Done.")]))
+            .tools(Notebook::default())
+            .memory(memory.clone())
+            .listener(move |event: Event| {
+                if let Event::ToolResult(_) = event {
+                    stop.cancel();
+                }
+            });
+        let error = cancel.run(|| match is_in_flow {
+            true => {
+                let service = builder.build()?;
+                memory.flow("ada", "Go.", |flow| {
+                    service.ask(Prompt::text("Go.").with_memory_id(flow))
+                })
+            }
+            false => builder
+                .durable()
+                .build()?
+                .ask::<String>(Prompt::text("Go.").with_memory_id("ada")),
+        });
+        let error = error.unwrap_err();
+        assert_eq!(
+            (error.kind(), error.lost_record()),
+            (ErrorKind::Cancelled, None)
+        );
+        assert!(stored(&memory, "ada").contains("note"));
+        assert!(memory.paused_turns("ada").unwrap().is_empty());
+    }
 }

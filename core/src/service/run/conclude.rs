@@ -73,7 +73,7 @@ impl Run<'_> {
                 flow.fail_after_tool();
             }
         }
-        if !self.state.has_run_tool || self.setup.stores_in().is_none() {
+        if !self.state.has_run_tool || self.state.is_unclaimed || self.setup.stores_in().is_none() {
             #[cfg(feature = "std")]
             let _ = self.claim.finish(self.setup.journal(), &mut || Ok(()));
             return Ok(());

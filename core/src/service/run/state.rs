@@ -24,6 +24,8 @@ pub(super) struct State {
     pub(super) settled_len: usize,
     /// Once a tool has run, the turn is stored even if it fails.
     pub(super) has_run_tool: bool,
+    /// Whether this is a resumed turn that has done nothing yet which could not be done again.
+    pub(super) is_unclaimed: bool,
     /// Whether the user's message has yet to pass the guards and the moderator, which a flow must know.
     #[cfg(feature = "alloc")]
     pub(super) is_input_unchecked: bool,

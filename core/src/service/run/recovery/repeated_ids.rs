@@ -3,7 +3,6 @@
 //! A new id is checked against the history that its turn sees. Two turns that overlap, because one
 //! paused or both ran at once, do not see each other.
 
-use alloc::collections::{BTreeMap, BTreeSet};
 use alloc::vec::Vec;
 
 use bespeak_syntax::OrBug;
@@ -21,54 +20,59 @@ const MAX_TRIES: usize = 100;
 impl Run<'_> {
     /// Renames each call of history whose id a later call has too. Returns whether there was any.
     pub(super) fn rename_repeated_ids(&mut self) -> bool {
-        let mut later: BTreeSet<_> = ids(Messages::new(self.current_turn())).collect();
-        let turns = Records(self.transcript.history());
-        let turns: Vec<Vec<_>> = turns
-            .map(|turn| ids(Messages::of_turn(turn)).collect())
-            .collect();
-        let mut taken: BTreeSet<_> = turns.iter().flatten().chain(&later).cloned().collect();
-
-        let mut renamings = Vec::new();
-        for turn in turns.into_iter().rev() {
-            let repeated = turn.iter().filter(|id| later.contains(*id));
-            let renaming = repeated.filter_map(|id| Some((id.clone(), another(id, &mut taken)?)));
-            renamings.push(renaming.collect::<Renaming>());
-            later.extend(turn);
+        let history = Records(self.transcript.history()).flat_map(Messages::of_turn);
+        let mut hashes = Vec::new();
+        for message in history.chain(Messages::new(self.current_turn())) {
+            hashes.extend((message.tool_calls()).map(|call| hash(0, call.id().as_bytes())));
         }
-        let has_any = renamings.iter().any(|renaming| !renaming.is_empty());
-        for_each_record(self.transcript.history_mut(), &mut |_, turn| {
-            rename(turn.get_mut(1..).or_bug(), &renamings.pop().or_bug());
+
+        // Results are in the order of their calls, so each finds its call's new id by counting.
+        let (mut new_ids, mut results) = (Vec::<Option<Vec<u8>>>::new(), 0);
+        for_each_id(self.transcript.history_mut(), &mut |tag, id| {
+            let index = match tag {
+                tag::CALL => {
+                    new_ids.push(replacement(id, new_ids.len(), &mut hashes));
+                    new_ids.len() - 1
+                }
+                _ => {
+                    results += 1;
+                    results - 1
+                }
+            };
+            if let Some(Some(new_id)) = new_ids.get(index) {
+                copy(id, new_id);
+            }
         });
-        has_any
+        new_ids.iter().any(Option::is_some)
     }
 }
 
-type Id = Vec<u8>;
-type Renaming = BTreeMap<Id, Id>;
-
-fn ids(messages: Messages<'_>) -> impl Iterator<Item = Id> {
-    let calls = messages.flat_map(|message| message.tool_calls());
-    calls.map(|call| call.id().into())
-}
-
-/// An id of the same length, so that no record moves.
-fn another(id: &[u8], taken: &mut BTreeSet<Id>) -> Option<Id> {
+/// Another id for the call at `index`, if it needs one. It has the same length, so no record moves.
+fn replacement(id: &[u8], index: usize, hashes: &mut [u32]) -> Option<Vec<u8>> {
     let (mut seed, mut fresh) = (hash(0, id), id.to_vec());
-    let is_found = (0..MAX_TRIES).any(|_| {
+    if !hashes.get(index + 1..).or_bug().contains(&seed) {
+        return None;
+    }
+    for _ in 0..MAX_TRIES {
         invent_id(&mut seed, &mut fresh);
-        taken.insert(fresh.clone())
-    });
-    is_found.then_some(fresh)
+        if !hashes.contains(&hash(0, &fresh)) {
+            *hashes.get_mut(index)? = hash(0, &fresh);
+            return Some(fresh);
+        }
+    }
+    None
 }
 
-fn rename(messages: &mut [u8], renaming: &Renaming) {
-    for_each_record(messages, &mut |_, parts| {
-        for_each_record(parts, &mut |tag, fields| {
-            if matches!(tag, tag::CALL | tag::RESULT | tag::FAILURE)
-                && let Some(id) = renaming.get(Records(fields).next_bytes())
-            {
-                copy(fields.get_mut(HEADER..).or_bug(), id);
-            }
+/// Shows `edit` the tag and the id of each call and result.
+fn for_each_id(history: &mut [u8], edit: &mut dyn FnMut(u8, &mut [u8])) {
+    for_each_record(history, &mut |_, turn| {
+        for_each_record(turn.get_mut(1..).or_bug(), &mut |_, parts| {
+            for_each_record(parts, &mut |tag, fields| {
+                if matches!(tag, tag::CALL | tag::RESULT | tag::FAILURE) {
+                    let len = Records(fields).next_bytes().len();
+                    edit(tag, fields.get_mut(HEADER..HEADER + len).or_bug());
+                }
+            });
         });
     });
 }

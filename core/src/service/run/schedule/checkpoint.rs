@@ -24,7 +24,7 @@ pub(in crate::service) struct Claim {
 
 impl Run<'_> {
     /// Makes a turn that came from the journal ours.
-    pub(super) fn claim(&mut self, saved: Saved<'_>) -> Result<()> {
+    pub(super) fn claim_entry(&mut self, saved: Saved<'_>) -> Result<()> {
         if saved.names().id.is_empty() {
             return Ok(());
         }

@@ -60,6 +60,7 @@ pub(in crate::service) fn schedule_calls(run: &mut Run<'_>, tools: &Toolset<'_>)
         let ran = batch.run(run, tools);
         ran.and(run.record_finished(tools))?;
     }
+    run.claim()?;
     match run.state.round.next_step(run.transcript.turn()) {
         Step::CallTool { .. } => run.pause(tools).map(|()| Step::Paused),
         next => Ok(next),
@@ -133,6 +134,7 @@ impl<'a> Run<'a> {
 
     /// Saves that a tool is about to start. If that fails, it must not.
     fn start_row(&mut self, tools: &Toolset<'_>, row: Row) -> Result<()> {
+        self.claim()?;
         let before = self.call_state(row);
         self.set_call_state(row, CallState::Started);
         let saved = self.checkpoint(tools);

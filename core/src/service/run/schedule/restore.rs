@@ -73,8 +73,6 @@ pub(in crate::service) fn restore_turn(run: &mut Run<'_>, saved: Saved<'_>) -> R
 }
 
 /// Takes the place of asking for a format, and returns the step at which the turn goes on.
-///
-/// Until this succeeds the turn is not ours: a failure stores nothing, and it can be resumed again.
 pub(in crate::service) fn continue_round(
     run: &mut Run<'_>,
     tools: &Toolset<'_>,
@@ -97,14 +95,27 @@ pub(in crate::service) fn continue_round(
     }
     run.state.settled_len = run.transcript.len();
     run.check_between_steps()?;
-    #[cfg(feature = "std")]
-    run.claim(saved)?;
+    run.state.is_unclaimed = true;
     run.state.has_run_tool = saved.head().has(flag::HAS_RUN_TOOL);
     run.reserve_for_closing()?;
-    Ok(run.state.round.next_step(run.transcript.turn()))
+    match run.state.round.next_step(run.transcript.turn()) {
+        next @ Step::CallTool { .. } => Ok(next),
+        next => run.claim().map(|()| next),
+    }
 }
 
 impl Run<'_> {
+    /// Makes a resumed turn ours, before it starts a tool, pauses again or leaves its round. Until
+    /// then a failure stores nothing, and the turn can be resumed again.
+    pub(super) fn claim(&mut self) -> Result<()> {
+        #[cfg(feature = "std")]
+        if let (true, Some(saved)) = (self.state.is_unclaimed, self.setup.prompt.resumed) {
+            self.claim_entry(saved)?;
+        }
+        self.state.is_unclaimed = false;
+        Ok(())
+    }
+
     fn check_belongs(&self, saved: Saved<'_>) -> Result<()> {
         let (scope, names) = (self.setup.scope, saved.names());
         if (names.service, names.method) != (scope.service, scope.method) {
