@@ -36,6 +36,10 @@ impl<S: Send + Sync + 'static> Async<S> {
     /// that were made earlier keep their own bound. With zero, each call is a
     /// [`Config`](bespeak::ErrorKind::Config) error.
     ///
+    /// A call that is made inside another under the same bound does not wait, since that could deadlock.
+    /// If the bound is reached it is a [`Busy`](bespeak::ErrorKind::Busy) error, so make such a call
+    /// through [`blocking`](Self::blocking).
+    ///
     /// Keep the sum of all bounds below the runtime's
     /// [`max_blocking_threads`](tokio::runtime::Builder::max_blocking_threads), which is 512 by default.
     /// `tokio::fs` and name lookups use the same threads, so if calls hold them all, a tool that awaits

@@ -12,7 +12,7 @@ use tokio::sync::Semaphore;
 use tokio::task::{JoinError, JoinHandle, spawn_blocking};
 use tracing::Span;
 
-use crate::context::with_runtime;
+use crate::context::{self, in_call};
 
 /// Work on a blocking thread, which is cancelled when this is dropped.
 #[derive(Debug)]
@@ -31,14 +31,21 @@ impl<T: Send + 'static, E: From<Error> + Send + 'static> Task<T, E> {
     ) -> Self {
         let (cancel, span) = (Cancel::new(), Span::current());
         let own_cancel = Some(cancel.clone());
+        let mut bounds = context::bounds();
+        let is_nested = bounds.iter().any(|bound| Arc::ptr_eq(bound, &permits));
+        bounds.push(permits.clone());
         let supervisor = tokio::spawn(async move {
             let _cancel = CancelOnDrop(cancel.clone());
-            let permit = permits.acquire_owned().await.map_err(|_| no_permits())?;
+            let permit = match is_nested {
+                // Every permit may belong to a call that waits for an inner one, as the outer call does.
+                true => permits.try_acquire_owned().map_err(|_| would_deadlock())?,
+                false => permits.acquire_owned().await.map_err(|_| no_permits())?,
+            };
             let thread = spawn_blocking(move || {
                 // A cancelled call counts against the bound until it has given its thread back.
                 let _permit = permit;
                 cancel.check()?;
-                span.in_scope(|| with_runtime(Handle::current(), || cancel.run(work)))
+                span.in_scope(|| in_call(Handle::current(), bounds, || cancel.run(work)))
             });
             flatten(thread.await)
         });
@@ -92,4 +99,10 @@ fn flatten<T, E: From<Error>>(joined: Result<Result<T, E>, JoinError>) -> Result
 fn no_permits() -> Error {
     let message = "no call can run, since `with_max_calls` was given zero";
     Error::new(ErrorKind::Config, message)
+}
+
+fn would_deadlock() -> Error {
+    let message = "`with_max_calls` is reached, and a call made inside another of the same `Async` \
+        could wait for ever: make it through `Async::blocking`";
+    Error::new(ErrorKind::Busy, message)
 }

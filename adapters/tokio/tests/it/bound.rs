@@ -2,7 +2,8 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 use std::time::Duration;
 
-use bespeak::Error;
+use bespeak::stream::Events;
+use bespeak::{Error, ErrorKind, Result};
 use bespeak_tokio::{Async, Update, block_on};
 use futures_util::StreamExt;
 use insta::assert_snapshot;
@@ -78,4 +79,27 @@ async fn a_bound_of_zero_is_an_error() {
     let service = Async::new(()).with_max_calls(0);
     let answer = soon(service.call(|()| Ok::<_, Error>(()))).await;
     assert_snapshot!(answer.unwrap_err(), @"no call can run, since `with_max_calls` was given zero");
+}
+
+#[tokio::test]
+async fn a_call_inside_a_call_fails_at_once_if_their_bound_is_reached() {
+    fn inner(service: &Async<u8>) -> Result<u8> {
+        block_on(service.call(|seven| Ok(*seven)))?
+    }
+    let ways: [fn(Async<u8>) -> Result<u8>; 3] = [
+        |same| inner(&same),
+        |same| Events::spawn(move |_| inner(&same)).finish(),
+        |same| block_on(Async::new(()).call(move |()| inner(&same)))?,
+    ];
+    for way in ways {
+        let nested = async |max_calls| {
+            let service = Async::new(7).with_max_calls(max_calls);
+            let same = service.clone();
+            soon(service.call(move |_| way(same))).await
+        };
+        assert_eq!(nested(2).await.unwrap(), 7);
+        let error = nested(1).await.unwrap_err();
+        assert_eq!(error.kind(), ErrorKind::Busy);
+        assert!(error.to_string().ends_with("through `Async::blocking`"));
+    }
 }
