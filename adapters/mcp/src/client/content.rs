@@ -4,9 +4,19 @@ use std::prelude::rust_2024::*;
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD_PAD_INDIFFERENT;
+use bespeak::Limits;
 use bespeak::message::{Media, MediaKind};
 
 use crate::json::Json;
+
+/// The members that the protocol gives a tool's result.
+const MEMBERS: [&str; 5] = [
+    "content",
+    "structuredContent",
+    "isError",
+    "resultType",
+    "_meta",
+];
 
 #[derive(Default)]
 pub(super) struct Content {
@@ -19,11 +29,21 @@ impl Content {
     pub(super) fn of_result(result: Json<'_>) -> Self {
         let (blocks, structured) = (result.get("content"), result.get("structuredContent"));
         let mut content = Self::default();
-        for block in blocks.items() {
-            content.add(block);
+        if !blocks.is_null() {
+            content.add(blocks);
         }
         if !structured.is_null() && !content.repeats(structured, blocks) {
             content.texts.push(structured.raw().into());
+        }
+        let is_known = |key: Json<'_>| MEMBERS.iter().any(|member| key.is(member));
+        let is_empty = content.texts.iter().all(String::is_empty) && content.media.is_empty();
+        if is_empty && !result.members().all(|(key, _)| is_known(key)) {
+            content.texts = vec![result.raw().into()];
+        }
+        for text in &mut content.texts {
+            if let Some(marked) = with_lasting_cut_mark(text) {
+                *text = marked;
+            }
         }
         content
     }
@@ -37,12 +57,15 @@ impl Content {
         media.map(|(kind, mime_type, bytes)| Media::bytes(*kind, mime_type, bytes))
     }
 
-    /// What cannot be shown leaves a note, so that the model knows that there was something.
+    /// What cannot be shown leaves a note, so that the model knows that there was something. What is
+    /// no block is taken as it is.
     pub(super) fn add(&mut self, block: Json<'_>) {
         let (kind, resource) = (block.get("type"), block.get("resource"));
-        if let Some(text) = block
-            .get("text")
+        if block.is_array() {
+            block.items().for_each(|block| self.add(block));
+        } else if let Some(text) = block
             .string()
+            .or_else(|| block.get("text").string())
             .or_else(|| resource.get("text").string())
         {
             self.texts.push(text);
@@ -54,6 +77,8 @@ impl Content {
             let facts = ["uri", "name", "description"].map(|key| block.get(key).string());
             let facts: Vec<_> = facts.into_iter().flatten().collect();
             self.texts.push(format!("[resource: {}]", facts.join(", ")));
+        } else if kind.is_null() || kind.is("text") {
+            self.texts.push(block.raw().into());
         } else {
             self.texts
                 .push(format!("[left out: content of the type {}]", kind.raw()));
@@ -117,6 +142,22 @@ impl Content {
         }
         blocks.items().next().is_some()
     }
+}
+
+/// A bespeak server ends a text that it has cut with a mark, which lies just beyond its limit. A service
+/// with the same limit would cut that mark off, and count only it as missing. So room is made for it,
+/// and the whole size goes in front, where it also outlasts a lower limit.
+fn with_lasting_cut_mark(text: &str) -> Option<String> {
+    /// Enough for both notes, with the longest numbers.
+    const NOTES_LEN: usize = 128;
+    let (kept, cut) = text.strip_suffix(" more bytes]")?.rsplit_once("\n[cut: ")?;
+    let size = kept.len().checked_add(cut.parse().ok()?)?;
+    let room = kept.len().max(Limits::new().tool_result_bytes()) - NOTES_LEN;
+    let kept = kept.get(..kept.floor_char_boundary(room))?;
+    let cut = size - kept.len();
+    Some(format!(
+        "[the start of {size} bytes]\n{kept}\n[cut: {cut} more bytes]"
+    ))
 }
 
 pub(super) fn decode(base64: Json<'_>) -> Option<Vec<u8>> {

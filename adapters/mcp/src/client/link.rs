@@ -27,6 +27,9 @@ pub(super) trait Link: Send + Sync {
 
     fn is_open(&self) -> bool;
 
+    /// Whether any answer has come since `time`, even one that nobody waited for any more.
+    fn has_answered_since(&self, time: Instant) -> bool;
+
     /// Marks the server as one that need not be given time to finish when the link is dropped.
     fn give_up(&self);
 }

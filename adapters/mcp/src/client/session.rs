@@ -1,15 +1,16 @@
 //! Requests to one running server, in the revision that it speaks.
 
 use std::prelude::rust_2024::*;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
-use std::time::Duration;
+use std::sync::{Arc, Mutex};
+use std::time::{Duration, Instant};
 
 use bespeak::{ErrorKind, Result};
 
 use super::link::{Answer, Link, OnProgress, Outgoing, Question, Refusal, Timer};
 use super::settings::Settings;
 use crate::json::{Json, OwnedJson};
+use crate::lock;
 use crate::protocol::{CAPABILITIES_KEY, STATELESS, UNSUPPORTED_VERSION, VERSION_KEY};
 
 pub(super) const CLIENT_INFO: &str = concat!(
@@ -33,6 +34,8 @@ pub(super) struct Session {
     /// A request was abandoned, and nothing has been answered since. Over HTTP it is never set, since
     /// a client cannot restart such a server.
     may_be_hung: AtomicBool,
+    /// When the server was last given its time to answer a ping.
+    pinged_at: Mutex<Option<Instant>>,
     /// The server has stopped speaking this revision, as one behind a URL does when it is upgraded.
     is_outdated: AtomicBool,
 }
@@ -46,6 +49,7 @@ impl Session {
             settings,
             next_id: AtomicU64::new(1),
             may_be_hung: AtomicBool::new(false),
+            pinged_at: Mutex::new(None),
             is_outdated: AtomicBool::new(false),
         }
     }
@@ -67,18 +71,29 @@ impl Session {
         } else {
             "ping"
         };
-        let timer = Timer::start(PING_TIMEOUT.min(self.settings.timeout), "timeout");
+        let timer = self.ping_timer();
         match self.ask_in_opening(Question::new(method, ""), timer) {
             Ok(_) => {
                 self.may_be_hung.store(false, Relaxed);
                 Ok(true)
             }
-            Err(error) if error.kind() == ErrorKind::Cancelled => Err(error),
             Err(_) => {
+                // The caller's own cancel or deadline says nothing about the server.
+                bespeak::cancel::check()?;
                 self.link.give_up();
                 Ok(false)
             }
         }
+    }
+
+    /// The time runs on from a ping that its caller left unanswered. Otherwise a hung server would
+    /// stay for good if every caller had a shorter deadline.
+    fn ping_timer(&self) -> Timer {
+        let mut pinged_at = lock(&self.pinged_at);
+        pinged_at.take_if(|time| self.link.has_answered_since(*time));
+        let waited = pinged_at.get_or_insert_with(Instant::now).elapsed();
+        let limit = PING_TIMEOUT.min(self.settings.timeout);
+        Timer::start(limit.saturating_sub(waited), "timeout")
     }
 
     /// A request that must not be cancelled, because the server may not be ready for that.

@@ -132,9 +132,13 @@ impl Client {
                 );
             }
         }
-        match (result.view().get("isError").scalar(), text.as_str()) {
-            (Some(true), "") => call.fail("The tool failed, and gave no reason."),
-            (Some(true), reason) => call.fail(reason),
+        let is_error = result.view().get("isError");
+        match (
+            is_error.raw() == "true" || is_error.is("true"),
+            text.as_str(),
+        ) {
+            (true, "") => call.fail("The tool failed, and gave no reason."),
+            (true, reason) => call.fail(reason),
             (_, "") => call.succeed(&()),
             (_, text) => call.succeed(text),
         }

@@ -209,12 +209,18 @@ fn write_progress(
     ))
 }
 
-/// What a tool aborts with is not for the model, and so not for the client either.
+/// What a tool aborts with is not for the model, and so not for the client either. Its model must
+/// not conclude that nothing happened, and call again.
 fn public_reason(error: &Error) -> impl Display {
     use ErrorKind::{BufferFull, Busy, Cancelled, Limit};
-    fmt::from_fn(move |f| match error.kind() {
-        BufferFull | Busy | Cancelled | Limit => write!(f, "The tool could not finish: {error}"),
-        _ => f.write_str("The tool failed inside the server."),
+    fmt::from_fn(move |f| {
+        match error.kind() {
+            BufferFull | Busy | Cancelled | Limit => {
+                write!(f, "The tool could not finish: {error}")
+            }
+            _ => f.write_str("The tool failed inside the server"),
+        }?;
+        f.write_str(". Its work may have been done.")
     })
 }
 

@@ -3,6 +3,7 @@
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::Duration;
 
+use bespeak::cancel::Cancel;
 use bespeak::{ErrorKind, Result};
 use bespeak_mcp::Client;
 use serde_json::json;
@@ -104,6 +105,27 @@ fn a_call_that_may_have_run_is_never_sent_twice() {
         let server = except("tools/call", failure);
         assert_eq!(work(&server).unwrap_err().kind(), kind);
         assert_eq!(server.of("tools/call").len(), 1, "{kind:?}");
+    }
+}
+
+#[test]
+fn a_server_that_dies_in_a_call_is_not_said_to_have_been_idle() {
+    let error = work(&except("tools/call", |_| None))
+        .unwrap_err()
+        .to_string();
+    assert!(
+        error.ends_with("the server closed the connection"),
+        "{error}"
+    );
+}
+
+#[test]
+fn a_deadline_is_not_blamed_on_the_server() {
+    for method in ["server/discover", "initialize", "tools/list", "tools/call"] {
+        let server = except(method, |_| Some(events(": working\n\n", false)));
+        let error = Cancel::after(Duration::from_millis(100)).run(|| work(&server));
+        let error = error.unwrap_err().to_string();
+        assert_eq!(error, "the call's deadline has passed", "{method}");
     }
 }
 

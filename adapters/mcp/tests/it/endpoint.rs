@@ -7,7 +7,10 @@ use std::sync::Mutex;
 use std::thread;
 
 use bespeak::ErrorKind;
+use bespeak::Limits;
 use bespeak::cancel::Cancel;
+use bespeak::message::ToolCall;
+use bespeak::tool::Dispatch;
 use bespeak::tool::Tools;
 use bespeak_mcp::server::{Endpoint, Request};
 use bespeak_mcp::{Client, Server};
@@ -53,6 +56,32 @@ fn our_client_and_our_listener_work_together() {
             &Client::http(url).bearer("ada\n").connect().unwrap(),
             &toolbox,
         );
+    });
+}
+
+#[test]
+fn a_result_that_both_sides_cut_still_says_how_much_is_missing() {
+    listening(&server(), |url| {
+        let tools = Client::http(url)
+            .bearer("ada")
+            .connect()
+            .unwrap()
+            .tools()
+            .unwrap();
+        let arguments = format!(r#"{{"text":"{}"}}"#, "é".repeat(400_000));
+        let echo = |limits| {
+            let mut dispatch = Dispatch::new(&tools).with_limits(limits);
+            let result = dispatch.call(ToolCall::new("1", "echo", &arguments));
+            result.unwrap().text().to_owned()
+        };
+        let text = echo(Limits::new());
+        let missing = 800_000 - 2 * text.matches('é').count();
+        assert_eq!(
+            text.replace('é', ""),
+            format!("[the start of 800000 bytes]\n\n[cut: {missing} more bytes]")
+        );
+        let text = echo(Limits::new().with_tool_result_bytes(100));
+        assert!(text.starts_with("[the start of 800000 bytes]\né"), "{text}");
     });
 }
 

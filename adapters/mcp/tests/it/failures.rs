@@ -1,18 +1,23 @@
 //! Servers that die, hang or write junk.
 
-use std::sync::Mutex;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::{Mutex, mpsc};
 use std::thread;
 use std::time::Duration;
 
 use bespeak::cancel::Cancel;
-use bespeak::{Error, ErrorKind};
+use bespeak::memory::Memory;
+use bespeak::{Error, ErrorKind, Result, service};
 use serde_json::json;
 
 use crate::pipe::{Turn, except, scripted};
+use crate::tools::calling;
 use crate::{call, eventually, run};
 
 /// Long enough for an answer on a busy machine.
 const SHORT: Duration = Duration::from_secs(2);
+/// The deadline of a caller who leaves before a ping has had its time.
+const HASTY: Duration = Duration::from_millis(100);
 
 /// The error of a call that meets `failure`. The next call must reach a new server, and neither
 /// may be sent twice.
@@ -110,6 +115,90 @@ fn a_deadline_reaches_the_server_which_is_kept_if_it_still_answers() {
         (heard.of("ping").len(), heard.of("initialize").len()),
         (1, 1)
     );
+}
+
+#[test]
+fn a_deadline_during_the_ping_does_not_cost_a_busy_server_its_life() {
+    let (release, released) = mpsc::channel::<()>();
+    let released = Mutex::new(released);
+    let (builder, heard) = except("tools/call", move |turn| {
+        let _ = released.lock().unwrap().recv();
+        turn.as_usual();
+    });
+    let client = builder.connect().unwrap();
+    let tools = client.tools().unwrap();
+    let hasty = || Cancel::after(HASTY).run(|| run(&tools, "work", "{}"));
+    while heard.of("tools/call").is_empty() {
+        hasty().unwrap_err();
+    }
+    insta::assert_snapshot!(hasty().unwrap_err(), @"the call's deadline has passed");
+    drop(release);
+    assert_eq!(call(&client, "work", "{}").unwrap(), "done");
+    assert_eq!(heard.of("initialize").len(), 1);
+}
+
+#[test]
+fn a_hung_server_is_replaced_even_if_no_caller_waits_for_a_whole_ping() {
+    let (builder, _) = scripted(|turn| match (turn.restarts, &*turn.method()) {
+        (0, "tools/call" | "ping") => {}
+        _ => turn.as_usual(),
+    });
+    let tools = builder.timeout(SHORT).connect().unwrap().tools().unwrap();
+    eventually(|| (Cancel::after(HASTY).run(|| run(&tools, "work", "{}"))).is_ok());
+}
+
+#[test]
+fn a_late_answer_to_a_ping_counts() {
+    let is_first = AtomicBool::new(true);
+    let (builder, heard) = scripted(move |turn| match &*turn.method() {
+        "tools/call" => {}
+        "ping" if is_first.swap(false, Relaxed) => {
+            thread::sleep(3 * HASTY);
+            turn.as_usual();
+        }
+        _ => turn.as_usual(),
+    });
+    let client = builder.timeout(SHORT).connect().unwrap();
+    let tools = client.tools().unwrap();
+    while heard.of("ping").is_empty() {
+        (Cancel::after(HASTY).run(|| run(&tools, "work", "{}"))).unwrap_err();
+    }
+    thread::sleep(SHORT);
+    client.tools().unwrap();
+    assert_eq!(heard.of("initialize").len(), 1);
+}
+
+#[test]
+fn a_deadline_in_the_handshake_or_a_list_is_not_blamed_on_the_server() {
+    for method in ["server/discover", "initialize", "tools/list"] {
+        let (builder, _) = except(method, |_| {});
+        let error = Cancel::after(HASTY).run(|| builder.connect()?.tools());
+        let error = error.unwrap_err().to_string();
+        assert_eq!(error, "the call's deadline has passed", "{method}");
+    }
+}
+
+#[service]
+trait Desk {
+    fn chat(&self, #[memory_id] user: &str, message: &str) -> Result<String>;
+}
+
+#[test]
+fn history_takes_a_call_that_could_not_be_sent_for_one_that_was_lost() {
+    let (builder, heard) = scripted(|turn| match (turn.restarts, &*turn.method()) {
+        (0, method) if method != "resources/list" => turn.as_usual(),
+        _ => turn.die(),
+    });
+    let (client, memory) = (builder.connect().unwrap(), Memory::in_process());
+    let desk = DeskService::builder(calling("work", "{}")).tools(client.tools().unwrap());
+    let desk = desk.memory(memory.clone()).build().unwrap();
+    client.resources().unwrap_err();
+
+    let error = desk.chat("ada", "Go.").unwrap_err();
+    assert_eq!(error.kind(), ErrorKind::Connection);
+    assert!(heard.of("tools/call").is_empty());
+    let history = memory.all_messages("ada").unwrap();
+    assert_eq!(history[2].text(), "started, but its result was lost");
 }
 
 #[test]

@@ -148,6 +148,26 @@ fn arguments_that_break_the_schema_never_reach_the_server() {
 }
 
 #[test]
+fn a_result_of_the_wrong_shape_is_not_lost() {
+    for (result, expected) in [
+        (json!({"content": "PAID"}), "PAID"),
+        (json!({"content": ["PAID", 7]}), "PAID\n7"),
+        (json!({"content": {"type": "text", "text": "PAID"}}), "PAID"),
+        (json!({"content": {"paid": 7}}), r#"{"paid":7}"#),
+        (
+            json!({"content": [{"text": 7, "type": "text"}]}),
+            r#"{"text":7,"type":"text"}"#,
+        ),
+        (json!({"toolResult": "PAID"}), r#"{"toolResult":"PAID"}"#),
+        (json!({"_meta": {}, "isError": false}), "Success"),
+    ] {
+        assert_eq!(told(result).text(), expected);
+    }
+    let failure = told(json!({"content": "No.", "isError": "true"}));
+    assert!(failure.tool_result().unwrap().is_error());
+}
+
+#[test]
 fn every_kind_of_result_becomes_text_and_media() {
     let text = |text: &str| json!({"type": "text", "text": text});
     let cases = [

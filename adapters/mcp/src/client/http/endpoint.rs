@@ -184,9 +184,15 @@ impl Endpoint {
         match cancel::check() {
             Err(stopped) => stopped,
             Ok(()) if timer.left().is_zero() => timer.expired(&self.settings, ""),
-            Ok(()) => self
-                .settings
-                .error(error.kind(), format_args!("failed: {error}")),
+            Ok(()) => {
+                // The HTTP client calls a pooled connection idle until the first byte of a response,
+                // but the server may have been at work on the request.
+                let cause = error
+                    .to_string()
+                    .replace("closed an idle connection", "closed the connection");
+                self.settings
+                    .error(error.kind(), format_args!("failed: {cause}"))
+            }
         }
     }
 }

@@ -8,7 +8,7 @@ use std::prelude::rust_2024::*;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::thread;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use bespeak::cancel::{self, Cancel};
 use bespeak::{Error, ErrorKind, Result};
@@ -244,6 +244,11 @@ impl Link for Http {
 
     fn is_open(&self) -> bool {
         !self.is_session_lost.load(Relaxed)
+    }
+
+    /// An answer that nobody waits for is never read.
+    fn has_answered_since(&self, _: Instant) -> bool {
+        false
     }
 
     fn give_up(&self) {}

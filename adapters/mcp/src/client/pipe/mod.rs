@@ -12,7 +12,7 @@ use std::prelude::rust_2024::*;
 use std::sync::Arc;
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, SyncSender, TrySendError};
 use std::thread;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use bespeak::{Error, ErrorKind, Result, cancel};
 
@@ -183,6 +183,10 @@ impl Link for Pipe {
 
     fn is_open(&self) -> bool {
         self.router.can_read() && !self.is_gone()
+    }
+
+    fn has_answered_since(&self, time: Instant) -> bool {
+        self.router.last_answer().is_some_and(|last| last >= time)
     }
 
     fn give_up(&self) {

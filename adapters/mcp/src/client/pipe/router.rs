@@ -5,6 +5,7 @@ use std::io::BufRead;
 use std::prelude::rust_2024::*;
 use std::sync::Mutex;
 use std::sync::mpsc::{self, Receiver, SyncSender};
+use std::time::Instant;
 
 use super::Outbox;
 use crate::client::incoming::{self, Incoming};
@@ -27,6 +28,7 @@ struct State {
     waiting: HashMap<u64, SyncSender<Incoming>>,
     ending: Option<Ending>,
     has_write_failed: bool,
+    last_answer: Option<Instant>,
     /// The latest line that was no message, unless a message has come since.
     junk: Option<String>,
 }
@@ -77,6 +79,10 @@ impl Router {
         lock(&self.0).ending.unwrap_or(Ending::Closed)
     }
 
+    pub(super) fn last_answer(&self) -> Option<Instant> {
+        lock(&self.0).last_answer
+    }
+
     pub(super) fn last_junk(&self) -> Option<String> {
         lock(&self.0).junk.clone()
     }
@@ -120,7 +126,10 @@ impl Router {
     }
 
     fn route(&self, message: Incoming, outbox: &Outbox) {
-        let state = lock(&self.0);
+        let mut state = lock(&self.0);
+        if matches!(message, Incoming::Answer(..)) {
+            state.last_answer = Some(Instant::now());
+        }
         let inbox = match &message {
             Incoming::Reply(reply) => {
                 // A server that asks without reading goes unanswered.
