@@ -1,6 +1,9 @@
+mod counts;
 mod keywords;
+mod question;
 mod rows;
 mod search;
+mod stems;
 mod terms;
 mod words;
 
@@ -12,29 +15,39 @@ use bespeak::{Error, ErrorKind, Result};
 use bespeak_knowledge::index::{Entry, Hit, Index, Key, Lookup, Method, Needle, Stored};
 use rusqlite::Connection;
 
+use self::question::Question;
 use self::rows::{check_fingerprint, delete, insert, stored};
-use self::terms::Scope;
+use self::stems::Stemmer;
 use crate::database::Database;
 use crate::format::Format;
 
-/// The table that version 2 added. It is a macro so that it can be joined to the others.
-macro_rules! tenants_table {
+/// The tables that an upgrade creates. These are macros so that they can be joined to other SQL.
+macro_rules! count_tables {
     () => {
         "CREATE TABLE bespeak_tenants (
             number   INTEGER PRIMARY KEY,
             tenant   TEXT NOT NULL UNIQUE,
             passages INTEGER NOT NULL
-        )"
+        );
+        CREATE TABLE bespeak_stems (
+            stem     TEXT PRIMARY KEY,
+            passages INTEGER NOT NULL
+        ) WITHOUT ROWID"
     };
 }
-use tenants_table;
+macro_rules! tokenizer {
+    () => {
+        r#"tokenize = "porter unicode61 remove_diacritics 2 categories 'L* N* M*'""#
+    };
+}
+use {count_tables, tokenizer};
 
 const FORMAT: Format = Format {
     name: "passages",
-    version: 2,
+    version: 3,
     tables: concat!(
-        tenants_table!(),
-        r#";
+        count_tables!(),
+        ";
         CREATE TABLE bespeak_embedder (
             name       TEXT NOT NULL,
             dimensions INTEGER NOT NULL
@@ -59,8 +72,9 @@ const FORMAT: Format = Format {
         );
         CREATE VIRTUAL TABLE bespeak_terms USING fts5 (
             terms, content = '', contentless_delete = 1,
-            tokenize = "porter unicode61 remove_diacritics 2 categories 'L* N* M*'"
-        )"#
+            ",
+        tokenizer!(),
+        ")"
     ),
     error_kind: ErrorKind::Retrieval,
 };
@@ -83,27 +97,33 @@ const FORMAT: Format = Format {
 /// ```
 pub struct SqliteIndex {
     database: Database,
+    stemmer: Stemmer,
 }
 
 impl SqliteIndex {
     /// Opens the file as [`SqliteStore::open`](crate::SqliteStore::open) does. A file holds one
     /// index, and may hold a store too.
     ///
-    /// An index of format version 1 is upgraded, unless the file can only be read.
+    /// An index of an earlier format version is upgraded, unless the file can only be read.
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
         let database = Database::open(path.as_ref(), &FORMAT)?;
-        let is_old = |connection: &Connection| Ok(FORMAT.stored_version(connection)? == Some(1));
+        let stemmer = Stemmer::new();
+        let stemmer =
+            stemmer.map_err(|failure| failure.into_error(FORMAT.error_kind, database.path()))?;
+        let is_old = |connection: &Connection| {
+            Ok(FORMAT.stored_version(connection)? != Some(FORMAT.version))
+        };
         if database.is_writable() && database.read(is_old)? {
             database.write(|connection| {
                 // Another process may have been quicker.
                 if is_old(connection)? {
-                    terms::upgrade(connection)?;
+                    terms::upgrade(connection, &stemmer)?;
                     FORMAT.record(connection)?;
                 }
                 Ok(())
             })?;
         }
-        Ok(Self { database })
+        Ok(Self { database, stemmer })
     }
 
     /// How long to wait while another connection writes to the file. The default is 30 seconds.
@@ -128,13 +148,14 @@ impl Index for SqliteIndex {
                     (fingerprint.embedder(), fingerprint.dimensions() as i64),
                 )?;
             }
-            delete(connection, entry.key())?;
-            insert(connection, entry)
+            delete(connection, &self.stemmer, entry.key())?;
+            insert(connection, &self.stemmer, entry)
         })
     }
 
     fn remove(&self, key: &Key) -> Result<bool> {
-        self.database.write(|connection| delete(connection, key))
+        self.database
+            .write(|connection| delete(connection, &self.stemmer, key))
     }
 
     fn list(&self, tenant: &str) -> Result<Vec<String>> {
@@ -148,12 +169,9 @@ impl Index for SqliteIndex {
 
     fn search(&self, lookup: &Lookup<'_>) -> Result<Vec<Hit>> {
         self.database.read(|connection| match lookup.needle() {
-            Needle::Keywords(question) => {
-                let scope = match FORMAT.stored_version(connection)? {
-                    Some(1) => Scope::of_version_1(connection)?,
-                    _ => Scope::of(connection, lookup.filter().tenants())?,
-                };
-                keywords::search(connection, &scope, question, lookup)
+            Needle::Keywords(text) => {
+                let question = Question::new(connection, &self.stemmer, text, lookup.filter())?;
+                keywords::search(connection, &question, lookup)
             }
             Needle::Vector(vector, fingerprint) => {
                 check_fingerprint(connection, fingerprint)?;

@@ -3,6 +3,7 @@
 use bespeak_knowledge::index::{Entry, Fingerprint, Key, Stored};
 use rusqlite::{Connection, OptionalExtension};
 
+use super::stems::Stemmer;
 use super::{search, terms};
 use crate::failure::Failure;
 
@@ -62,24 +63,24 @@ pub(super) fn stored(connection: &Connection, key: &Key) -> Result<Option<Stored
     Ok(Some(stored))
 }
 
-pub(super) fn insert(connection: &Connection, entry: &Entry<'_>) -> Result<(), Failure> {
+pub(super) fn insert(
+    connection: &Connection,
+    stemmer: &Stemmer,
+    entry: &Entry<'_>,
+) -> Result<(), Failure> {
     let metadata = serde_json::to_string(entry.metadata());
     let metadata = metadata.map_err(|error| Failure::Contents(error.to_string()))?;
     let document = connection
         .prepare_cached("INSERT INTO bespeak_documents (tenant, id, metadata) VALUES (?, ?, ?)")?
         .insert((entry.key().tenant(), entry.key().id(), metadata))?;
-    let prefix = terms::count(
-        connection,
-        entry.key().tenant(),
-        entry.chunks().len() as i64,
-    )?;
+    let mut passages = Vec::new();
     for chunk in entry.chunks() {
         let passage = connection
             .prepare_cached(
                 "INSERT INTO bespeak_passages (document, position, text) VALUES (?, ?, ?)",
             )?
             .insert((document, chunk.position() as i64, chunk.text()))?;
-        terms::insert(connection, passage, &prefix, chunk.text())?;
+        passages.push((passage, chunk.text()));
         if let Some(vector) = chunk.vector() {
             let bytes: Vec<_> = vector.iter().flat_map(|x| x.to_le_bytes()).collect();
             connection
@@ -87,10 +88,14 @@ pub(super) fn insert(connection: &Connection, entry: &Entry<'_>) -> Result<(), F
                 .execute((passage, bytes))?;
         }
     }
-    Ok(())
+    terms::insert(connection, stemmer, entry.key().tenant(), &passages)
 }
 
-pub(super) fn delete(connection: &Connection, key: &Key) -> Result<bool, Failure> {
+pub(super) fn delete(
+    connection: &Connection,
+    stemmer: &Stemmer,
+    key: &Key,
+) -> Result<bool, Failure> {
     let document: Option<i64> = connection
         .prepare_cached(
             "DELETE FROM bespeak_documents WHERE tenant = ? AND id = ? RETURNING document",
@@ -100,11 +105,8 @@ pub(super) fn delete(connection: &Connection, key: &Key) -> Result<bool, Failure
     let Some(document) = document else {
         return Ok(false);
     };
-    let passages: i64 = connection
-        .prepare_cached("SELECT count(*) FROM bespeak_passages WHERE document = ?")?
-        .query_row([document], |row| row.get(0))?;
-    terms::count(connection, key.tenant(), -passages)?;
-    for table in ["bespeak_terms", "bespeak_vectors", "bespeak_passages"] {
+    terms::delete(connection, stemmer, key.tenant(), document)?;
+    for table in ["bespeak_vectors", "bespeak_passages"] {
         let delete = format!(
             "DELETE FROM {table} WHERE rowid IN (SELECT passage FROM bespeak_passages WHERE document = ?)"
         );

@@ -1,67 +1,38 @@
 //! The table of terms, in which each tenant's are apart from the others'.
 //!
-//! A tenant's terms start with its number. To FTS5 they are then other words than a neighbour's, so a
-//! search reads none of the neighbour's rows, however many there are.
+//! A tenant's terms are stems that end in its number. To FTS5 they are then other words than a
+//! neighbour's, so a search reads none of the neighbour's rows, however many there are.
 
-use std::collections::BTreeSet;
+use rusqlite::Connection;
 
-use rusqlite::{Connection, OptionalExtension};
-
-use super::words::{self, Kana};
+use super::stems::Stemmer;
+use super::{counts, words};
 use crate::failure::Failure;
 
-/// Whose terms to search, and how many passages that covers.
-pub(super) struct Scope {
-    pub(super) prefixes: Vec<String>,
-    pub(super) passages: i64,
-    pub(super) kana: Kana,
-}
+/// The row number of a passage, and its text.
+pub(super) type Passage<T> = (i64, T);
 
-impl Scope {
-    pub(super) fn of<'a>(
-        connection: &Connection,
-        tenants: impl Iterator<Item = &'a str>,
-    ) -> Result<Self, Failure> {
-        let mut select = connection
-            .prepare_cached("SELECT number, passages FROM bespeak_tenants WHERE tenant = ?")?;
-        let mut scope = Self {
-            prefixes: Vec::new(),
-            passages: 0,
-            kana: Kana::Widened,
-        };
-        for tenant in tenants.collect::<BTreeSet<_>>() {
-            let row: Option<(i64, i64)> =
-                select.query_row([tenant], |r| r.try_into()).optional()?;
-            if let Some((number, passages)) = row {
-                scope.prefixes.push(prefix(tenant, number));
-                scope.passages += passages;
-            }
-        }
-        Ok(scope)
-    }
+/// How many passages are stemmed at once, which bounds the memory that it takes.
+const BATCH: usize = 256;
 
-    /// In version 1 all tenants share their terms. A file stays so only where it cannot be written.
-    pub(super) fn of_version_1(connection: &Connection) -> Result<Self, Failure> {
-        let count = "SELECT count(*) FROM bespeak_passages";
-        Ok(Self {
-            prefixes: vec![String::new()],
-            passages: connection.query_row(count, [], |row| row.get(0))?,
-            kana: Kana::AsWritten,
-        })
-    }
-}
-
-/// Digits, which the stemmer takes for consonants that belong to no ending. The documents that have no
-/// tenant need none.
-fn prefix(tenant: &str, number: i64) -> String {
+/// The digits that mark a tenant's terms. The documents that have no tenant need none.
+pub(super) fn mark(tenant: &str, number: i64) -> String {
     match tenant {
         "" => String::new(),
         _ => format!("{number:08}"),
     }
 }
 
-/// Changes a tenant's count of passages by `change`, and gives its prefix.
-pub(super) fn count(connection: &Connection, tenant: &str, change: i64) -> Result<String, Failure> {
+/// What FTS5 is given for `words`, which have `stems`. It stems no term that ends in digits.
+pub(super) fn marked(words: &str, stems: &[String], mark: &str) -> String {
+    match mark {
+        "" => words.into(),
+        _ => stems.iter().flat_map(|stem| [stem, mark, " "]).collect(),
+    }
+}
+
+/// Changes a tenant's count of passages by `change`, and gives its mark.
+fn count(connection: &Connection, tenant: &str, change: i64) -> Result<String, Failure> {
     let number = connection
         .prepare_cached(
             "INSERT INTO bespeak_tenants (tenant, passages) VALUES (?1, ?2)
@@ -71,41 +42,77 @@ pub(super) fn count(connection: &Connection, tenant: &str, change: i64) -> Resul
     connection
         .prepare_cached("DELETE FROM bespeak_tenants WHERE number = ? AND passages = 0")?
         .execute([number])?;
-    Ok(prefix(tenant, number))
+    Ok(mark(tenant, number))
 }
 
 pub(super) fn insert(
     connection: &Connection,
-    passage: i64,
-    prefix: &str,
-    text: &str,
+    stemmer: &Stemmer,
+    tenant: &str,
+    passages: &[Passage<impl AsRef<str>>],
 ) -> Result<(), Failure> {
-    connection
-        .prepare_cached("INSERT INTO bespeak_terms (rowid, terms) VALUES (?, ?)")?
-        .execute((passage, words::of_passage(text, prefix)))?;
-    Ok(())
-}
-
-/// From version 1, in which no term has a prefix and half-width kana stand as they were written.
-pub(super) fn upgrade(connection: &Connection) -> Result<(), Failure> {
-    connection.execute_batch(concat!(
-        super::tenants_table!(),
-        "; INSERT INTO bespeak_tenants (tenant, passages)
-           SELECT tenant, count(*) FROM bespeak_documents JOIN bespeak_passages USING (document)
-           GROUP BY tenant"
-    ))?;
-    let mut select = connection.prepare(
-        "SELECT passage, text, tenant, number FROM bespeak_passages
-         CROSS JOIN bespeak_documents USING (document) CROSS JOIN bespeak_tenants USING (tenant)
-         ORDER BY passage",
-    )?;
-    let mut delete = connection.prepare("DELETE FROM bespeak_terms WHERE rowid = ?")?;
-    for row in select.query_map([], |row| row.try_into())? {
-        let (passage, text, tenant, number): (i64, String, String, i64) = row?;
-        if !tenant.is_empty() || words::widened(&text) != text {
-            delete.execute([passage])?;
-            insert(connection, passage, &prefix(&tenant, number), &text)?;
+    let mark = count(connection, tenant, passages.len() as i64)?;
+    let mut insert =
+        connection.prepare_cached("INSERT INTO bespeak_terms (rowid, terms) VALUES (?, ?)")?;
+    for batch in passages.chunks(BATCH) {
+        let words = words_of(batch);
+        let stems = stemmer.stems(&words)?;
+        counts::change(connection, &stems, 1)?;
+        for ((passage, _), (words, stems)) in batch.iter().zip(words.iter().zip(&stems)) {
+            insert.execute((passage, marked(words, stems, &mark)))?;
         }
     }
     Ok(())
+}
+
+/// Call it while the document's passages are still stored.
+pub(super) fn delete(
+    connection: &Connection,
+    stemmer: &Stemmer,
+    tenant: &str,
+    document: i64,
+) -> Result<(), Failure> {
+    let passages = passages_of(connection, document)?;
+    count(connection, tenant, -(passages.len() as i64))?;
+    for batch in passages.chunks(BATCH) {
+        counts::change(connection, &stemmer.stems(&words_of(batch))?, -1)?;
+    }
+    let mut delete = connection.prepare_cached("DELETE FROM bespeak_terms WHERE rowid = ?")?;
+    for (passage, _) in passages {
+        delete.execute([passage])?;
+    }
+    Ok(())
+}
+
+/// Indexes every passage anew, in a file of an earlier version.
+pub(super) fn upgrade(connection: &Connection, stemmer: &Stemmer) -> Result<(), Failure> {
+    connection.execute_batch(concat!(
+        "DROP TABLE IF EXISTS bespeak_tenants;
+         INSERT INTO bespeak_terms (bespeak_terms) VALUES ('delete-all');",
+        super::count_tables!()
+    ))?;
+    let mut select = connection.prepare("SELECT document, tenant FROM bespeak_documents")?;
+    for row in select.query_map([], |row| row.try_into())? {
+        let (document, tenant): (i64, String) = row?;
+        insert(
+            connection,
+            stemmer,
+            &tenant,
+            &passages_of(connection, document)?,
+        )?;
+    }
+    Ok(())
+}
+
+fn passages_of(connection: &Connection, document: i64) -> Result<Vec<Passage<String>>, Failure> {
+    let mut select = connection.prepare_cached(
+        "SELECT passage, text FROM bespeak_passages WHERE document = ? ORDER BY position",
+    )?;
+    let rows = select.query_map([document], |row| row.try_into())?;
+    Ok(rows.collect::<Result<_, _>>()?)
+}
+
+fn words_of(passages: &[Passage<impl AsRef<str>>]) -> Vec<String> {
+    let texts = passages.iter().map(|(_, text)| text.as_ref());
+    texts.map(words::of_passage).collect()
 }

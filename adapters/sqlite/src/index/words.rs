@@ -16,10 +16,9 @@ pub(super) enum Kana {
 }
 
 /// A passage's terms, between spaces. Single characters are among them, for questions that short.
-pub(super) fn of_passage(text: &str, prefix: &str) -> String {
+pub(super) fn of_passage(text: &str) -> String {
     let mut terms = String::new();
     split(&widened(text), true, |term| {
-        terms.push_str(prefix);
         terms.extend(term);
         terms.push(' ');
     });
@@ -41,7 +40,7 @@ pub(super) fn of_question(text: &str, kana: Kana) -> BTreeSet<String> {
 }
 
 /// Writes `ｶﾞ` as `ガ`, and so too a `カ` with a separate voicing mark, as macOS stores it.
-pub(super) fn widened(text: &str) -> String {
+fn widened(text: &str) -> String {
     let is_kana = |c: &char| matches!(c, '\u{3040}'..='\u{30ff}' | '\u{ff61}'..='\u{ff9f}');
     let characters: Vec<_> = text.chars().collect();
     let mut widened = String::with_capacity(text.len());

@@ -159,7 +159,7 @@ fn damage_and_newer_formats_are_errors() {
     let errors = [
         "UPDATE bespeak_vectors SET vector = x'0000'",
         "UPDATE bespeak_documents SET metadata = '[]'",
-        "UPDATE bespeak_formats SET version = 3",
+        "UPDATE bespeak_formats SET version = 4",
     ]
     .map(|sql| {
         let file = File::holding(VERSION_1);
@@ -170,6 +170,6 @@ fn damage_and_newer_formats_are_errors() {
     assert_snapshot!(errors.join("\n"), @r"
     Retrieval: desk.db: the vector of passage 1 is damaged
     Retrieval: desk.db: a document's metadata is damaged: invalid type: sequence, expected a map at line 1 column 0
-    Retrieval: desk.db: its passages have format version 3, and this bespeak-sqlite reads version 2
+    Retrieval: desk.db: its passages have format version 4, and this bespeak-sqlite reads version 3
     ");
 }

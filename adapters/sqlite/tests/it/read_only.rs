@@ -145,17 +145,19 @@ fn an_index_is_searched() {
 
 #[cfg(feature = "knowledge")]
 #[test]
-fn an_index_of_version_1_is_searched_as_it_is() {
+fn an_index_of_an_earlier_version_is_searched_as_it_is() {
     use bespeak_knowledge::{Filter, Knowledge};
 
-    let folder = Folder::new();
-    fs::write(folder.file(), crate::index::VERSION_1).unwrap();
-    let hits = folder.read_only(|| {
-        let index = bespeak_sqlite::SqliteIndex::open(folder.file()).unwrap();
-        let knowledge = Knowledge::builder(index).build().unwrap();
-        knowledge.search("red", &Filter::tenant("acme")).unwrap()
-    });
-    let texts: Vec<_> = hits.iter().map(|hit| hit.text()).collect();
-    assert_eq!(texts, ["A red wallet."]);
-    assert_eq!(fs::read(folder.file()).unwrap(), crate::index::VERSION_1);
+    for bytes in [crate::index::VERSION_1, crate::tenants::VERSION_2] {
+        let folder = Folder::new();
+        fs::write(folder.file(), bytes).unwrap();
+        let hits = folder.read_only(|| {
+            let index = bespeak_sqlite::SqliteIndex::open(folder.file()).unwrap();
+            let knowledge = Knowledge::builder(index).build().unwrap();
+            knowledge.search("red", &Filter::tenant("acme")).unwrap()
+        });
+        let texts: Vec<_> = hits.iter().map(|hit| hit.text()).collect();
+        assert_eq!(texts, ["A red wallet."]);
+        assert_eq!(fs::read(folder.file()).unwrap(), bytes);
+    }
 }

@@ -1,4 +1,4 @@
-//! Format version 2: each tenant has terms of its own, and kana have one width.
+//! Each tenant has terms of its own, which are weighed against the whole file, and kana have one width.
 
 use bespeak_knowledge::index::Method;
 use bespeak_knowledge::{Document, Filter, Key, Knowledge};
@@ -7,7 +7,8 @@ use store_tests::{Place, knowledge};
 use crate::File;
 use crate::index::{VERSION_1, found, holding};
 
-const VERSION_2: &[u8] = include_bytes!("../fixtures/passages-v2.db");
+pub(crate) const VERSION_2: &[u8] = include_bytes!("../fixtures/passages-v2.db");
+const VERSION_3: &[u8] = include_bytes!("../fixtures/passages-v3.db");
 
 fn scored(knowledge: &Knowledge, question: &str, filter: &Filter) -> Vec<String> {
     let hits = knowledge.search(question, filter).unwrap();
@@ -23,15 +24,15 @@ fn version(file: &File) -> i64 {
 }
 
 #[test]
-fn opens_both_versions_as_version_2() {
-    for bytes in [VERSION_1, VERSION_2] {
+fn opens_every_version_as_version_3() {
+    for bytes in [VERSION_1, VERSION_2, VERSION_3] {
         let file = File::holding(bytes);
         let keywords = file.searching_by(Method::Keywords);
-        assert_eq!(version(&file), 2);
+        assert_eq!(version(&file), 3);
         let acme = Filter::tenant("acme");
         assert_eq!(
             scored(&keywords, "red wallets", &acme),
-            ["A red wallet. 0.00000"]
+            ["A red wallet. 1.13084"]
         );
         assert_eq!(
             found(&keywords, "red wallets"),
@@ -112,30 +113,70 @@ fn without_tenants_the_scores_are_those_of_fts5() {
 }
 
 #[test]
-fn a_neighbours_words_do_not_change_what_is_rare() {
-    let passages = [
-        "the umbrella",
-        "the hat",
-        "the scarf",
-        "one glove",
-        "one key",
-    ];
-    let alone = scored(&holding(&passages), "the umbrellas", &Filter::new());
-
-    let knowledge = holding(&["umbrella stand"; 50]);
-    let add = |tenant, texts: &[&str]| {
-        let document = Document::from_passages("a", texts.iter().copied());
-        knowledge.add(&document.with_tenant(tenant)).unwrap();
+fn a_small_tenants_word_is_weighed_against_the_whole_file() {
+    let index = File::create();
+    let knowledge = Knowledge::builder(index.index()).min_keyword_score(1.0);
+    let knowledge = knowledge.build().unwrap();
+    let add = |tenant, texts: [&str; 2]| {
+        let document = Document::from_passages("a", texts).with_tenant(tenant);
+        knowledge.add(&document).unwrap();
     };
-    add("large", &["umbrella shop"; 200]);
-    add("small", &passages);
-    add("half", &passages[..2]);
-    add("shared", &passages[2..]);
-    let both = Filter::tenant("half").or_tenant("shared").or_tenant("half");
-    for filter in [Filter::tenant("small"), both] {
-        assert_eq!(scored(&knowledge, "the umbrellas", &filter), alone);
+    add("acme", ["Refunds take five days.", "Shipping is free."]);
+    for tenant in ["b", "c", "d"] {
+        add(tenant, ["We open at nine.", "Parking is behind the shop."]);
     }
-    assert!(scored(&knowledge, "umbrella", &Filter::tenant("nobody")).is_empty());
+    assert_eq!(
+        scored(&knowledge, "refunds", &Filter::tenant("acme")),
+        ["Refunds take five days. 1.64912"]
+    );
+}
+
+/// Without tenants the scores are FTS5's own, as they were for all tenants in version 1.
+#[test]
+fn tenants_change_no_score() {
+    let texts = [
+        "I use the umbrella as a hat",
+        "It is the hat that is used by us",
+        "The Café has umbrellas, umbrellas!",
+        "one glove, as agreed",
+        "the key 黒いバッグ",
+        "the yellow ties aतed aⒶb",
+        "nothing else",
+    ];
+    let (together, apart) = (File::create(), File::create());
+    let [together, apart] = [&together, &apart].map(|file| {
+        Knowledge::builder(file.index())
+            .max_passages(9)
+            .build()
+            .unwrap()
+    });
+    let tenants = ["a", "b", "c"];
+    for (text, tenant) in texts.into_iter().zip(tenants.into_iter().cycle()) {
+        let document = Document::from_passages(text, [text]);
+        let labelled = document.clone().with_metadata("of", tenant);
+        together.add(&labelled).unwrap();
+        // What was replaced or removed counts no longer.
+        for id in [text, "gone"] {
+            let draft = Document::from_passages(id, ["umbrella keys", "a cafe"]);
+            apart.add(&draft.with_tenant(tenant)).unwrap();
+        }
+        apart.remove(Key::new(tenant, "gone")).unwrap();
+        apart.add(&document.with_tenant(tenant)).unwrap();
+    }
+    for question in texts {
+        for (one, other) in [("a", "a"), ("b", "c")] {
+            assert_eq!(
+                scored(&apart, question, &Filter::tenant(one).or_tenant(other)),
+                scored(
+                    &together,
+                    question,
+                    &Filter::new().with_any_of("of", [one, other])
+                ),
+                "{question}"
+            );
+        }
+    }
+    assert!(scored(&apart, "umbrella", &Filter::tenant("nobody")).is_empty());
 }
 
 #[test]
