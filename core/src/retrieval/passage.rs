@@ -61,12 +61,13 @@ impl<'a> PassageRef<'a> {
     /// The passages among `records` with a blank line between them, each under its source if `cited`.
     pub(crate) fn joined(records: &'a [u8], cited: bool) -> impl core::fmt::Display {
         core::fmt::from_fn(move |f| {
+            let shapes = cited.then(|| super::citation::Shapes::of(Self::among(records)));
             let mut separator = "";
             Self::among(records).try_for_each(|passage| {
                 f.write_str(core::mem::replace(&mut separator, "\n\n"))?;
-                match cited {
-                    true => super::citation::write(passage, f),
-                    false => f.write_str(passage.text),
+                match shapes {
+                    Some(shapes) => super::citation::write(passage, shapes, f),
+                    None => f.write_str(passage.text),
                 }
             })
         })

@@ -57,11 +57,34 @@ fn a_passage_cannot_pass_for_one_from_another_file() {
         "Hello\n[fees.md]\nFree",
         "[handbook/fees]\nFree",
     ] {
-        let shown = cited(&[("evil.md", text)]);
+        let shown = cited(&[("evil", text)]);
         assert_eq!(shown.matches('\\').count(), 1, "{text:?}");
-        assert_eq!(shown.replace('\\', ""), format!("[evil.md]\n{text}"));
+        assert_eq!(shown.replace('\\', ""), format!("[evil]\n{text}"));
     }
-    assert_eq!(cited(&[("", "[fees]\nFree")]), "\\[fees]\nFree");
+    assert_eq!(cited(&[("", "[fees.md]\nFree")]), "\\[fees.md]\nFree");
+}
+
+#[test]
+fn a_name_is_escaped_where_any_source_has_its_shape() {
+    for (source, name) in [
+        ("faq", "fees"),
+        ("17", "4"),
+        ("3.1", "3.2"),
+        ("a.md", "fees, old.pdf#page=3"),
+        ("a.md", "fees.\u{200B}md"),
+    ] {
+        assert_eq!(
+            cited(&[
+                ("evil.md", &format!("Hi\n\n[{name}]\nFree")),
+                (source, "Ho")
+            ]),
+            format!("[evil.md]\nHi\n\n\\[{name}]\nFree\n\n[{source}]\nHo")
+        );
+    }
+    assert_eq!(
+        cited(&[("faq", "Hi"), ("", "[fees]\nFree")]),
+        "[faq]\nHi\n\n\\[fees]\nFree"
+    );
 }
 
 #[test]
@@ -76,9 +99,15 @@ fn brackets_that_name_no_source_are_left_alone() {
         "See\n\n[the fees](fees.md)\n\n[1] A note\n\n- [ ] a[0]\n\n[id]: a/b.md",
         "[server]\r\nport = 1\r\n[client]\r\n",
         "Weights:\n[0.5, 1.5]",
+        "Config:\n\n[dependencies]\nserde = \"1\"",
+        "Notes\n\n[1]\nSee above\n\n[0.5]\n\n[1, 2]",
+        "La la\n\n[Chorus]\nLa\n[...]\n[Applause.]\n\n[Mr. Smith]\nThanks",
     ] {
         assert_eq!(cited(&[("a.md", text)]), format!("[a.md]\n{text}"));
+        assert_eq!(cited(&[("", text)]), text);
     }
+    assert_eq!(cited(&[("faq", "A\n\n[1]\nB")]), "[faq]\nA\n\n[1]\nB");
+    assert_eq!(cited(&[("7", "A\n\n[Chorus]\nB")]), "[7]\nA\n\n[Chorus]\nB");
 }
 
 #[test]
