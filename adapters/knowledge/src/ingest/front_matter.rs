@@ -3,12 +3,13 @@
 use saphyr_parser::{Event, Parser};
 use toml::de::{DeTable, DeValue};
 
-use crate::filter::check_label;
-use crate::{Metadata, pages};
+use crate::Metadata;
 
 pub(super) struct FrontMatter<'a> {
     /// Each key at the top that has a plain value, or a list of them, which is joined by commas.
     pub(super) metadata: Metadata,
+    /// The text between its fences.
+    pub(super) block: &'a str,
     /// The text after it.
     pub(super) rest: &'a str,
 }
@@ -17,21 +18,25 @@ impl<'a> FrontMatter<'a> {
     /// `None` unless `text` opens with fenced keys and values. A text can also open with a rule.
     pub(super) fn of(text: &'a str) -> Option<Self> {
         let (fence, text) = text.trim_start().split_once('\n')?;
-        let (mut metadata, rest) = match fence.trim_end() {
+        let (mut metadata, block, rest) = match fence.trim_end() {
             // After a blank line, the dashes were a rule.
             "---" if !text.starts_with('\n') => {
                 let (block, rest) = split_at_line(text, &["---", "..."])?;
-                (yaml(block)?, rest)
+                (yaml(block)?, block, rest)
             }
             "+++" => {
                 let (block, rest) = split_at_line(text, &["+++"])?;
-                (toml(block)?, rest)
+                (toml(block)?, block, rest)
             }
             _ => return None,
         };
-        // A file has no say in whose it is, or in the page that it is cited by.
-        metadata.retain(|key, value| key != pages::KEY && check_label(key, [&*value]).is_ok());
-        Some(Self { metadata, rest })
+        // An escape can spell a NUL, which no index stores.
+        metadata.retain(|key, value| !key.contains('\0') && !value.contains('\0'));
+        Some(Self {
+            metadata,
+            block,
+            rest,
+        })
     }
 }
 

@@ -23,8 +23,10 @@ use tidy::tidy;
 use crate::Document;
 use crate::document::Body;
 
-/// The key of a document's title in its metadata.
-const TITLE: &str = "title";
+/// The keys of what a file says of itself. They are apart from the program's own, which may guard
+/// access, and are part of the stored format.
+const TITLE: &str = "bespeak.title";
+const FRONT_MATTER: &str = "bespeak.front_matter";
 
 impl Document {
     /// Plain text, to be split between paragraphs or sentences where it can be.
@@ -34,17 +36,24 @@ impl Document {
 
     /// Markdown, to be split along its structure. Each passage opens with the headings above it.
     ///
-    /// Front matter in YAML or TOML becomes metadata, and its `title` stands above the headings.
+    /// Front matter in YAML or TOML becomes metadata, with its `role` under the key
+    /// `bespeak.front_matter.role`, and its `title` stands above the headings. It is a passage only
+    /// if no text follows it.
     pub fn markdown(id: impl Into<String>, text: impl AsRef<str>) -> Self {
         let text = tidy(text.as_ref());
-        let Some(FrontMatter { metadata, rest }) = FrontMatter::of(&text) else {
+        let Some(front) = FrontMatter::of(&text) else {
             return Self::titled(id.into(), None, text);
         };
-        let title = metadata.get(TITLE).map(String::as_str);
-        let document = Self::titled(id.into(), title, rest.into());
-        let labels = metadata.into_iter();
+        let title = front.metadata.get("title").map(String::as_str);
+        let document = match front.rest.trim() {
+            "" => Self::titled(id.into(), None, text.clone()),
+            _ => Self::titled(id.into(), title, front.rest.into()),
+        };
+        // Whole as well, since nested values and comments have no key.
+        let document = document.with_metadata(FRONT_MATTER, front.block);
+        let labels = front.metadata.into_iter();
         labels.fold(document, |document, (key, value)| {
-            document.with_metadata(key, value)
+            document.with_metadata(format!("{FRONT_MATTER}.{key}"), value)
         })
     }
 

@@ -1,6 +1,7 @@
-use bespeak_knowledge::Document;
+use bespeak_knowledge::{Document, Filter};
 use insta::assert_snapshot;
 
+use crate::by_vectors;
 use crate::scratch::{passages, shown};
 
 const BODY: &str = "\n# Storage\n\nThe first month is free.\n";
@@ -12,14 +13,46 @@ fn yaml_and_toml_become_metadata_and_a_title() {
     let toml = "+++\ntitle = 'Fees: 2024'\ntags = ['desk', 'money']\ndraft = false\n[author]\nname = 'Ada'\n+++\n";
     for front in [yaml, toml, &format!("\u{FEFF}\n{yaml}")] {
         let document = Document::markdown("a", format!("{front}{BODY}"));
-        assert_eq!(
-            format!("{:?}", document.metadata()),
-            r#"{"draft": "false", "tags": "desk, money", "title": "Fees: 2024"}"#
-        );
+        let label = |key| &document.metadata()[&format!("bespeak.{key}")];
+        assert_eq!(label("title"), "Fees: 2024");
+        assert_eq!(label("front_matter.title"), "Fees: 2024");
+        assert_eq!(label("front_matter.tags"), "desk, money");
+        assert_eq!(label("front_matter.draft"), "false");
+        assert!(label("front_matter").contains("Ada"));
+        assert!(!document.metadata().contains_key("bespeak.pages"));
+        assert_eq!(document.tenant(), None);
         assert_eq!(
             shown(&document),
             format!("# Fees: 2024\n{}", BODY.trim_end())
         );
+    }
+}
+
+#[test]
+fn a_file_cannot_meet_a_filter_on_the_programs_own_keys() {
+    let knowledge = by_vectors().build().unwrap();
+    let text = "---\nrole: guest\ntitle: guest\n---\nSecret money table";
+    knowledge.add(&Document::markdown("x", text)).unwrap();
+    let hits = |key| {
+        let filter = Filter::new().with_any_of(key, ["guest"]);
+        knowledge
+            .search("Secret money table", &filter)
+            .unwrap()
+            .len()
+    };
+    assert_eq!(hits("role"), 0);
+    assert_eq!(hits("title"), 0);
+    assert_eq!(hits("bespeak.front_matter.role"), 1);
+}
+
+#[test]
+fn front_matter_that_is_all_of_the_text_stays_a_passage() {
+    for text in [
+        "---\nname: Ada\nphone: 555\n---",
+        "---\ntitle: Ada\n---\n\n",
+        "+++\nname = 'Ada'\n+++\n",
+    ] {
+        assert_eq!(passages(&Document::markdown("a", text), 200), [text.trim()]);
     }
 }
 
@@ -48,7 +81,7 @@ fn text_between_rules_is_not_front_matter() {
 fn deep_or_self_repeating_front_matter_is_harmless() {
     let aliases = (1..40).map(|n| format!("k{n}: &a{n} [*a{0}, *a{0}, *a{0}]\n", n - 1));
     let laughs = format!("---\nk0: &a0 ha\n{}---\nText", aliases.collect::<String>());
-    assert_eq!(Document::markdown("a", laughs).metadata().len(), 1);
+    assert_eq!(Document::markdown("a", laughs).metadata().len(), 2);
     for front in [
         format!("---\na: {}\n---\n", "[".repeat(100_000)),
         format!("---\na:\n{}x\n---\n", "- ".repeat(100_000)),

@@ -77,7 +77,7 @@ fn only_what_changed_is_embedded_and_what_is_gone_is_removed() {
     log.push(desk.sync());
     assert_eq!(found(&desk.knowledge, "money"), ["A wallet."]);
     assert!(found(&desk.knowledge, "rain").is_empty());
-    let upstairs = Filter::new().with_value("floor", "2");
+    let upstairs = Filter::new().with_value("bespeak.front_matter.floor", "2");
     assert_eq!(desk.knowledge.search("key", &upstairs).unwrap().len(), 1);
 
     desk.delete("docs/a.txt");
