@@ -8,20 +8,32 @@ use crate::Result;
 /// By default, only text and variables. Without the `blocks` feature it takes no room.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Syntax {
-    /// A pointer, so that a program that never opts in does not link the renderer.
     #[cfg(feature = "blocks")]
-    with_blocks: Option<fn(&str) -> Template<'_>>,
+    blocks: Option<&'static BlockHooks>,
 }
+
+/// Pointers, so that a program that never opts in links neither the renderer nor the checker.
+#[cfg(feature = "blocks")]
+struct BlockHooks {
+    with_blocks: fn(&str) -> Template<'_>,
+    check_blocks: fn(&str, Found<'_>) -> Result<()>,
+}
+
+/// Is told the path of each variable.
+type Found<'f> = &'f mut dyn FnMut(&str);
 
 impl Syntax {
     #[cfg(feature = "blocks")]
     pub(crate) const BLOCKS: Self = Self {
-        with_blocks: Some(|text| Template::with_blocks(text)),
+        blocks: Some(&BlockHooks {
+            with_blocks: |text| Template::with_blocks(text),
+            check_blocks,
+        }),
     };
 
     pub(crate) fn has_blocks(self) -> bool {
         cfg_select! {
-            feature = "blocks" => self.with_blocks.is_some(),
+            feature = "blocks" => self.blocks.is_some(),
             _ => false,
         }
     }
@@ -29,24 +41,17 @@ impl Syntax {
     #[inline]
     pub(crate) fn template(self, text: &str) -> Template<'_> {
         #[cfg(feature = "blocks")]
-        if let Some(with_blocks) = self.with_blocks {
-            return with_blocks(text);
+        if let Some(hooks) = self.blocks {
+            return (hooks.with_blocks)(text);
         }
         Template::new(text)
     }
 
-    /// Checks that any blocks in `text` nest, and tells `found` the path of each variable.
-    pub(crate) fn check(self, text: &str, found: &mut dyn FnMut(&str)) -> Result<()> {
+    /// Checks that any blocks in `text` nest, and lists its variables.
+    pub(crate) fn check(self, text: &str, found: Found<'_>) -> Result<()> {
         #[cfg(feature = "blocks")]
-        if self.has_blocks() {
-            use bespeak_syntax::blocks::{Meaning, check};
-
-            let checked = check(text, &mut |meaning| {
-                if let Meaning::Variable(path) = meaning {
-                    found(path);
-                }
-            });
-            return checked.map_err(|mistake| crate::error::error!(Config, "{mistake}"));
+        if let Some(hooks) = self.blocks {
+            return (hooks.check_blocks)(text, found);
         }
         for piece in bespeak_syntax::parse(text) {
             if let Piece::Variable(path) = piece {
@@ -55,4 +60,16 @@ impl Syntax {
         }
         Ok(())
     }
+}
+
+#[cfg(feature = "blocks")]
+fn check_blocks(text: &str, found: Found<'_>) -> Result<()> {
+    use bespeak_syntax::blocks::{Meaning, check};
+
+    let checked = check(text, &mut |meaning| {
+        if let Meaning::Variable(path) = meaning {
+            found(path);
+        }
+    });
+    checked.map_err(|mistake| crate::error::error!(Config, "{mistake}"))
 }
