@@ -7,7 +7,7 @@ use core::fmt;
 
 use bespeak_syntax::json::{EscapeStyle, Writer};
 
-use super::unknown_keys::{UnknownKeys, resembles_field};
+use super::unknown_keys::{Strays, UnknownKeys};
 use super::{Parsed, Purpose, Task};
 use crate::json::{Chars, children, entries, value_len};
 use crate::schema::{Field, Kind, MAX_FIELDS, SchemaRef, View};
@@ -171,7 +171,7 @@ impl<'t> Checker<'_, 't> {
         let map = view.rest().map(SchemaRef::view).or(is_map.then_some(*view));
         let fields = || view.fields().filter(|_| !is_map).enumerate();
         let mut seen = [0_u8; MAX_FIELDS / 8];
-        let (outer_key, mut count, mut unknown) = (self.key, 0, None);
+        let (outer_key, mut count, mut strays) = (self.key, 0, Strays::default());
         let is_doubted = self.unknown_keys == UnknownKeys::Doubted;
         self.json.open("{")?;
         for (key, value) in entries(json) {
@@ -184,31 +184,32 @@ impl<'t> Checker<'_, 't> {
                 _ if self.in_union || matches!(view.kind, Kind::Object { closed: true }) => {
                     return Err(Flaw::UnknownKey);
                 }
-                _ if is_doubted && resembles_field(self.key, value, view) => {
-                    return Err(Flaw::UnknownKey);
-                }
                 #[cfg(feature = "alloc")]
                 _ if self.unknown_keys == UnknownKeys::Kept => {
                     self.put_key(key)?;
                     self.put(value)?;
-                    unknown = Some(self.key);
+                    strays.note(self.key, value, view);
                 }
-                _ => unknown = Some(self.key),
+                _ => strays.note(self.key, value, view),
             }
         }
         // An object that has keys, and none of ours, is about something else.
-        let is_foreign = seen.iter().all(|&byte| byte == 0);
+        let is_foreign = strays.any.is_some() && seen.iter().all(|&byte| byte == 0);
+        let mut doubted = strays.resembling;
         for (index, field) in fields() {
-            let (key, flaw) = match unknown {
-                _ if mark(&mut seen, index) => continue,
-                Some(key) if is_foreign || (is_doubted && !field.is_required()) => {
-                    (key, Flaw::UnknownKey)
-                }
-                _ if field.is_required() => (field.name, Flaw::Missing),
-                _ => continue,
-            };
+            if is_foreign {
+                return Err(Flaw::UnknownKey);
+            } else if mark(&mut seen, index) {
+                continue;
+            } else if field.is_required() {
+                self.key = field.name;
+                return Err(Flaw::Missing);
+            }
+            doubted = doubted.or(strays.rival_of(&field));
+        }
+        if let Some(key) = doubted.filter(|_| is_doubted) {
             self.key = key;
-            return Err(flaw);
+            return Err(Flaw::UnknownKey);
         }
         self.key = outer_key;
         require(!is_map || view.rules.allows_len(count))?;

@@ -26,6 +26,16 @@ impl Table {
     }
 }
 
+struct Diary;
+
+#[tools]
+impl Diary {
+    #[tool]
+    fn rows(&self, city: Option<&str>, days: Option<u8>) -> String {
+        format!("{city:?} {days:?}")
+    }
+}
+
 pub(crate) fn echo(parameters: JsonSchema) -> Tool {
     Tool::new("rows", "", parameters, |call| {
         let arguments = call.arguments_json();
@@ -77,6 +87,38 @@ fn a_declared_tool_does_not_run_if_an_unknown_key_could_be_a_parameter() {
         results_json_only(Table, &calls),
         tolerant.replace("page.", "")
     );
+}
+
+#[test]
+fn a_key_with_no_number_is_no_rival_of_a_number_unless_it_is_named_like_it() {
+    let calls = [
+        r#"{"city":"B","reason":"trip"}"#,
+        r#"{"verbose":true,"city":"B2"}"#,
+        r#"{"city":"B","reason":"trip","period":3}"#,
+        r#"{"city":"B","period":"3 weeks"}"#,
+        r#"{"city":"B","num_days":"three"}"#,
+        r#"{"city":"B","dyas":"three"}"#,
+        r#"{"days":3,"town":"B"}"#,
+    ];
+    let tolerant = results(&Diary, &calls);
+    assert_snapshot!(tolerant, @r#"
+    Some("B") None
+    Some("B2") None
+    refused: at `period`: this key is not known
+    refused: at `period`: this key is not known
+    refused: at `num_days`: this key is not known
+    refused: at `dyas`: this key is not known
+    refused: at `town`: this key is not known
+    "#);
+    assert_eq!(results_json_only(Diary, &calls), tolerant);
+}
+
+#[test]
+fn arguments_with_no_known_key_are_refused_as_a_whole() {
+    assert_snapshot!(results(&Diary, &[r#"{"limit":2}"#, r#"{"day":2}"#]), @r"
+    refused: this key is not known
+    refused: this key is not known
+    ");
 }
 
 #[test]

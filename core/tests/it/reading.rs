@@ -389,6 +389,39 @@ fn any_value() {
     refuses::<Value>(&["just words", "{\"a\": "]);
 }
 
+/// A recording of a retry matches only while these stay as they are.
+#[test]
+fn corrections_keep_their_released_words() {
+    let list = |text| read::<Vec<String>>(text).map(drop);
+    let errors = [
+        read::<Vec<u32>>("1 2 3").map(drop),
+        read::<Vec<u32>>("The numbers are 1, 2 and 3.").map(drop),
+        read::<Vec<u32>>("No numbers here.").map(drop),
+        read::<u32>("3 or 4").map(drop),
+        read::<u32>("more than 3").map(drop),
+        list("None"),
+        list("Sorry, no."),
+        list("- a\n  - b"),
+        list("- a\ntext\n- b"),
+        list("- a\n-"),
+        list(r#"["a", ...]"#),
+    ];
+    let errors = errors.map(crate::support::failure).join("\n");
+    assert_snapshot!(errors.replace("Unreadable: the reply could not be read: ", ""), @r"
+    at `[0]`: there is more than one answer
+    at `[0]`: there is more than one answer
+    at `[0]`: no answer was found; expected integer of at least 0
+    the answer is negated or uncertain; expected integer of at least 0
+    the answer is negated or uncertain; expected integer of at least 0
+    at `[0]`: the answer is negated or uncertain
+    no answer was found; expected array of string
+    there is more than one answer
+    the value does not fit; expected array of string
+    the text is cut off
+    at `[1]`: the JSON is broken
+    ");
+}
+
 #[test]
 fn a_refusal_names_the_path_and_what_was_expected() {
     let deep = "[".repeat(33) + &"]".repeat(33);

@@ -4,9 +4,9 @@ use super::fault::Spot;
 use super::token::{self, Token, Within};
 use super::words::find_member;
 use super::{Normalizer, Problem, Step};
-use crate::output::unknown_keys::{UnknownKeys, resembles_field};
+use crate::output::unknown_keys::{Strays, UnknownKeys};
 use crate::schema::{Kind, MAX_FIELDS, SchemaRef, View};
-use crate::text::after;
+use crate::text::{after, between};
 
 impl<'s> Normalizer<'_, 's> {
     #[inline(never)]
@@ -14,7 +14,7 @@ impl<'s> Normalizer<'_, 's> {
         let rest_map = view.rest();
         let is_closed = matches!(view.kind, Kind::Object { closed: true }) || self.state.exact;
         let mut seen = [0_u8; MAX_FIELDS / 8];
-        let mut unknown = None;
+        let mut strays = Strays::default();
         let mut ended_bare = false;
         self.put("{")?;
         let start = self.out.len();
@@ -29,27 +29,24 @@ impl<'s> Normalizer<'_, 's> {
                 (None, Some(map)) => return this.entry(key, value, &map.view(), start),
                 // In `{note: at 5, or 6:30}` this is no key, and passing over it would lose text.
                 _ if ended_bare && !key.quoted => this.refuse(Problem::Syntax),
-                _ if is_closed || this.doubts(key, value, view) => this
+                _ if is_closed => this
                     .refuse_once(Problem::UnknownKey, None, Spot::key(value))
                     .and_then(|()| this.skip(value, Within::Object)),
                 _ => {
-                    unknown = unknown.or(Some(key.body));
                     this.state.dropped += 1;
-                    this.unknown_entry(key, value, start)
+                    this.unknown_entry(key, value, start).inspect(|rest| {
+                        let written = between(value, 0, value.len() - rest.len());
+                        strays.note(key.body, written.trim_ascii(), view);
+                    })
                 }
             };
             let rest = result.inspect_err(|_| this.state.fault.under_key(key.body))?;
             ended_bare = is_bare_text(value, rest);
             Ok(rest)
         })?;
-        self.check_required(view, &seen, unknown, rest)?;
+        self.check_required(view, &seen, &strays, rest)?;
         self.put("}")?;
         Ok(rest)
-    }
-
-    fn doubts(&self, key: Token<'_>, value: &str, object: &View<'s>) -> bool {
-        self.state.unknown_keys == UnknownKeys::Doubted
-            && resembles_field(key.body, value.trim_ascii_start(), object)
     }
 
     #[cfg_attr(not(feature = "alloc"), expect(unused_variables))]
@@ -107,17 +104,23 @@ impl<'s> Normalizer<'_, 's> {
         &mut self,
         view: &View<'s>,
         seen: &[u8],
-        unknown: Option<&str>,
+        strays: &Strays<'_>,
         rest: &str,
     ) -> Step {
-        let mut lacks_field = false;
+        let mut doubted = strays.resembling;
+        let (mut has_fields, mut lacks_required) = (false, false);
         let is_seen = |index: usize| {
             seen.get(index / 8)
                 .is_some_and(|byte| byte >> (index % 8) & 1 == 1)
         };
         for (index, field) in view.fields().enumerate() {
-            lacks_field |= !is_seen(index);
-            if !is_seen(index) && field.is_required() {
+            has_fields = true;
+            if is_seen(index) {
+                continue;
+            }
+            doubted = doubted.or(strays.rival_of(&field));
+            if field.is_required() {
+                lacks_required = true;
                 self.refuse_once(
                     Problem::Missing,
                     Some(field.schema),
@@ -126,14 +129,16 @@ impl<'s> Normalizer<'_, 's> {
                 .inspect_err(|_| self.state.fault.under_key(field.name))?;
             }
         }
-        match unknown.filter(|_| lacks_field) {
+        // An object that has keys, and none of ours, is about something else.
+        let is_foreign = has_fields && strays.any.is_some() && seen.iter().all(|&byte| byte == 0);
+        match doubted {
+            _ if is_foreign && !lacks_required => self.refuse(Problem::UnknownKey),
             Some(key) if self.state.unknown_keys == UnknownKeys::Doubted => {
                 let stop = self.stop(Problem::UnknownKey, None);
                 self.state.fault.under_key(key);
                 Err(stop)
             }
-            // An object that has keys, and none of ours, is about something else.
-            Some(_) if seen.iter().all(|&byte| byte == 0) => self.refuse(Problem::UnknownKey),
+            _ if is_foreign => self.refuse(Problem::UnknownKey),
             _ => Ok(()),
         }
     }
@@ -197,7 +202,7 @@ impl<'s> Normalizer<'_, 's> {
 
 /// Whether the value that `rest` follows was text without quotes, with more on its line.
 fn is_bare_text(value: &str, rest: &str) -> bool {
-    let read = crate::text::between(value, 0, value.len() - rest.len()).trim_ascii();
+    let read = between(value, 0, value.len() - rest.len()).trim_ascii();
     let is_bare = token::open_quote(read).is_none() && !read.starts_with(['{', '[']);
     let is_literal =
         super::number::is_json(read) || super::words::is_among(read, "true false null none");

@@ -50,9 +50,10 @@ impl<'s> Normalizer<'_, 's> {
                 return Err(Stop);
             }
         }
-        // Without a brace, any list in the text is a field's.
-        let is_in_lines =
-            matches!(view.kind, Kind::Object { .. } | Kind::Map) && !text.has_byte(b'{');
+        // Without a brace, a list that is only part of the text is a field's.
+        let is_in_lines = matches!(view.kind, Kind::Object { .. } | Kind::Map)
+            && !text.has_byte(b'{')
+            && !(text.starts_with('[') && text.ends_with(']'));
         if !is_in_lines && self.structures(text, task)? {
             return Ok(());
         }

@@ -210,6 +210,7 @@ fn bare(text: &str, within: Within, is_text: bool) -> Lexed<'_> {
         if ends {
             return match between(text, 0, at).trim_ascii() {
                 "" => Err(Problem::Syntax),
+                "..." | "…" => Err(Problem::Syntax),
                 body if is_placeholder(body) => Err(Problem::Placeholder),
                 body => Ok((Token::bare(body), rest)),
             };

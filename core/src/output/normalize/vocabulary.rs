@@ -22,6 +22,9 @@ pub(super) const LINKS: &str = "is are was were be s equals has have had contain
 pub(super) const EUROPEAN_LINKS: &str =
     "ist sind hat lautet beträgt est sont es son hay tiene è é это";
 
+/// Phrases that state a value as `is` does.
+pub(super) const LINK_PHRASES: [&str; 3] = ["I count", " comes to", " amounts to"];
+
 /// What a verdict is given on. Reasons may follow "The review is negative", but after "The opening is
 /// positive" the verdict may be still to come.
 pub(super) const SUBJECTS: &str = "statement claim review email message tone";
@@ -67,6 +70,13 @@ pub(super) const SUPPOSITIONS: &str =
 /// Phrases that open a remark, even one with no full stop.
 pub(super) const OPENINGS: &str =
     "Here |Here'|Sure|Certainly|Let me|Hope |I hope|Note:|Source:|Sources:";
+
+/// A reply that is refused anyway is called uncertain if it has one of these.
+pub(super) const DOUBTS: &str =
+    "not t or either maybe perhaps might if than between least most over under ? < >";
+
+/// A line that opens with one of these phrases declines to answer.
+pub(super) const APOLOGIES: &str = "Sorry|I'm sorry|I am sorry|I cannot|I can't|As an AI";
 
 /// Phrases that stand for items that were left out.
 pub(super) const OMISSIONS: &str = "...|…|etc.|usw.|等等";

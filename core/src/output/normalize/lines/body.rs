@@ -12,13 +12,18 @@ pub(super) fn bulleted(text: &str) -> Result<&str, Problem> {
     let parts = Parts::around(text, &|line| bullet(line).is_some()).ok_or(Problem::Absent)?;
     // One space may only align `9.` with `10.`.
     let indent = |line: &str| (line.len() - line.trim_ascii_start().len()) / 2;
-    for line in lines(parts.body).filter(|line| !line.is_empty()) {
+    let mut after_gap = false;
+    for line in lines(parts.body) {
         match bullet(line) {
+            _ if line.is_empty() => {}
             Some("") => return Err(Problem::CutOff),
             Some(_) if indent(line) == indent(parts.body) => {}
             // Sub-items, or a second list, cannot be told from more of the first.
-            _ => return Err(Problem::UnclearLines),
+            Some(_) => return Err(Problem::Rivals),
+            None if after_gap && is_remark(line) => return Err(Problem::Rivals),
+            None => return Err(Problem::UnclearLines),
         }
+        after_gap = line.is_empty();
     }
     parts.check().map(|()| parts.body)
 }
@@ -83,8 +88,10 @@ fn are_alike(body: &str) -> bool {
         let rivals = lines(body).filter(|other| 2 * words(other) + 1 >= length);
         first.len() < body.len() && rivals.count() == 1
     };
+    let is_step = |line: &str| line.is_empty() || line.starts_with("Step ");
     // These may be bullets of a kind that is not known, or part of each item.
-    let has_odd_marks = starts_with_any(first, "1 -|1:|A. |A: |Step 1")
+    let has_odd_marks = starts_with_any(first, "1 -|1:|A. |A: ")
+        || first.starts_with("Step 1") && !lines(body).all(is_step)
         || first.starts_if(|mark| mark >= '\u{2100}' && !is_word(mark))
         || first
             .strip_prefix('-')

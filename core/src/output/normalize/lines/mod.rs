@@ -7,8 +7,10 @@ use body::{bulleted, is_sentence, unmarked};
 use super::layout::{bullet, entry, is_heading, unfenced, unquoted};
 use super::scan::Scan;
 use super::token::Token;
-use super::vocabulary::NEGATIONS;
-use super::words::{has_word, is_among, is_omission, lines, split_piece, undressed};
+use super::vocabulary::{APOLOGIES, NEGATIONS};
+use super::words::{
+    has_word, is_among, is_omission, lines, split_piece, starts_with_any, undressed,
+};
 use super::{Normalizer, Problem, Step, is_container, number, prose};
 use crate::schema::{Format, Kind, SchemaRef};
 use crate::text::{after, between, find_text};
@@ -29,9 +31,28 @@ impl<'s> Normalizer<'_, 's> {
             true if lines(text).any(is_heading) => Err(Problem::UnclearLines),
             true => Ok(text),
             false if has_bullets => bulleted(text),
+            false if says_none => {
+                let stop = self.stop(Problem::Hedged, None);
+                self.state.fault.under_index(0);
+                return Err(stop);
+            }
+            false if starts_with_any(text, APOLOGIES) && !text.has_byte(b'\n') => {
+                Err(Problem::Absent)
+            }
             false => unmarked(text),
         };
-        let body = body.map_err(|problem| self.stop(problem, Some(list)))?;
+        let body = body.map_err(|problem| match problem {
+            Problem::Rivals | Problem::CutOff => self.stop(problem, None),
+            Problem::UnclearLines if has_bullets || lines(text).any(is_heading) => {
+                self.stop(Problem::Mismatch, Some(list))
+            }
+            Problem::UnclearLines if !is_text && !text.has_byte(b'\n') => {
+                let stop = self.stop(Problem::Absent, Some(item));
+                self.state.fault.under_index(0);
+                stop
+            }
+            _ => self.stop(problem, Some(list)),
+        })?;
 
         self.put("[")?;
         let start = self.out.len();
@@ -78,8 +99,12 @@ impl<'s> Normalizer<'_, 's> {
         start: usize,
     ) -> Step<usize> {
         let series = after_label(line);
+        let mut suffixes = [", Inc.", ", Ltd.", ", LLC", ", Jr."].iter();
+        let stem = suffixes
+            .find_map(|suffix| series.strip_suffix(suffix))
+            .unwrap_or(series);
         let has_parts =
-            has_word(series, ", ， 、 ، ; ； ؛ | and or") || find_text(series, " / ").is_some();
+            has_word(stem, ", ， 、 ، ; ； ؛ | and or") || find_text(stem, " / ").is_some();
         let is_name =
             |name: &str| name.split_ascii_whitespace().nth(3).is_none() && !is_sentence(name);
         let opening = if is_bullet {
@@ -97,7 +122,10 @@ impl<'s> Normalizer<'_, 's> {
         {
             return self.refuse(Problem::UnclearLines);
         }
-        if is_bullet || unquoted(line).quoted || !has_parts && series == line && is_name(line) {
+        if is_bullet
+            || unquoted(line).quoted
+            || !has_parts && series == line && (is_name(line) || is_title(line))
+        {
             return self.text_item(line, item, start).map(|()| 1);
         }
         let mut marks = ["、", "،"].into_iter();
@@ -160,6 +188,20 @@ impl<'s> Normalizer<'_, 's> {
         self.separate(start)?;
         self.prose(line, item, prose::leading).map(|()| 1)
     }
+}
+
+/// Whether `line` has its capitals as `The Lord of the Rings` has. With neither a particle nor an
+/// abbreviation it could be several names: `Ann Bob Carl Dave`.
+fn is_title(line: &str) -> bool {
+    let mut is_joined = line.ends_with('.');
+    for word in line.split_ascii_whitespace() {
+        match word.starts_if(|first| first.is_ascii_uppercase()) {
+            true => {}
+            false if is_among(word, "a the of in on for to de van von") => is_joined = true,
+            false => return false,
+        }
+    }
+    is_joined && !is_sentence(line) && !line.has_byte(b':')
 }
 
 /// What follows `Keywords:` or `They are:`, or else all of `line`. `Excluded:` labels something else.

@@ -5,11 +5,11 @@ use super::mention::{Mention, Tail};
 use crate::output::normalize::Problem;
 use crate::output::normalize::scan::Scan;
 use crate::output::normalize::vocabulary::{
-    ANSWERS, CONCLUSIONS, CONTRASTS, DISCLAIMERS, EUROPEAN_LINKS, FILLERS, HEDGES, LABELS, LINKS,
-    NEGATIONS, SUBJECTS,
+    ANSWERS, CONCLUSIONS, CONTRASTS, DISCLAIMERS, EUROPEAN_LINKS, FILLERS, HEDGES, LABELS,
+    LINK_PHRASES, LINKS, NEGATIONS, SUBJECTS,
 };
 use crate::output::normalize::words::{is_among, is_letter, is_word, split_line, split_piece};
-use crate::text::between;
+use crate::text::{after, between};
 
 #[derive(Clone, Copy, Default, PartialEq, PartialOrd, Eq, Ord)]
 pub(super) enum Rank {
@@ -125,20 +125,23 @@ impl<'t> Lead<'t> {
         let (is_first, is_last) = (self.ended == 0, mention.is_last);
         let is_labelled = previous == ":";
         let is_linked = (self.is_linked() || is_among(previous, mention.links))
-            && !(sentence.is_first_person && previous == "have");
+            && !(sentence.is_first_person && is_among(previous, "have in"));
         // A number after a full stop may follow an abbreviation, such as `max.`.
         let opens = matches!(previous, "" | "!") || previous == "." && mention.is_word;
         let is_bold = self.is_bold()
             && (opens || is_linked || is_labelled || previous.starts_if(is_word))
             && !is_among(previous, PREPOSITIONS);
         let is_named = is_labelled || is_linked;
+        let is_inferred = mention.is_word && is_first && self.before().ends_with(", so ");
 
         let rank = match sentence.label {
             Rank::Answer if is_named => Rank::Answer,
             Rank::Marked if is_labelled => Rank::Marked,
             _ if opens && mention.tail == Tail::Open && !is_bold => Rank::None,
             _ if opens && (is_first || is_last) || mention.tail == Tail::Confirmed => Rank::Marked,
-            _ if sentence.is_conclusion && is_last && (is_named || is_bold) => Rank::Marked,
+            _ if sentence.is_conclusion && is_last && (is_named || is_bold || is_inferred) => {
+                Rank::Marked
+            }
             _ if is_bold && mention.tail != Tail::Explained => Rank::Bold,
             _ if is_named || opens => Rank::Stated,
             _ => Rank::None,
@@ -251,6 +254,15 @@ impl<'t> Lead<'t> {
 
     fn pass_known_word(&mut self, word: &'t str) {
         self.has_declined |= self.declines(word);
+        let ends_link = |phrase: &&str| self.before().ends_with(phrase);
+        // With more words, as in "I would say 5 is wrong", the value may be a subject.
+        let is_opinion =
+            ["I would say", "I'd say"].iter().any(ends_link) && !after(self.rest, 1).has_byte(b' ');
+        let word = if is_opinion || LINK_PHRASES.iter().any(ends_link) {
+            "is"
+        } else {
+            word
+        };
         let sentence = &mut self.sentence;
         if is_among(word, CONCLUSIONS) {
             (sentence.is_negated, sentence.was_negated) = (false, false);

@@ -7,7 +7,7 @@
 //! | `Answer:`, `the answer is`, `\boxed{`, `<answer>` | `Answer` |
 //! | Nothing, on the first or last line; `Rating:`; `So it is`, at the end | `Marked` |
 //! | `**` | `Bold` |
-//! | `It is`, in the only sentence; `Word:`, on the first or last line | `Stated` |
+//! | `It is` or `I would say`, in the only sentence; `Word:`, on the first or last line | `Stated` |
 //!
 //! What comes after it must leave it as it is ([`mention`]). The highest rank wins, unless another
 //! value has that rank too, or the reply goes on to doubt it.
@@ -26,7 +26,7 @@ pub(super) use word::word;
 use super::layout::unfenced;
 use super::scan::Scan;
 use super::token::{Token, Within};
-use super::vocabulary::{CONTRASTS, DIGRESSIONS, HEDGES, NEGATIONS, RETRACTIONS};
+use super::vocabulary::{CONTRASTS, DIGRESSIONS, DOUBTS, HEDGES, NEGATIONS, RETRACTIONS};
 use super::words::{has_word, is_among, split_piece, starts_with_any, undressed};
 use super::{Normalizer, Problem, Step, Stop};
 use crate::schema::{Format, Kind, SchemaRef};
@@ -98,11 +98,19 @@ impl<'s> Normalizer<'_, 's> {
         let mut lead = Lead::new(text, view.name());
         let mut best: Option<Claim<'t>> = None;
         let mut problem = Problem::Absent;
+        // The first mention, and all that comes before the first that differs from it.
+        let (mut first, mut before_rival) = (None, None);
         while !lead.rest.is_empty() {
             if let Some(rest) = lead.rest.strip_prefix(' ') {
                 lead.rest = rest;
             } else if let Some(mention) = finder(&lead, &view) {
                 problem = Problem::Hedged;
+                if !mention
+                    .text
+                    .eq_ignore_ascii_case(first.get_or_insert(mention.text))
+                {
+                    before_rival.get_or_insert(lead.before());
+                }
                 if !lead.sentence.is_negated {
                     self.weigh(lead.claim(mention), &mut best, schema)?;
                 }
@@ -123,12 +131,20 @@ impl<'s> Normalizer<'_, 's> {
             && (lead.sentences() > 1 || has_word(text, DIGRESSIONS))
             || best.rank < Rank::Marked && !best.mention.is_word && has_word(text, NEGATIONS)
             || has_word(text, best.mention.changed_by);
-        match best.doubt {
-            _ if best.is_left => self.refuse(Problem::Rivals),
-            Some(problem) => Err(self.stop(problem, Some(schema))),
-            None if is_beside_the_point => Err(self.stop(Problem::Unmarked, Some(schema))),
-            None => Ok(best.mention.text),
-        }
+        let problem = match best.doubt {
+            _ if best.is_left => Problem::Rivals,
+            Some(problem) => problem,
+            None if is_beside_the_point => Problem::Unmarked,
+            None => return Ok(best.mention.text),
+        };
+        // Recordings hold the correction, so the fault that comes first in the text must be named.
+        let problem = match problem {
+            Problem::CutOff | Problem::Hedged => problem,
+            _ if has_word(before_rival.unwrap_or(text), DOUBTS) => Problem::Hedged,
+            _ if before_rival.is_some() => Problem::Rivals,
+            _ => problem,
+        };
+        Err(self.stop(problem, Some(schema).filter(|_| problem != Problem::Rivals)))
     }
 
     fn weigh<'t>(

@@ -6,14 +6,14 @@ use crate::json::Decimal;
 use crate::output::normalize::number;
 use crate::output::normalize::scan::Scan;
 use crate::output::normalize::vocabulary::LINKS;
-use crate::output::normalize::words::{is_among, is_letter, split_piece, starts_with_any};
+use crate::output::normalize::words::{is_among, is_letter, is_word, split_piece, starts_with_any};
 use crate::schema::{Kind, View};
 use crate::text::{after, between, find_text};
 
 /// Words that scale, shift or bound a number that they follow.
 const CHANGES: &str = "k m b t x bn mn mm mil pi half quarter squared cubed percent cents plus minus \
     negative zero zéro cero null below more less fewer least most max maximum minimum mehr más bc bce \
-    grand cent binary";
+    grand cent binary 半 多 以 十 百 千 万 亿 吗";
 
 /// The starts of words that scale a number, in the languages of [`LINKS`] and the European ones.
 const MAGNITUDES: &str = "mill|Mill|milj|mili|milh|mila|Mio|Mrd|billi|Billi|bilh|trilli|Trilli|thous|Thous|\
@@ -44,6 +44,8 @@ pub(in crate::output::normalize) fn quantity<'t>(
     // A unit may follow. More words may only in a sentence, whose language is then known.
     let is_english = is_among(sentence.previous, LINKS);
     let is_in_sentence = lead.is_linked() || lead.is_bold();
+    // In Chinese the noun, of two characters at most here, comes after a measure word.
+    let is_counted = lead.is_linked() && rest.starts_with('个');
     let mut words = 0;
     let mut mention = loop {
         let mention = Mention::new(text, rest);
@@ -53,13 +55,15 @@ pub(in crate::output::normalize) fn quantity<'t>(
             || lead.is_linked() && word.starts_if(|first| first.is_ascii_uppercase());
         let is_spelled = word.starts_if(|first| is_letter(first) && !first.is_ascii_digit());
         let may_follow = is_among(word, UNITS)
+            || is_counted && words <= 2 && word.starts_if(is_word)
             || is_spelled && if words == 0 { is_noun } else { is_in_sentence };
         if mention.tail != Tail::Open || !may_follow || words == MAX_WORDS {
             break mention;
         }
         (rest, words) = (more, words + 1);
     };
-    (mention.len, mention.links) = (len_with_scale, "it");
+    let is_year = len == 4 && words == 0 && ends_in_passive(lead.before());
+    (mention.len, mention.links) = (len_with_scale, if is_year { "in" } else { "it" });
 
     let remark = past_dress(rest).strip_one_of("(-–—");
     if remark.is_some_and(|remark| remark.starts_with_one_of(" ") || rest.starts_with(" ("))
@@ -78,6 +82,12 @@ pub(in crate::output::normalize) fn quantity<'t>(
         mention.tail = Tail::Open;
     }
     Some(mention)
+}
+
+/// Whether `text` ends as `It was built in ` does.
+fn ends_in_passive(text: &str) -> bool {
+    let verb = text.strip_suffix(" in ").unwrap_or("");
+    verb.trim_end_matches(is_letter).ends_with(" was ")
 }
 
 /// Whether a word that changes a number comes before the next number or the end of the sentence.

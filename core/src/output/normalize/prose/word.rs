@@ -26,8 +26,28 @@ pub(in crate::output::normalize) fn word<'t>(
     let has_noun = has_article && noun.starts_if(is_letter)
         || is_among(noun, FILLERS)
         || lead.is_linked() && is_among(noun, LABELS);
-    let mut mention = Mention::new(text, if has_noun { past_noun } else { next });
-    (mention.is_word, mention.links) = (true, "as als comme como");
+    // `Positive sentiment` and `Positive 😊`, if the reply has no more. Other emoji may mean "no".
+    let is_whole = lead.sentences() == 0
+        && (view.kind == Kind::Choice && is_among(noun, LABELS) || noun.starts_if(is_face))
+        && past_noun.trim_start_of(".!").is_empty();
+    let mut mention = Mention::new(
+        text,
+        if has_noun || is_whole {
+            past_noun
+        } else {
+            next
+        },
+    );
+    // How a thing seems is the verdict only if nothing else is said, not even `hardly`.
+    let is_all_said = mention.is_last
+        && lead.sentence_number() == 0
+        && lead.sentence.words == 2
+        && starts_with_any(lead.before(), "The |It ");
+    mention.is_word = true;
+    mention.links = match is_all_said {
+        true => "as als comme como sounds seems looks",
+        false => "as als comme como",
+    };
 
     let is_lettered = len == 1 && starts_with_any(closed, ") |: ");
     let remark = match noun {
@@ -52,6 +72,10 @@ pub(in crate::output::normalize) fn word<'t>(
         mention.tail = Tail::Open;
     }
     Some(mention)
+}
+
+fn is_face(character: char) -> bool {
+    ('😀'..='🙂').contains(&character)
 }
 
 fn past_first_word(text: &str) -> &str {
