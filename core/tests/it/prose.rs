@@ -378,3 +378,21 @@ fn each_way_to_give_an_answer_is_read_beside_a_denied_rival() {
         reads(7, &[&text]);
     }
 }
+
+#[test]
+fn what_is_taken_back_declined_or_left_open_is_refused() {
+    refuses::<u32>(&[
+        "The answer is 12.\n\nEdit: that was the wrong row.",
+        "12\nDisregard this, I misread the table.",
+    ]);
+    refuses::<Vec<String>>(&[r#"You asked for ["tea"] but I cannot see the menu."#]);
+    reads(
+        vec!["tea".to_owned()],
+        &[r#"Sorry for the wait. The list is ["tea"] as asked."#],
+    );
+    refuses::<Option<String>>(&["```json\n\"Harbour Cli", "```\nHarbour Cli"]);
+    reads(
+        Some("Harbour Clinic".to_owned()),
+        &["```json\n\"Harbour Clinic\"\n```"],
+    );
+}

@@ -60,6 +60,11 @@ impl<'s> Normalizer<'_, 's> {
         if has_phrase(text, "must answer strictly|must put every item") {
             return self.refuse(Problem::Echo);
         }
+        // Any text would do for a string, so only its open fence shows that there was to be more.
+        let is_left_open = text.starts_with("```") && !text.trim_start_of("`").has_byte(b'`');
+        if is_left_open && matches!(view.kind, Kind::Text(_)) {
+            return self.refuse(Problem::CutOff);
+        }
         self.bare_answer(indented, schema, task.bare_answer_parser)
     }
 

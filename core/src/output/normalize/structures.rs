@@ -4,7 +4,7 @@ use super::layout::is_supposed;
 use super::place::{ListCode, Place, ends_line, is_left_over, looks_like_json, runs_on};
 use super::scan::Scan;
 use super::token::Within;
-use super::vocabulary::{RETRACTIONS, TOOL_CALLS};
+use super::vocabulary::{APOLOGIES, RETRACTIONS, TOOL_CALLS};
 use super::words::{has_phrase, has_word, is_null_word, is_omission, lines, split_line, undressed};
 use super::{Fault, Normalizer, Problem, Step, Stop, is_container};
 use crate::output::Task;
@@ -106,6 +106,9 @@ impl<'s> Normalizer<'_, 's> {
             (_, None) => Ok(false),
             (_, Some(Standing::Inline)) if prose.bytes().any(goes_on) => {
                 self.refuse(Problem::Unmarked)
+            }
+            (_, Some(Standing::Inline)) if has_phrase(prose, APOLOGIES) => {
+                self.refuse(Problem::Hedged)
             }
             _ if ends_in_null => self.refuse(Problem::Rivals),
             _ if harvest.items == 0 => Ok(true),

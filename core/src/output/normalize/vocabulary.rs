@@ -61,7 +61,8 @@ pub(super) const CONTRASTS: &str = "but however although though except only and 
 
 /// Phrases that take back what came before them.
 pub(super) const RETRACTIONS: &str = "Wait|wait,|Actually|Correction|correction:|Oops|Hmm|No,|\
-    Sorry,|Scratch|Please provide|It depends|Moment,|Korrektur|Nein,|Non,|等等|更正|</think|no,|should be|On second";
+    Sorry,|Scratch|Please provide|It depends|Moment,|Korrektur|Nein,|Non,|等等|更正|</think|no,|should be|On second|\
+    Edit:|ignore that|Ignore that|Disregard";
 
 /// These introduce a structure that only shows what an answer would look like.
 pub(super) const SUPPOSITIONS: &str =
@@ -75,7 +76,7 @@ pub(super) const OPENINGS: &str =
 pub(super) const DOUBTS: &str =
     "not t or either maybe perhaps might if than between least most over under ? < >";
 
-/// A line that opens with one of these phrases declines to answer.
+/// These phrases decline to answer, if they open a line or follow a value in its sentence.
 pub(super) const APOLOGIES: &str = "Sorry|I'm sorry|I am sorry|I cannot|I can't|As an AI";
 
 /// Phrases that stand for items that were left out.
