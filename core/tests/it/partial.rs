@@ -125,6 +125,12 @@ fn what_cannot_be_followed_is_shown_once_the_reply_is_complete() {
 }
 
 #[test]
+fn a_bracket_in_an_answer_that_is_one_string_opens_no_list() {
+    let (seen, answer) = watch::<Value>(Format::Instruction, &[r#""see: [tea, milk""#], &[1]);
+    assert_eq!(seen, [Some(answer.unwrap())]);
+}
+
+#[test]
 fn a_list_of_lines_grows_by_whole_lines() {
     let expected = "[\"tea\"]\n[\"tea\",\"jam\"]\n[\"tea\",\"jam\",\"oat milk\"]";
     for reply in [

@@ -396,3 +396,8 @@ fn what_is_taken_back_declined_or_left_open_is_refused() {
         &["```json\n\"Harbour Clinic\"\n```"],
     );
 }
+
+#[test]
+fn an_opinion_may_run_into_a_character_of_several_bytes() {
+    refuses::<u32>(&["I would say‘", "I'd say…"]);
+}

@@ -158,6 +158,10 @@ impl Scanner {
     }
 
     fn prose(&mut self, next: char, text: &str) -> Step {
+        // The whole answer may be one string, whose brackets are text.
+        if next == '"' && self.previous.is_none() {
+            return self.stop();
+        }
         let before = between(text, 0, self.at);
         let follows_fence = before.ends_with("```json") || before.ends_with("```json ");
         let is_set_apart = follows_fence || matches!(self.previous, None | Some('\n' | ':' | '`'));

@@ -9,7 +9,7 @@ use crate::output::normalize::vocabulary::{
     LINK_PHRASES, LINKS, NEGATIONS, SUBJECTS,
 };
 use crate::output::normalize::words::{is_among, is_letter, is_word, split_line, split_piece};
-use crate::text::{after, between};
+use crate::text::between;
 
 #[derive(Clone, Copy, Default, PartialEq, PartialOrd, Eq, Ord)]
 pub(super) enum Rank {
@@ -256,8 +256,8 @@ impl<'t> Lead<'t> {
         self.has_declined |= self.declines(word);
         let ends_link = |phrase: &&str| self.before().ends_with(phrase);
         // With more words, as in "I would say 5 is wrong", the value may be a subject.
-        let is_opinion =
-            ["I would say", "I'd say"].iter().any(ends_link) && !after(self.rest, 1).has_byte(b' ');
+        let is_opinion = ["I would say", "I'd say"].iter().any(ends_link)
+            && !self.rest.trim_ascii_start().has_byte(b' ');
         let word = if is_opinion || LINK_PHRASES.iter().any(ends_link) {
             "is"
         } else {
